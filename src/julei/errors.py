@@ -1,0 +1,5 @@
+"""The one error that bad input raises."""
+
+
+class InputError(ValueError):
+    """The data or an option is at fault. The message names the cause and, where there is one, the cure."""
