@@ -1,0 +1,1 @@
+"""Tables: read them, tell their columns apart, prepare them and write them."""

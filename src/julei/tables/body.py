@@ -1,0 +1,102 @@
+"""The rows under the header, less those that are not data: empty rows, totals and footnotes."""
+
+import re
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from julei.tables.header import HEAD_ROWS, Row, Top, filled
+from julei.tables.spelling import form, tidy
+from julei.tables.table import unique_names
+from julei.tables.wording import count, some
+
+_TOTAL = re.compile(
+    r"((grand |sub)?totals?|sum|summe|gesamt|average|mean|[合总小共] ?计|总和|平均[值数]?|均值):?",
+    re.IGNORECASE,
+)
+_FOOTNOTE = re.compile(r"[*#©`]|(notes?|sources?)\b|注|备注|说明|\w*来源|[^\d:]+:|\(\d+ rows", re.IGNORECASE)
+_MAX_FOOTER_ROWS = 30
+
+
+def as_rows(frame: pl.DataFrame) -> list[Row]:
+    return [["" if cell is None else str(cell) for cell in row] for row in frame.iter_rows()]
+
+
+def data_rows(body: pl.DataFrame, notes: list[str]) -> NDArray[np.int64]:
+    """The positions of the rows that are data."""
+    rows = np.flatnonzero(~_empty_rows(body))
+    footer = _footer(body, rows)
+    rows = rows[: len(rows) - len(footer)]
+    if len(rows) and (n_empty := rows[-1] + 1 - len(rows)):
+        notes.append(f"Skipped {count(n_empty, 'empty row')}.")
+    if footer:
+        notes.append(
+            f"Skipped {count(len(footer), 'line')} of totals or notes at the end: {some(footer, 2)}."
+        )
+    return rows
+
+
+def take(body: pl.DataFrame, rows: NDArray[np.int64]) -> pl.DataFrame:
+    is_prefix = not len(rows) or rows[-1] == len(rows) - 1
+    return body.head(len(rows)) if is_prefix else body[rows]
+
+
+def name_columns(body: pl.DataFrame, top: Top) -> dict[str, str]:
+    """New names by old, for the columns that have a name or a cell."""
+    header = [*(top.header or []), *[""] * body.width]
+    kept = {
+        c.name: name for c, name in zip(body, header, strict=False) if name.strip() or not _is_empty(c).all()
+    }
+    if kept and len(kept) < body.width:
+        top.notes.append(f"Skipped {count(body.width - len(kept), 'empty column')}.")
+    return dict(zip(kept, unique_names(list(kept.values()), top.notes), strict=True))
+
+
+def _is_empty(cells: pl.Series) -> pl.Series:
+    return (cells.str.strip_chars() == "").fill_null(True) if cells.dtype == pl.String else cells.is_null()
+
+
+def _empty_rows(body: pl.DataFrame) -> NDArray[np.bool_]:
+    empty = np.ones(body.height, dtype=bool)
+    for cells in body:
+        empty &= _is_empty(cells).to_numpy()
+        if not empty.any():
+            break
+    return empty
+
+
+def _footer(body: pl.DataFrame, rows: NDArray[np.int64]) -> list[str]:
+    """The first cell of each line of totals or notes that ends the table."""
+    tail = as_rows(body[rows[-HEAD_ROWS:], :HEAD_ROWS])
+    size = 0
+    for i in range(1, min(_MAX_FOOTER_ROWS, len(tail) - 1) + 1):
+        row, above = tail[-i], tail[:-i]
+        if _is_total(row, above) or _is_footnote(row, above):
+            size = i
+        elif not _is_remark(row):
+            break
+        elif rows[-i] - rows[-i - 1] > 1:  # Words set apart by an empty row.
+            size = i
+    return [filled(row)[0] for row in tail[len(tail) - size :]]
+
+
+def _is_total(row: Row, above: list[Row]) -> bool:
+    label, *rest = filled(row) or [""]
+    is_category = any(label in other for other in above)
+    return bool(_TOTAL.fullmatch(tidy(label))) and not is_category and "word" not in map(form, rest)
+
+
+def _is_remark(row: Row) -> bool:
+    """Whether a row holds words at its start and nothing else."""
+    return len(row) > 1 and form(row[0]) == "word" and not filled(row[1:])
+
+
+def _is_footnote(row: Row, above: list[Row]) -> bool:
+    labels = [other[0] for other in above if not _is_remark(other)]
+    if not labels or form(row[0]) != "word" or len(filled(row)) > min(2, len(row) - 1):
+        return False
+    if _FOOTNOTE.match(tidy(row[0])) and not _FOOTNOTE.match(tidy(labels[0])):
+        return True
+    is_long = len(row[0]) > 2 * max(map(len, labels)) + 5
+    return _is_remark(row) and (is_long or "word" not in map(form, labels))

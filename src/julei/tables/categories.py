@@ -1,0 +1,70 @@
+"""The categories of a column, whatever their spelling and whatever the order of the rows."""
+
+import re
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+import polars as pl
+
+from julei.tables.numbers import Floats, floats
+from julei.tables.spelling import MISSING, level_key
+from julei.tables.table import Table
+
+_REGIONS = {"eu", "apac", "emea", "latam", "asia", "europe", "sa", "us", "uk"}
+
+
+class Levels(NamedTuple):
+    names: tuple[str, ...]
+    """The commonest spelling of each, in natural order."""
+    merged: list[str]
+    """The other spellings."""
+    n_missing: int
+
+
+def texts(table: Table, name: str) -> pl.Series:
+    def convert() -> pl.Series:
+        cells = table.values[name]
+        if cells.dtype == pl.Duration:
+            return cells.dt.to_string("polars")
+        return (
+            cells.cast(pl.String).str.strip_suffix(".0") if cells.dtype.is_float() else cells.cast(pl.String)
+        )
+
+    return table.cached(("texts", name), convert)
+
+
+def spellings(table: Table, name: str) -> pl.DataFrame:
+    """Each distinct `cell` and its `count`."""
+    return table.cached(
+        ("spellings", name), lambda: texts(table, name).drop_nulls().alias("cell").value_counts()
+    )
+
+
+def find_levels(table: Table, name: str, codes: Collection[str]) -> Levels:
+    groups: dict[str, list[tuple[int, str]]] = {}
+    for cell, count in spellings(table, name).iter_rows():
+        groups.setdefault(level_key(cell), []).append((-count, " ".join(cell.split())))
+    missing = (MISSING - _meaningful(groups.keys() - MISSING)) | set(codes)
+    groups = {key: sorted(group) for key, group in groups.items() if key not in missing}
+    names = tuple(groups[key][0][1] for key in sorted(groups, key=_natural))
+    merged = sorted({cell for group in groups.values() for _, cell in group} - set(names))
+    return Levels(names, merged, table.n_rows + sum(count for group in groups.values() for count, _ in group))
+
+
+def _meaningful(keys: set[str]) -> set[str]:
+    """The spellings of missing that are categories beside these: North America, Namibia, sodium, minus."""
+    are_codes = len(keys) > 1 and all(len(key) == 2 and key.isalpha() for key in keys)
+    return ({"na"} if are_codes or keys & _REGIONS else set()) | ({"-"} if "+" in keys else set())
+
+
+def _natural(key: str) -> tuple[float, list[str], str]:
+    """Numbers by value, then words with A2 before A10."""
+    number = float(key) if re.fullmatch(r"-?\d+(\.\d+)?(e[-+]?\d+)?", key) else float("inf")
+    return number, [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", key)], key
+
+
+def recode(table: Table, name: str, code_of: Callable[[str], float | None]) -> Floats:
+    """The code of each row, given the code of each category's key. None is missing."""
+    cells = spellings(table, name)["cell"]
+    codes = pl.Series([code_of(level_key(cell)) for cell in cells], dtype=pl.Float64)
+    return floats(texts(table, name).replace_strict(cells, codes, default=None, return_dtype=pl.Float64))

@@ -1,0 +1,69 @@
+"""What was decided about a column: all that is needed to read new rows in the same way."""
+
+import math
+from dataclasses import asdict, dataclass, fields
+from typing import Any, Literal, get_args
+
+from julei.errors import InputError
+
+Kind = Literal["numeric", "ratio", "ordinal", "nominal", "binary", "presence", "date", "text"]
+Role = Literal["input", "id", "describe", "dropped"]
+KINDS: tuple[Kind, ...] = get_args(Kind)
+ROLES: tuple[Role, ...] = get_args(Role)
+CATEGORICAL: tuple[Kind, ...] = ("ordinal", "nominal", "binary", "presence")
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    kind: Kind
+    role: Role = "input"
+    reason: str = ""
+    levels: tuple[str, ...] = ()
+    """The categories, in the order of their codes."""
+    weight: float = 1.0
+    missing: tuple[str, ...] = ()
+    """What stands for missing here, besides the usual spellings."""
+    decimal: str = "."
+    unit: str = ""
+    date_order: str = ""
+    edges: tuple[float, ...] = ()
+    """Where a number is cut into the levels. An edge belongs to the level above it."""
+    present: tuple[str, ...] = ()
+    """The values that count as present; if none, all but the usual spellings of no."""
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            key: list(value) if isinstance(value, tuple) else value for key, value in asdict(self).items()
+        }
+
+    @classmethod
+    def from_json(cls, stored: Any) -> "Column":
+        if isinstance(stored, dict) and {"name", "kind"} <= stored.keys() <= {f.name for f in fields(cls)}:
+            values: dict[str, Any] = {
+                key: tuple(v) if isinstance(v, list) else v for key, v in stored.items()
+            }
+            column = cls(**values)
+            if column._has_valid_types() and column._is_consistent():
+                return column
+        raise InputError("The saved model is damaged: the description of a column is not valid.")
+
+    def _has_valid_types(self) -> bool:
+        lists = (self.levels, self.missing, self.present, self.edges)
+        if not all(isinstance(values, tuple) for values in lists):
+            return False
+        texts = (self.name, self.reason, self.unit, *self.levels, *self.missing, *self.present)
+        return all(isinstance(text, str) for text in texts) and all(
+            isinstance(number, int | float) and math.isfinite(number) for number in (self.weight, *self.edges)
+        )
+
+    def _is_consistent(self) -> bool:
+        return (
+            self.kind in KINDS
+            and self.role in ROLES
+            and self.weight >= 0
+            and self.decimal in (".", ",")
+            and self.date_order in ("", "dmy", "mdy")
+            and list(self.edges) == sorted(self.edges)
+            and (not self.edges or len(self.levels) == len(self.edges) + 1)
+        )

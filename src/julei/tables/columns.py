@@ -1,0 +1,156 @@
+"""Decide each column's kind and role: from its cells, unless the user says otherwise."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from julei.errors import InputError
+from julei.tables.column import CATEGORICAL, Column, Kind, Role
+from julei.tables.encoding import encode
+from julei.tables.kinds import Finding, find_kind
+from julei.tables.requests import (
+    EVERY,
+    Names,
+    Settings,
+    codes_asked,
+    kinds_asked,
+    resolve,
+    resolve_single,
+    weights_asked,
+)
+from julei.tables.roles import CONSTANT, find_role
+from julei.tables.specs import apply_spec
+from julei.tables.table import Table
+from julei.tables.wording import quote, some
+
+__all__ = ["CATEGORICAL", "ROW_WEIGHTS", "Column", "Kind", "Role", "encode", "infer_columns"]
+
+ROW_WEIGHTS = "the row weights"
+_ROLE_OF: dict[str, Role] = {
+    "--columns": "input",
+    "--describe": "describe",
+    "--weights": "describe",
+    "--id": "id",
+    "--ignore": "dropped",
+}
+
+
+def infer_columns(
+    table: Table,
+    *,
+    columns: Names = None,
+    ignore: Names = None,
+    id: Names = None,
+    describe: Names = None,
+    kind: Settings = None,
+    missing: Any = None,
+    weights: Names = None,
+    column_weights: Settings = None,
+) -> tuple[list[Column], list[str]]:
+    """One `Column` for each of the table's, in order, and notes on how their cells were read."""
+    named = {"--columns": columns, "--describe": describe, "--ignore": ignore}
+    named |= {
+        "--id": resolve_single(table, id, "--id"),
+        "--weights": resolve_single(table, weights, "--weights"),
+    }
+    options = _options_by_column(table, named)
+    asked = _Asked(
+        options, "--columns" in options.values(), kinds_asked(table, kind), codes_asked(table, missing)
+    )
+    findings = [_decide(table, name, asked) for name in table.names]
+    found = _with_one_id([finding.column for finding in findings], options)
+    found = _weighted(found, weights_asked(table, column_weights))
+    notes = [note for finding in findings if _is_reported(finding, options) for note in finding.notes]
+    if with_comma := [column.name for column in found if column.decimal == ","]:
+        notes.insert(0, f"Read a decimal comma in {some(with_comma)}.")
+    return found, notes
+
+
+@dataclass
+class _Asked:
+    options: dict[str, str]
+    """The option that names each column, where one does."""
+    has_columns: bool
+    kinds: dict[str, str]
+    codes: dict[str, tuple[str, ...]]
+
+
+def _options_by_column(table: Table, named: dict[str, Names]) -> dict[str, str]:
+    options: dict[str, str] = {}
+    for option, names in named.items():
+        for name in resolve(table, names, option):
+            if options.setdefault(name, option) != option:
+                raise InputError(f"Column {quote(name)} is named by both {options[name]} and {option}.")
+    return options
+
+
+def _decide(table: Table, name: str, asked: _Asked) -> Finding:
+    option, codes = asked.options.get(name), asked.codes.get(name, asked.codes.get(EVERY))
+    finding = find_kind(table, name, codes)
+    role, reason = _role(table, finding, asked)
+    spec = "numeric" if option == "--weights" else asked.kinds.get(name)
+    if spec is None and (role == "input" or reason == CONSTANT):
+        spec = asked.kinds.get(EVERY)
+    if spec is None and finding.column.kind == "text" and role == "input":
+        spec = "numeric" if finding.is_code else "nominal"
+    if spec is not None:
+        finding = apply_spec(table, finding, spec, codes)
+    if finding.column.kind == "text" and role == "input":
+        role, reason = "dropped", "text, by --kind"
+    if finding.column.kind == "presence" and reason == CONSTANT:  # A sign that all rows share counts.
+        role, reason = "input", ""
+    finding.column = replace(finding.column, role=role, reason=reason)
+    _check(table, finding)
+    return finding
+
+
+def _role(table: Table, finding: Finding, asked: _Asked) -> tuple[Role, str]:
+    name = finding.column.name
+    if option := asked.options.get(name):
+        reason = {"--columns": "", "--weights": ROW_WEIGHTS}.get(option, f"asked for by {option}")
+        return _ROLE_OF[option], reason
+    role, reason = ("input", "") if name in asked.kinds else find_role(table, finding)
+    if asked.has_columns and (role == "input" or reason == CONSTANT):
+        return "dropped", "not in --columns"
+    return role, reason
+
+
+def _check(table: Table, finding: Finding) -> None:
+    column = finding.column
+    if column.role == "input" and finding.n_missing == table.n_rows:
+        raise InputError(f"Column {quote(column.name)} is empty, so it cannot be clustered on.")
+    if column.role == "input" and finding.is_guess:
+        raise InputError(
+            f"The dates in {quote(column.name)} can be read day first or month first; "
+            f"give --kind '{column.name}=date:dmy' or date:mdy."
+        )
+    if column.reason == ROW_WEIGHTS:
+        weights = encode(table, column)
+        if len(bad := np.flatnonzero(~(weights >= 0))):
+            raise table.cell_error(column.name, int(bad[0]), "but --weights must be numbers of 0 or more")
+        if not weights.any():
+            raise InputError(f"The --weights in column {quote(column.name)} are all 0.")
+
+
+def _with_one_id(columns: list[Column], options: dict[str, str]) -> list[Column]:
+    """The first identifier names the rows, unless the user chose one."""
+    ids = [column for column in columns if column.role == "id"]
+    chosen = max(ids, key=lambda column: column.name in options, default=None)
+    return [replace(c, role="dropped") if c.role == "id" and c is not chosen else c for c in columns]
+
+
+def _weighted(columns: list[Column], weights: dict[str, float]) -> list[Column]:
+    for column in columns:
+        if column.name in weights and column.role != "input":
+            raise InputError(
+                f"Column {quote(column.name)} has a weight but is not an input ({column.reason})."
+            )
+    default = weights.get(EVERY, 1.0)
+    return [replace(c, weight=weights.get(c.name, default)) for c in columns] if weights else columns
+
+
+def _is_reported(finding: Finding, options: dict[str, str]) -> bool:
+    """How a column was read does not matter once the user has left it out."""
+    column = finding.column
+    return options.get(column.name) != "--ignore" and column.reason != "not in --columns"

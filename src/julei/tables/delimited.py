@@ -1,0 +1,202 @@
+"""Text tables. Polars parses a large, regular file; any other is read by record, to name what is wrong."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice, zip_longest
+from statistics import mode
+
+import numpy as np
+import polars as pl
+
+from julei.errors import InputError
+from julei.tables.body import data_rows, name_columns, take
+from julei.tables.dialect import Dialect, Record, find_dialect, records, to_utf8
+from julei.tables.header import HEAD_ROWS, Options, Row, Top, filled, find_top, is_staircase
+from julei.tables.limits import MAX_CELL_LENGTH, check_width
+from julei.tables.numbers import are_plain_numbers
+from julei.tables.spelling import form
+from julei.tables.table import Table
+from julei.tables.wording import count
+
+LARGE_BYTES = 100_000
+_HEAD_CELLS = 200_000
+_BATCH_ROWS = 20_000
+
+
+def read_delimited(data: bytes, name: str, options: Options) -> Table:
+    notes: list[str] = []
+    data = to_utf8(data, name, options.encoding, notes)
+    if b"\0" in data[:8]:
+        raise InputError(f"{name} is not a table in a known format; if it is text, give --encoding.")
+    dialect = find_dialect(data, name, options)
+    head = list(_head(records(data, name, dialect)))
+    if not any(filled(record.cells) for record in head):
+        raise InputError(f"{name} is empty.")
+    top = find_top([record.cells for record in head], options)
+    if top.start == len(head):
+        raise InputError(f"{name} has a header but no rows of data (--no-header if that line is data).")
+    top.notes[:0] = notes
+    text = _Text(data, name, dialect, options, head, top)
+    text.check_not_split()
+    return text.read_regular() or text.read_by_record()
+
+
+def _head(all_records: Iterator[Record]) -> Iterator[Record]:
+    n_cells = 0
+    for i, record in enumerate(islice(all_records, HEAD_ROWS)):
+        check_width(len(record.cells))
+        yield record
+        n_cells += len(record.cells)
+        if n_cells > _HEAD_CELLS and i > 10:
+            return
+
+
+def _extent(row: Row) -> int:
+    """The length of a row without its empty cells at the end."""
+    return next((i for i in range(len(row), 0, -1) if row[i - 1].strip()), 0)
+
+
+@dataclass
+class _Text:
+    data: bytes
+    name: str
+    dialect: Dialect
+    options: Options
+    head: list[Record]
+    top: Top
+
+    def __post_init__(self) -> None:
+        header, spaced = self.top.header, self.dialect.separator.isspace()
+        if header and spaced and self.sample:
+            longest = max if self.is_triangle else mode
+            if longest(map(_extent, self.sample)) == len(header) + 1:  # R leaves the row labels unnamed.
+                self.top = self.top._replace(header=["", *header])
+
+    @cached_property
+    def sample(self) -> list[Row]:
+        return [cells for _, cells in self.head[self.top.start :] if filled(cells)]
+
+    @cached_property
+    def is_triangle(self) -> bool:
+        return is_staircase([len(row) for row in self.sample])
+
+    @cached_property
+    def width(self) -> int:
+        if self.is_triangle:
+            return max(len(self.top.header or []), *(len(cells) for _, cells in self._body()))
+        return len(self.top.header) if self.top.header else mode(map(len, self.sample))
+
+    def check_not_split(self) -> None:
+        """One column of decimal commas under its name looks like a title over two columns."""
+        above = self.head[self.top.start - 1].cells if self.top.start else []
+        is_guess = self.options.header is None and not self.top.header
+        if (
+            is_guess
+            and len(above) == 1
+            and self.width == 2
+            and all(form(r[0]) != "word" for r in self.sample)
+        ):
+            raise InputError(
+                f"Line {self.top.start} of {self.name} has one field and the next has two; give --decimal , "
+                "if it heads one column of numbers, or --no-header if it is a title."
+            )
+
+    def read_regular(self) -> Table | None:
+        """The table, if the file is large and all its records have the same number of fields."""
+        separator = self.dialect.separator
+        if (
+            len(self.data) < LARGE_BYTES
+            or self.is_triangle
+            or self.dialect.escape
+            or separator not in ",;\t|"
+        ):
+            return None
+        columns = islice(zip_longest(*self.sample, [""] * self.width, fillvalue=""), self.width)
+        plain = [self.options.decimal != "," and are_plain_numbers(cells, separator) for cells in columns]
+        for as_numbers in (plain, [False] * self.width):
+            try:
+                body = self._parse(as_numbers)
+            except pl.exceptions.PolarsError:
+                continue
+            return self._table_of(body, is_typed=any(as_numbers)) if self._is_regular(body) else None
+        return None
+
+    def _parse(self, as_numbers: list[bool]) -> pl.DataFrame:
+        return pl.read_csv(
+            self.data,
+            has_header=False,
+            separator=self.dialect.separator,
+            skip_lines=self.head[self.top.start].line - 1,
+            schema={str(i): pl.Float64 if is_number else pl.String for i, is_number in enumerate(as_numbers)},
+        )
+
+    def _is_regular(self, body: pl.DataFrame) -> bool:
+        """Polars pads a short record in silence, which shows as too few separators in the file."""
+        texts = [cells for cells in body if cells.dtype == pl.String]
+        if body.is_empty() or any((c.str.len_bytes() > MAX_CELL_LENGTH).any() for c in texts):
+            return False
+        if not body[:, -1].has_nulls():
+            return True
+        separator = self.dialect.separator
+        above = sum(separator.join(cells).count(separator) for _, cells in self.head[: self.top.start])
+        quoted = sum(int(c.str.count_matches(separator, literal=True).sum()) for c in texts)
+        end = self.data[-100:]
+        n_records = body.height - max(0, end.count(b"\n", len(end.rstrip(b"\r\n"))) - 1)
+        return self.data.count(separator.encode()) == above + quoted + n_records * (self.width - 1)
+
+    def _table_of(self, body: pl.DataFrame, is_typed: bool) -> Table:
+        rows = data_rows(body, self.top.notes)
+        table = self._table(take(body, rows), names := name_columns(body, self.top))
+        if is_typed:
+            table.read_cells = lambda: take(self._parse([False] * self.width), rows)[list(names)].rename(
+                names
+            )
+        return table
+
+    def read_by_record(self) -> Table:
+        frames, lines, lengths = [], [], []
+        remaining = self._body()
+        while batch := list(islice(remaining, _BATCH_ROWS)):
+            lines += [line for line, _ in batch]
+            lengths += [len(c) if len(c) <= self.width else max(self.width, _extent(c)) for _, c in batch]
+            frames.append(self._frame([cells for _, cells in batch]))
+        body = pl.concat(frames)
+        rows = data_rows(body, self.top.notes)
+        kept_lines = np.array(lines)[rows]
+        self._check_lengths(np.array(lengths)[rows].tolist(), kept_lines.tolist())
+        body = take(body, rows)
+        table = self._table(body, name_columns(body, self.top))
+        table.lines = kept_lines
+        return table
+
+    def _body(self) -> Iterator[Record]:
+        return islice(records(self.data, self.name, self.dialect), self.top.start, None)
+
+    def _frame(self, rows: list[list[str]]) -> pl.DataFrame:
+        check_width(self.width)
+        columns = islice(zip_longest(*rows, [None] * self.width), self.width)
+        return pl.DataFrame(
+            [pl.Series(str(i), [c or None for c in cells[:-1]], pl.String) for i, cells in enumerate(columns)]
+        )
+
+    def _check_lengths(self, lengths: list[int], lines: list[int]) -> None:
+        if self.is_triangle and is_staircase(lengths):
+            return
+        needed = min(self.width, max(map(_extent, [self.top.header or [], *self.sample])))
+        for length, line in zip(lengths, lines, strict=True):
+            if not needed <= length <= self.width:
+                cause = "it may be cut short" if length < needed else "a cell may need quotation marks"
+                raise InputError(
+                    f"Line {line} of {self.name} has {count(length, 'field')} where the table has "
+                    f"{self.width}; {cause}, or the --separator is not {self.dialect.separator!r}."
+                )
+
+    def _table(self, body: pl.DataFrame, names: dict[str, str]) -> Table:
+        return Table(
+            self.name,
+            body[list(names)].rename(names),
+            has_header=self.top.header is not None,
+            notes=self.top.notes,
+            separator=self.dialect.separator,
+        )

@@ -1,0 +1,110 @@
+"""From bytes to records: the encoding, the separator and the quoting of a text file."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from julei.errors import InputError
+from julei.tables.header import Options
+from julei.tables.limits import MAX_CELL_LENGTH
+from julei.tables.wording import quote
+
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "big5", "cp1252"]
+_ENCODING_SAMPLE = 65_536
+_DIALECT_SAMPLE = 8_192
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
+
+class Dialect(NamedTuple):
+    separator: str
+    escape: str | None = None
+
+
+class Record(NamedTuple):
+    line: int
+    cells: list[str]
+
+
+def to_utf8(data: bytes, name: str, encoding: str | None, notes: list[str]) -> bytes:
+    """The text as UTF-8, without a byte-order mark."""
+    if encoding is None and data.isascii():
+        return data
+    chosen = encoding or _detect_encoding(data, name)
+    try:
+        text = data.decode(chosen)
+    except LookupError:
+        raise InputError(f"{quote(chosen)} is not an encoding; --encoding takes names such as gbk.") from None
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"Line {line} of {name} is not {chosen} text; name its --encoding.") from None
+    if not encoding and chosen != "utf_8":
+        notes.append(f"Read the text as {chosen} (--encoding if it looks wrong).")
+    return text.encode().removeprefix(codecs.BOM_UTF8)
+
+
+def _detect_encoding(data: bytes, name: str) -> str:
+    from charset_normalizer import from_bytes
+
+    # Whole lines from the first that is not ASCII, and an even number of bytes for the sake of UTF-16.
+    first = re.search(rb"[\x80-\xff]", data)
+    start = data.rfind(b"\n", 0, first.start() if first else 0) + 1
+    size = data.find(b"\n", start + _ENCODING_SAMPLE) + 1 - start
+    sample = data[start : start + size // 2 * 2] if size > 0 else data[start:]
+    match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
+    if match is None:
+        raise InputError(
+            f"{name} is not a table in a known format or encoding; if it is text, give --encoding."
+        )
+    return match.encoding
+
+
+def find_dialect(data: bytes, name: str, options: Options) -> Dialect:
+    if options.separator is not None:
+        separator = _SEPARATOR_NAMES.get(options.separator.lower(), options.separator)
+        if len(separator) != 1 or separator in '"\r\n':
+            raise InputError(f"--separator takes one character, tab or space, not {quote(separator)}.")
+        return Dialect(separator)
+    sample = data[: data.rfind(b"\n", 0, _DIALECT_SAMPLE) + 1 or _DIALECT_SAMPLE].decode(errors="ignore")
+    if declared := re.match(r"sep=(.)\r?\n", sample):
+        return Dialect(declared[1])
+    from clevercsv import Detector
+
+    found = Detector().detect(sample, delimiters=_possible_separators(sample, name, options.decimal))
+    if found is None:
+        raise InputError(f"It is not clear what separates the columns of {name}; give --separator.")
+    return Dialect(found.delimiter or "\t", "\\" if found.escapechar == "\\" else None)
+
+
+def _possible_separators(sample: str, name: str, decimal: str | None) -> list[str]:
+    separators = [";", "\t", "|", "，"]
+    if decimal != "," or '"' in sample:
+        separators.append(",")
+    if not name.lower().endswith(".csv") or not re.search(r"[,;\t]|\A[^ \d]*\n", sample):
+        separators.append(" ")
+    return separators
+
+
+def records(data: bytes, name: str, dialect: Dialect) -> Iterator[Record]:
+    """Each record and the line where it starts."""
+    text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
+    is_aligned = dialect.separator == " "
+    reader = csv.reader(
+        (line.strip().replace("\t", " ") + "\n" for line in text) if is_aligned else text,
+        delimiter=dialect.separator,
+        escapechar=dialect.escape,
+        skipinitialspace=is_aligned or f'{dialect.separator} "'.encode() in data[:_ENCODING_SAMPLE],
+        strict=True,
+    )
+    line = 1
+    try:
+        for cells in reader:
+            yield Record(line, cells)
+            line = reader.line_num + 1
+    except csv.Error as error:
+        fault = "a quotation mark that is not closed properly"
+        if "limit" in str(error):
+            fault = f"a cell of more than {MAX_CELL_LENGTH:,} characters, or {fault}"
+        raise InputError(f"Line {line} of {name} has {fault}.") from None

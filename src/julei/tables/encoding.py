@@ -1,0 +1,91 @@
+"""A column's cells as numbers, read in the way that was decided at the fit."""
+
+from collections.abc import Collection
+from contextlib import suppress
+
+import numpy as np
+import polars as pl
+
+from julei.errors import InputError
+from julei.tables.categories import recode, texts
+from julei.tables.column import Column
+from julei.tables.dates import read_dates
+from julei.tables.numbers import Floats, read_numbers
+from julei.tables.spelling import ABSENT, MISSING, NO_VALUE, level_key
+from julei.tables.table import Table
+from julei.tables.wording import quote, some
+
+UNSEEN = -1.0
+
+
+def encode(table: Table, column: Column) -> Floats:
+    """One value for each row: the number, days since 1970, or the index of the level.
+
+    Missing is NaN, as is all free text, and a category that the fit did not see is -1. The array may be
+    shared and read-only.
+    """
+    name = table.find(column.name)
+    if name is None:
+        raise InputError(
+            f"Column {quote(column.name)} is not in {table.name}, which has {some(table.names, 8)}."
+        )
+    if column.kind == "text":
+        return np.full(table.n_rows, np.nan)
+    if column.kind == "date":
+        return _checked(table, name, column, read_dates(table, name, column.date_order).values, "a date")
+    if column.kind == "presence":
+        return _presence(table, name, column)
+    if column.kind not in ("numeric", "ratio") and not column.edges:
+        return _level_codes(table, name, column)
+    values = read_numbers(table, name, column.decimal, column.unit).values
+    values = _checked(table, name, column, values, "a number")
+    return np.where(np.isnan(values), np.nan, np.digitize(values, column.edges)) if column.edges else values
+
+
+def strays(table: Table, name: str, values: Floats, codes: Collection[str]) -> pl.Series:
+    """The cells that gave no finite value and are not a spelling of missing."""
+    cells = table.values[name]
+    unread = np.isinf(values) if cells.dtype.is_numeric() else ~np.isfinite(values)
+    if not unread.any():
+        return pl.Series(dtype=pl.String)
+    cells = texts(table, name).filter(unread).drop_nulls()
+    known = NO_VALUE | set(codes)
+    return cells.filter(cells.is_in([cell for cell in cells.unique() if level_key(cell) not in known]))
+
+
+def without_codes(values: Floats, codes: Collection[str]) -> Floats:
+    numbers = []
+    for code in codes:
+        with suppress(ValueError):
+            numbers.append(float(code))
+    return np.where(np.isin(values, numbers), np.nan, values) if numbers else values
+
+
+def _checked(table: Table, name: str, column: Column, values: Floats, wanted: str) -> Floats:
+    if len(bad := strays(table, name, values, column.missing)):
+        row = texts(table, name).index_of(bad[0]) or 0
+        raise table.cell_error(name, row, f"which is not {wanted}; correct it or leave it empty")
+    return without_codes(values, column.missing)
+
+
+def _level_codes(table: Table, name: str, column: Column) -> Floats:
+    codes: dict[str, float | None] = dict.fromkeys([*MISSING, *column.missing])
+    codes |= {level_key(level): code for code, level in enumerate(column.levels)}
+    if column.levels == ("0", "1"):
+        codes |= dict.fromkeys(NO_VALUE) | {"false": 0, "true": 1}
+        if table.values[name].dtype.is_numeric():
+            values = without_codes(read_numbers(table, name).values, column.missing)
+            return np.where((values == 0) | (values == 1) | np.isnan(values), values, UNSEEN)
+    return recode(table, name, lambda key: codes.get(key, UNSEEN))
+
+
+def _presence(table: Table, name: str, column: Column) -> Floats:
+    missing = (MISSING - ABSENT) | set(column.missing)
+    present = {level_key(value).casefold() for value in column.present}
+
+    def code_of(key: str) -> float | None:
+        if key in missing and key not in present:
+            return None
+        return float(key.casefold() in present if present else key.casefold() not in ABSENT)
+
+    return recode(table, name, code_of)

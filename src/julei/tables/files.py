@@ -1,0 +1,108 @@
+"""Files and standard input. The content decides the format, whatever the extension says."""
+
+import gzip
+import io
+import json
+import re
+import sys
+import zlib
+from pathlib import Path
+
+import polars as pl
+
+from julei.errors import InputError
+from julei.tables.delimited import read_delimited
+from julei.tables.dialect import to_utf8
+from julei.tables.frames import from_columns, from_memory
+from julei.tables.header import Options
+from julei.tables.limits import check_unpacked
+from julei.tables.table import Table
+
+_JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
+
+
+def from_file(path: str, options: Options) -> Table:
+    name = "standard input" if path == "-" else Path(path).name
+    data = _load(path)
+    if data.startswith(b"\x1f\x8b"):
+        data = _gunzip(data, name)
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        from julei.tables.workbook import read_workbook
+
+        return read_workbook(data, name, options)
+    if options.sheet is not None:
+        raise InputError(f"{name} is not a spreadsheet, so --sheet does not apply.")
+    if data.startswith(b"PAR1\x15"):
+        return _read_parquet(data, name)
+    if data.startswith((b"$FL2", b"$FL3")):
+        return _read_spss(data, name, options.encoding)
+    return (
+        _read_json(data, name, options.encoding) if _JSON.match(data) else read_delimited(data, name, options)
+    )
+
+
+def _load(path: str) -> bytes:
+    try:
+        return sys.stdin.buffer.read() if path == "-" else Path(path).expanduser().read_bytes()
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {(error.strerror or str(error)).lower()}.") from None
+
+
+def _gunzip(data: bytes, name: str) -> bytes:
+    """The size that gzip declares is only true modulo 4 GiB, so the bytes are counted as they come."""
+    unpacked = io.BytesIO()
+    try:
+        with gzip.open(io.BytesIO(data)) as stream:
+            while block := stream.read(2**24):
+                check_unpacked(unpacked.tell() + len(block), name)
+                unpacked.write(block)
+    except (OSError, EOFError, zlib.error):
+        raise InputError(f"{name} is a damaged or truncated gzip file.") from None
+    return unpacked.getvalue()
+
+
+def _read_parquet(data: bytes, name: str) -> Table:
+    try:
+        frame = pl.read_parquet(io.BytesIO(data))
+    except (pl.exceptions.PolarsError, OSError):
+        raise InputError(f"{name} is a damaged or truncated Parquet file.") from None
+    return from_columns(frame.columns, frame, name)
+
+
+def _read_json(data: bytes, name: str, encoding: str | None) -> Table:
+    """JSON Lines, or one array of objects. Polars would neither name a bad line nor take mixed types."""
+    text = to_utf8(data, name, encoding or "utf-8", [])
+    rows = []
+    for skipped, part in enumerate([text] if text.lstrip().startswith(b"[") else text.splitlines()):
+        try:
+            value = json.loads(part) if part.strip() else []
+        except json.JSONDecodeError as error:
+            raise InputError(f"Line {skipped + error.lineno} of {name} is not valid JSON.") from None
+        rows += value if isinstance(value, list) else [value]
+    if not all(isinstance(row, dict) for row in rows):
+        raise InputError(f"Every row of {name} must be a JSON object.")
+    table = from_memory(rows)
+    table.name = name
+    return table
+
+
+def _read_spss(data: bytes, name: str, encoding: str | None) -> Table:
+    try:
+        import pyreadstat
+    except ImportError:
+        raise InputError("SPSS files need an extra package: pip install 'julei[spss]'.") from None
+    try:
+        frame, meta = pyreadstat.read_sav(io.BytesIO(data), encoding=encoding, output_format="polars")
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError):
+        raise InputError(f"{name} is a damaged SPSS file, or needs its --encoding.") from None
+    labels, measures = meta.variable_value_labels, meta.variable_measure
+    columns = (_labelled(cells, labels.get(cells.name, {}), measures.get(cells.name)) for cells in frame)
+    return from_columns(frame.columns, columns, name)
+
+
+def _labelled(codes: pl.Series, labels: dict[float, str], measure: str | None) -> pl.Series:
+    """SPSS value labels in place of the codes, where every code has one."""
+    if measure == "scale" or not labels or not set(codes.drop_nulls().unique()) <= set(labels):
+        return codes
+    order = list(dict.fromkeys(labels[code] for code in sorted(labels)))
+    return codes.replace_strict(labels, return_dtype=pl.Enum(order) if measure == "ordinal" else pl.String)

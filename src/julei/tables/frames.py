@@ -1,0 +1,148 @@
+"""Tables that are in memory already: data frames, arrays, lists and dictionaries."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from julei.errors import InputError
+from julei.tables.table import Table, unique_names
+from julei.tables.wording import quote
+
+NAME = "the data"
+
+
+def from_memory(source: Any) -> Table:
+    library = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
+    if "pandas" in library and hasattr(source, "index"):
+        return _from_pandas(source.to_frame() if source.ndim == 1 else source)
+    if isinstance(source, pl.Series | pl.LazyFrame):
+        source = source.to_frame() if isinstance(source, pl.Series) else source.collect()
+    if isinstance(source, pl.DataFrame):
+        return from_columns(source.columns, source)
+    if hasattr(source, "__arrow_c_stream__"):
+        frame = pl.DataFrame(source)
+        table = from_columns(frame.columns, frame)
+        table.to_native = (lambda frame, _: frame.to_arrow()) if "pyarrow" in library else None
+        return table
+    if isinstance(source, Mapping):
+        return from_columns(source, map(_series, source.values()))
+    if isinstance(source, list | tuple) and source and all(isinstance(row, Mapping) for row in source):
+        names = dict.fromkeys(name for row in source for name in row)
+        return from_columns(names, (_series([row.get(name) for row in source]) for name in names))
+    return _from_array(source)
+
+
+def from_columns(header: Iterable[object], columns: Iterable[pl.Series], name: str = NAME) -> Table:
+    notes: list[str] = []
+    named = dict(zip(unique_names(list(header), notes), columns, strict=True))
+    n_rows = max(map(len, named.values()), default=0)
+    for column, cells in named.items():
+        if len(cells) < n_rows:
+            raise InputError(f"Column {quote(column)} has {len(cells)} values where another has {n_rows}.")
+    return Table(name, pl.DataFrame({column: _flat(cells) for column, cells in named.items()}), notes=notes)
+
+
+def _flat(cells: pl.Series) -> pl.Series:
+    """Lists, structures and other objects become text, which every output can hold."""
+    is_flat = not (cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary))
+    return cells if is_flat else _as_text(cells.to_list())
+
+
+def _as_text(values: Iterable[object]) -> pl.Series:
+    return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
+
+
+def _series(values: Any) -> pl.Series:
+    if isinstance(values, pl.Series):
+        return values
+    if hasattr(values, "iloc"):
+        return _pandas_series(values)
+    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "biuf":
+        return pl.Series(values.astype(values.dtype.newbyteorder("="), copy=False))
+    if isinstance(values, str) or not isinstance(values, Iterable):
+        raise InputError(f"Each column must be a list of values, not {quote(values)}.")
+    if isinstance(values, np.ndarray) and values.dtype.kind == "M":
+        values = values.astype("datetime64[us]")
+    items = [value.item() if isinstance(value, np.generic) else value for value in values]
+    kinds = set(map(type, items)) - {type(None)}
+    if kinds == {int, float}:
+        return pl.Series(items, dtype=pl.Float64)
+    return pl.Series(items, strict=False) if len(kinds) == 1 and not kinds & {list, dict} else _as_text(items)
+
+
+def _from_array(source: Any) -> Table:
+    if hasattr(source, "toarray"):
+        raise InputError("A sparse matrix is not read as a table; pass its .toarray(), or use an estimator.")
+    array = np.asarray(source, dtype=object if isinstance(source, list | tuple) else None)
+    if array.dtype.names:
+        return from_columns(array.dtype.names, (_series(array[name]) for name in array.dtype.names))
+    if array.ndim not in (1, 2) or array.dtype.kind == "c":
+        raise InputError(
+            "The data must be a path, a data frame, or real values in one or two dimensions; "
+            f"this {type(source).__name__} is not."
+        )
+    if np.ma.is_masked(source):
+        array = np.where(source.mask, None, array)
+    if array.ndim == 1 and array.dtype == object and any(map(np.ndim, array)):
+        raise InputError(_ragged_message([np.size(row) for row in array]))
+    columns = array[None] if array.ndim == 1 else array.T
+    table = from_columns([""] * len(columns), map(_series, columns))
+    table.has_header, table.is_array = False, True
+    return table
+
+
+def _ragged_message(lengths: list[int]) -> str:
+    row = next((i for i, length in enumerate(lengths) if length != lengths[0]), 0)
+    return f"Row {row + 1} of the data has {lengths[row]} values where the first has {lengths[0]}."
+
+
+def _from_pandas(frame: Any) -> Table:
+    """Column by column, since Polars' own conversion needs PyArrow and refuses mixed objects."""
+    is_numbered = list(frame.columns) == list(range(frame.shape[1]))
+    header = ["" if is_numbered else _label(name) for name in frame.columns]
+    columns = [_pandas_series(cells) for _, cells in frame.items()]
+    index = frame.index
+    is_labelled = (index.name is not None or index.dtype.kind not in "iu") and index.name not in header
+    if is_labelled:
+        labels = _as_text(map(_label, index)) if index.nlevels > 1 else _pandas_series(index.to_series())
+        header = [index.name or "index", *unique_names(header, [])]
+        columns.insert(0, labels)
+    table = from_columns(header, columns)
+    table.has_header, table.is_array = not is_numbered, is_numbered
+    table.index = table.names[0] if is_labelled else None
+    table.to_native = partial(_to_pandas, index, table.index)
+    return table
+
+
+def _label(name: object) -> str:
+    return " ".join(map(str, name)) if isinstance(name, tuple) else str(name)
+
+
+def _pandas_series(cells: Any) -> pl.Series:
+    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biuf":
+        return _series(cells.to_numpy())
+    if cells.dtype.kind == "M":
+        naive = cells.dt.tz_convert(None) if getattr(cells.dtype, "tz", None) else cells
+        return pl.Series(naive.to_numpy(dtype="datetime64[us]", na_value=np.datetime64("NaT")))
+    if getattr(cells.dtype, "ordered", False):
+        levels = [str(level) for level in cells.cat.categories]
+        codes = pl.Series(cells.cat.codes.to_numpy()).replace(-1, None)
+        return pl.Series(levels, dtype=pl.Enum(levels)).gather(codes.cast(pl.Int64))
+    return _series(cells.astype(object).to_numpy(na_value=None).tolist())
+
+
+def _to_pandas(index: Any, index_column: str | None, frame: pl.DataFrame, keep_index: bool) -> Any:
+    import pandas as pd
+
+    def convert(cells: pl.Series) -> Any:
+        if isinstance(cells.dtype, pl.Enum):
+            return pd.Categorical(cells.to_list(), cells.dtype.categories.to_list(), ordered=True)
+        return cells.to_numpy()
+
+    columns = {
+        cells.name: convert(cells) for cells in frame if not (keep_index and cells.name == index_column)
+    }
+    return pd.DataFrame(columns, index=index if keep_index else None)

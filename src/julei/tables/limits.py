@@ -1,0 +1,19 @@
+"""The largest input that is read. Below these limits, time and memory are linear in its size."""
+
+from julei.errors import InputError
+
+MAX_COLUMNS = 100_000
+MAX_CELL_LENGTH = 131_072  # The csv module's own limit, which is global and so not ours to change.
+MAX_UNPACKED_BYTES = 4 * 2**30
+
+
+def check_width(n_columns: int) -> None:
+    if n_columns > MAX_COLUMNS:
+        raise InputError(f"The table has {n_columns:,} columns, and at most {MAX_COLUMNS:,} are read.")
+
+
+def check_unpacked(n_bytes: int, name: str) -> None:
+    if n_bytes > MAX_UNPACKED_BYTES:
+        raise InputError(
+            f"{name} unpacks to more than {MAX_UNPACKED_BYTES / 2**30:g} GiB; save it as Parquet or plain CSV."
+        )

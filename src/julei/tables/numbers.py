@@ -1,0 +1,144 @@
+"""Numbers as people write them: 1,234.5, 1 234,5, (20), 12%, $5, 70 kg."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from julei.tables.spelling import CURRENCY, form
+from julei.tables.table import Table
+
+Floats = NDArray[np.float64]
+
+_PLAIN = re.compile(r"-?(0|[1-9]\d{0,14})(\.\d+)?([eE][-+]?\d+)?")
+_DIGITS = {
+    ".": r"(\d+|[1-9]\d{0,2}(,\d\d)*([,' ]\d{3})+)(\.\d*)?|\.\d+",
+    ",": r"(\d+|[1-9]\d{0,2}([.' ]\d{3})+)(,\d*)?|,\d+",
+}
+_UNIT = r"^[-+−]?[\d.,' ]*\d ?([\p{L}°][\p{L}/]{0,7}[23]?)$"
+
+
+class Numbers(NamedTuple):
+    values: Floats
+    """NaN where a cell is not a number. Read-only, since it is shared."""
+    decimal: str = "."
+    unit: str = ""
+
+
+def are_plain_numbers(cells: Sequence[str], separator: str) -> bool:
+    """Whether a column that starts with these cells loses nothing by being parsed at once.
+
+    Digits of one length may be a code whose leading zeros come later, and 1.234 may be a thousand.
+    """
+    cells = [cell for cell in cells if cell]
+    may_be_code = all(len(cell) == len(cells[0]) > 1 and cell.isdecimal() for cell in cells)
+    may_be_grouped = separator == ";" and all(re.fullmatch(r"-?\d{1,3}(\.\d{3})?", cell) for cell in cells)
+    return not may_be_code and not may_be_grouped and all(map(_PLAIN.fullmatch, cells))
+
+
+def spread(cells: pl.Series, size: int = 60) -> list[str]:
+    """Cells from all along a column: enough to rule out what most of it is not."""
+    cells = cells.drop_nulls()
+    return cells.gather(
+        np.arange(size) * 2_654_435_761 % len(cells) if len(cells) > size else range(len(cells))
+    ).to_list()
+
+
+def may_be_numbers(cells: pl.Series) -> bool:
+    sample = [cell for cell in spread(cells) if form(cell) != "blank"]
+    return (
+        sum(form(cell) == "number" or cell.lstrip(" -")[:1].isdigit() for cell in sample) >= len(sample) / 5
+    )
+
+
+def read_numbers(table: Table, name: str, decimal: str | None = None, unit: str | None = None) -> Numbers:
+    """A column's numbers. `decimal` and `unit` are those of the table that a model was fitted on."""
+    cells = table.values[name]
+    if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
+        return table.cached(("numbers", name), lambda: Numbers(floats(cells)))
+    fitted = table.cached(("fitted numbers", name), list[Numbers])
+    if not fitted or (decimal, unit) not in ((None, None), fitted[0][1:]):
+        fitted[:] = [_read_text(table, name, decimal, unit)]
+    return fitted[0]
+
+
+def floats(cells: pl.Series) -> Floats:
+    values = cells.cast(pl.Float64).to_numpy()
+    values.flags.writeable = False
+    return values
+
+
+def _read_text(table: Table, name: str, decimal: str | None, unit: str | None) -> Numbers:
+    cells = table.values[name]
+    if cells.dtype == pl.Duration:
+        return Numbers(floats(cells.dt.total_microseconds() / 1e6))
+    cells = cells.cast(pl.String)
+    unit = _common_unit(cells) if unit is None else unit
+    if unit:
+        cells = cells.str.normalize("NFKC").str.strip_chars().str.strip_suffix(unit)
+    marks = [table.decimal] if table.decimal else ".," if cells.str.contains("[.,]").any() else "."
+    readings = {mark: _parse(cells, mark) for mark in marks if mark == "." or _may_use_comma(table, cells)}
+    fewest = min(reading.null_count() for reading in readings.values())
+    best = [mark for mark, reading in readings.items() if reading.null_count() == fewest]
+    if len(best) > 1 and (differs := readings["."] != readings[","]).any():
+        best = [_settle_mark(table, name, decimal, differs.arg_true()[0])]
+    return Numbers(floats(readings[best[0]]), best[0], unit)
+
+
+def _may_use_comma(table: Table, cells: pl.Series) -> bool:
+    return "," in (table.decimal, _table_mark(table)) or cells.str.contains(",", literal=True).any()
+
+
+def _settle_mark(table: Table, name: str, fitted: str | None, row: int) -> str:
+    """The decimal mark of a column such as 1,234 that reads both ways."""
+    marks = {fitted, _table_mark(table)} - {None} or ({"."} if table.separator in (",", None) else set())
+    if len(marks) != 1:
+        raise table.cell_error(name, row, "which can be read with either decimal mark; give --decimal . or ,")
+    return str(marks.pop())
+
+
+def _table_mark(table: Table) -> str | None:
+    """The decimal mark that the table's unambiguous numbers show."""
+
+    def shows(cells: pl.Series, mark: str) -> bool:
+        if cells.dtype != pl.String:
+            return mark == "." and cells.dtype.is_float() and bool(table.separator) and (cells % 1 > 0).any()
+        pattern = rf"^\s*-?(0[{mark}]\d+|\d+[{mark}](\d\d?|\d{{4,}}))\s*$"
+        return cells.str.contains(pattern).any() and all(form(cell) != "word" for cell in spread(cells, 5))
+
+    marks = (mark for mark in ".," if any(shows(cells, mark) for cells in table.values))
+    return table.cached("decimal mark", lambda: next(marks, None))
+
+
+def _common_unit(cells: pl.Series) -> str:
+    """The unit beside every number, if there is one. A lone 5k among plain numbers is not 5."""
+    if any(form(cell) == "number" for cell in spread(cells)):
+        return ""
+    cells = cells.str.normalize("NFKC").str.strip_chars()
+    units = cells.filter(cells.str.contains(r"\d")).str.extract(_UNIT).unique()
+    return units[0] or "" if len(units) == 1 else ""
+
+
+def _parse(cells: pl.Series, decimal: str) -> pl.Series:
+    """Plain numbers by a cast, and only the rest by patterns."""
+    plain = cells if decimal == "." else cells.str.replace_many([",", "."], [".", "_"])
+    numbers = plain.cast(pl.Float64, strict=False)
+    if numbers.null_count() == cells.null_count():
+        return numbers
+    rest = (numbers.is_null() & cells.is_not_null()).arg_true()
+    return numbers.scatter(rest, pl.select(_dressed(pl.lit(cells.gather(rest)), decimal)).to_series())
+
+
+def _dressed(cells: pl.Expr, decimal: str) -> pl.Expr:
+    text = cells.str.normalize("NFKC").str.replace_many(["−", "–", "’"], ["-", "-", "'"])
+    text = text.str.replace(rf" ?{CURRENCY} ?", "").str.strip_chars(" \t\r\n\0")
+    text = text.str.replace(r"^\((.+)\)$|^(.+)-$", "-${1}${2}")
+    bare = text.str.strip_suffix("%").str.strip_chars_end()
+    digits = bare.str.replace_all("[,' ]" if decimal == "." else "[.' ]", "").str.replace(
+        ",", ".", literal=True
+    )
+    number = digits.cast(pl.Float64, strict=False) / pl.when(text.str.ends_with("%")).then(100).otherwise(1)
+    return pl.when(bare.str.contains(rf"^[-+]?({_DIGITS[decimal]})([eE][-+]?\d+)?$")).then(number)

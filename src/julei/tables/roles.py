@@ -1,0 +1,78 @@
+"""The role that a column has unless the user says otherwise."""
+
+import re
+
+import numpy as np
+
+from julei.tables.categories import texts
+from julei.tables.column import Role
+from julei.tables.encoding import encode
+from julei.tables.kinds import Finding
+from julei.tables.table import Table, default_name
+
+CONSTANT = "constant"
+_NEARLY_EMPTY = 0.8
+_THINGS = "sample|row|case|serial|record|customer|client|account|order|invoice|student|patient|subject|item"
+_ID_NAME = re.compile(
+    rf"(^| )(id|uuid|guid|zip|zip ?code|post(al)? ?code|phone)$|^id |^({_THINGS}|user|cust|product|member)id$"
+    rf"|^({_THINGS}|phone) ?(no|nr|num|number|code)$|(编号|序号|学号|工号|账号|卡号|单号|证号|号码|代码|编码|邮编)$"
+)
+# Names that a measure can have too, so they only count where every value differs.
+_LABEL_NAME = re.compile(
+    rf" (no|nr|code|key)$|^(no|nr|code|key|index|obs|{_THINGS}|unnamed 0|)$|name$|[号名称]$"
+)
+
+
+def find_role(table: Table, finding: Finding) -> tuple[Role, str]:
+    column, share_missing = finding.column, finding.n_missing / table.n_rows
+    if column.name == table.index:
+        return "id", "identifier: the row labels"
+    if share_missing >= _NEARLY_EMPTY:
+        return "dropped", "empty" if share_missing == 1 else f"{min(share_missing, 0.99):.0%} empty"
+    if finding.is_constant:
+        return "dropped", CONSTANT
+    if column.kind == "date":
+        return "describe", "a date: name it in --columns to cluster on it"
+    if column.kind == "numeric":
+        return _role_of_numbers(table, finding)
+    return _role_of_words(table, finding) if column.kind in ("text", "nominal", "binary") else ("input", "")
+
+
+def _words_of(name: str) -> str:
+    """CustomerID, CUST_ID and 客户ID all end in the word id."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[^\x00-\x7f])(?=I[Dd]|id$)", " ", name)
+    return re.sub(r"[\W_]+", " ", spaced).strip().lower()
+
+
+def _role_of_numbers(table: Table, finding: Finding) -> tuple[Role, str]:
+    """Whole numbers that all differ may be incomes, so it takes a name or a dense run to be an identifier."""
+    name, words = finding.column.name, _words_of(finding.column.name)
+    if table.is_array or len(table.names) == 1:
+        return "input", ""
+    values = encode(table, finding.column)
+    if (values[:50] % 1 > 0).any():
+        return "input", ""
+    is_named = bool(_ID_NAME.search(words))
+    span = np.fmax.reduce(values) - np.fmin.reduce(values) + 1
+    is_unnamed_first = name == default_name(0) and (
+        table.has_header or len(table.names) > 2 < table.n_rows / 2
+    )
+    is_run = table.n_rows <= span <= 1.5 * table.n_rows and (table.n_rows >= 20 or is_unnamed_first)
+    if not (is_named or is_run or _LABEL_NAME.search(words)) or (values % 1 > 0).any():
+        return "input", ""
+    if not finding.n_missing and len(np.unique(values)) == table.n_rows:
+        return "id", "identifier: a running number" if is_run else "identifier: every value differs"
+    return ("dropped", "an identifier by its name, though values repeat") if is_named else ("input", "")
+
+
+def _role_of_words(table: Table, finding: Finding) -> tuple[Role, str]:
+    name, words = finding.column.name, _words_of(finding.column.name)
+    is_text, is_named = finding.column.kind == "text", bool(_ID_NAME.search(words))
+    if finding.n_distinct == table.n_rows:
+        if texts(table, name).str.len_chars().to_numpy().mean() > 50:
+            return "dropped", "free text"
+        if is_text or is_named or finding.is_code or name == table.names[0] or _LABEL_NAME.search(words):
+            return "id", "identifier: every value differs"
+    if is_text:
+        return "dropped", f"text with {finding.n_distinct:,} different values"
+    return ("describe", "an identifier by its name, though values repeat") if is_named else ("input", "")

@@ -1,0 +1,119 @@
+"""A table as it was read: named columns of cells, and what reading decided."""
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from julei.errors import InputError
+from julei.tables.limits import check_width
+from julei.tables.spelling import name_key
+from julei.tables.wording import quote, some
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class Table:
+    name: str
+    values: pl.DataFrame = field(repr=False)
+    """The cells, except that columns of plain numbers may be parsed already."""
+    has_header: bool = True
+    notes: list[str] = field(default_factory=list)
+    is_array: bool = False
+    """Bare arrays hold measures only, so none of their numbers is taken for an identifier or a code."""
+    index: str | None = None
+    """The column that holds a pandas frame's row labels."""
+    decimal: str | None = None
+    """The decimal mark, if the user gave it."""
+    separator: str | None = None
+    lines: NDArray[np.int64] | None = field(default=None, repr=False)
+    """Where each row is in its file or sheet, counting from 1."""
+    read_cells: Callable[[], pl.DataFrame] | None = field(default=None, repr=False)
+    to_native: Callable[[pl.DataFrame, bool], Any] | None = field(default=None, repr=False)
+    _cache: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.values.is_empty():
+            raise InputError(f"There are no rows of data in {self.name}.")
+
+    @cached_property
+    def names(self) -> list[str]:
+        return self.values.columns
+
+    @property
+    def n_rows(self) -> int:
+        return self.values.height
+
+    def cells(self) -> pl.DataFrame:
+        """Every data row, as typed: strings from a text file, native types from a typed source."""
+        return self.cached("cells", self.read_cells) if self.read_cells else self.values
+
+    def native(self, frame: pl.DataFrame, keep_index: bool = False) -> Any:
+        """The frame in the library that came in. `keep_index` needs one row for each of this table's."""
+        return self.to_native(frame, keep_index) if self.to_native else frame
+
+    def find(self, name: str) -> str | None:
+        """The column of that name, or else the only one that differs from it in case and spaces."""
+        alike = self._names_by_key.get(name_key(name), [])
+        return name if name in alike else alike[0] if len(alike) == 1 else None
+
+    def place(self, row: int) -> str:
+        """How a message names a row."""
+        if self.lines is None:
+            return f"data row {row + 1}"
+        return f"{'line' if self.separator else 'row'} {self.lines[row]}"
+
+    def cell_error(self, name: str, row: int, complaint: str) -> InputError:
+        cell = self.cells()[row, name]
+        content = "is empty" if cell is None else f"holds {quote(cell)}"
+        return InputError(f"In {self.name}, {self.place(row)}, column {quote(name)} {content}, {complaint}.")
+
+    def insert_row(self, row: int, cells: dict[str, str]) -> None:
+        """Add a row that the file leaves implicit, empty but for the cells given."""
+        old = self.cells()
+        self.values = pl.concat(
+            [old[:row], old.clear(1).with_columns(**{n: pl.lit(c) for n, c in cells.items()}), old[row:]],
+            how="vertical_relaxed",
+        )
+        self.read_cells = self.lines = None
+        self._cache.clear()
+
+    def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
+        if key not in self._cache:
+            self._cache[key] = compute()
+        return self._cache[key]
+
+    @cached_property
+    def _names_by_key(self) -> dict[str, list[str]]:
+        groups: dict[str, list[str]] = {}
+        for name in self.names:
+            groups.setdefault(name_key(name), []).append(name)
+        return groups
+
+
+def default_name(position: int) -> str:
+    return f"column {position + 1}"
+
+
+def unique_names(header: Sequence[object], notes: list[str]) -> list[str]:
+    """Trimmed names, with blanks filled in and repeats numbered."""
+    check_width(len(header))
+    names = [" ".join(str(cell).split()) or default_name(i) for i, cell in enumerate(header)]
+    taken, renamed = set(names), []
+    seen: dict[str, int] = {}
+    for position, name in enumerate(names):
+        if name in seen:
+            while names[position] in taken:
+                seen[name] += 1
+                names[position] = f"{name} ({seen[name]})"
+            taken.add(names[position])
+            renamed.append(names[position])
+        seen.setdefault(name, 1)
+    if renamed:
+        notes.append(f"Numbered repeated column names: {some(renamed)}.")
+    return names

@@ -1,0 +1,106 @@
+"""Write a table so that a spreadsheet shows its text as text."""
+
+from collections.abc import Callable
+from os import PathLike
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import polars as pl
+
+from julei.errors import InputError
+from julei.tables.wording import quote
+
+FORMATS = ("csv", "xlsx", "parquet")
+_EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CELL_LENGTH = 1_048_575, 16_384, 32_767
+
+_FORMULA = r"^(\s*[-+=@]|[\t\r])"
+_HARMLESS = r"^\s*([-+][$€£¥]?[\d.,'\s]*\d\.?([eE][-+]?\d+)?\s?[%$€£¥]?|-+|\+)\s*$"
+_PLAIN_NUMBER = r"^-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?([eE][-+][0-9][0-9]?)?$"
+
+
+def check_writable(n_rows: int, n_columns: int, format: str) -> None:
+    if format not in FORMATS:
+        raise InputError(f"--format takes csv, xlsx or parquet, not {quote(format)}.")
+    if format == "xlsx" and (n_rows > _EXCEL_ROWS or n_columns > _EXCEL_COLUMNS):
+        raise InputError(
+            f"A sheet holds {_EXCEL_ROWS:,} rows and {_EXCEL_COLUMNS:,} columns, and this table has "
+            f"{n_rows:,} and {n_columns:,}; use --format csv or parquet."
+        )
+
+
+def write_table(frame: pl.DataFrame, path: str | PathLike[str], format: str) -> None:
+    check_writable(frame.height, frame.width, format)
+    with Path(path).open("wb") as file:
+        if format == "parquet":
+            frame.write_parquet(file)
+        else:
+            (_write_csv if format == "csv" else _write_xlsx)(pl.DataFrame(list(map(_plain, frame))), file)
+
+
+def _plain(cells: pl.Series) -> pl.Series:
+    """In a type that both CSV and a sheet can hold."""
+    if cells.dtype.is_float():
+        return cells.fill_nan(None)
+    if cells.dtype == pl.Duration:
+        return cells.dt.to_string("polars")
+    is_zoned = isinstance(cells.dtype, pl.Datetime) and cells.dtype.time_zone
+    return cells.cast(pl.String) if is_zoned or cells.dtype in (pl.Categorical, pl.Enum, pl.Null) else cells
+
+
+def _write_csv(frame: pl.DataFrame, file: BinaryIO) -> None:
+    header = _defused(pl.Series(frame.columns)).to_frame().transpose()
+    header.write_csv(file, include_header=False, include_bom=True)
+    body = pl.DataFrame([_defused(cells) if cells.dtype == pl.String else cells for cells in frame])
+    body.write_csv(file, include_header=False)
+
+
+def _defused(cells: pl.Series) -> pl.Series:
+    """With an apostrophe before the text that a spreadsheet would run."""
+    suspects = cells.filter(cells.cast(pl.Float64, strict=False).is_null())
+    if not suspects.str.contains(_FORMULA).any():
+        return cells
+    runs = (cells.str.contains(_FORMULA) & ~cells.str.contains(_HARMLESS)).fill_null(False)
+    return ("'" + cells).zip_with(runs, cells).alias(cells.name)
+
+
+def _write_xlsx(frame: pl.DataFrame, file: BinaryIO) -> None:
+    import xlsxwriter
+
+    columns = [_for_sheet(cells) for cells in frame]
+    options = {"constant_memory": True, "nan_inf_to_errors": True, "use_zip64": True}
+    with xlsxwriter.Workbook(file, options) as book:
+        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+        sheet.freeze_panes(1, 0)
+        for position, name in enumerate(frame.columns):
+            sheet.write_string(0, position, name, bold)
+            sheet.set_column(position, position, 19 if columns[position].dtype == pl.Datetime else 12)
+        writers = [_cell_writer(book, sheet, cells.dtype) for cells in columns]
+        for row, values in enumerate(pl.DataFrame(columns).iter_rows(), 1):
+            for position, value in enumerate(values):
+                if value is not None:
+                    writers[position](row, position, value)
+
+
+def _for_sheet(cells: pl.Series) -> pl.Series:
+    """Text that is plain numbers becomes numbers, and integers that a sheet would round become text."""
+    if cells.dtype.is_integer() and (cells.cast(pl.Float64).abs() >= 1e15).any():
+        return cells.cast(pl.String)
+    if cells.dtype != pl.String:
+        return cells
+    if (cells.str.len_chars() > _EXCEL_CELL_LENGTH).any():
+        raise InputError(f"Column {quote(cells.name)} has a cell too long for a sheet; use --format csv.")
+    is_number = cells.str.contains(_PLAIN_NUMBER)
+    return cells.cast(pl.Float64) if is_number.all() else cells
+
+
+def _cell_writer(book: Any, sheet: Any, dtype: pl.DataType) -> Callable[[int, int, Any], object]:
+    """One method for each type, since the general `write` makes formulas and links of text."""
+    if dtype.is_temporal():
+        pattern = (
+            "yyyy-mm-dd" if dtype == pl.Date else "hh:mm:ss" if dtype == pl.Time else "yyyy-mm-dd hh:mm:ss"
+        )
+        style = book.add_format({"num_format": pattern})
+        return lambda row, position, value: sheet.write_datetime(row, position, value, style)
+    if dtype == pl.Boolean:
+        return sheet.write_boolean
+    return sheet.write_number if dtype.is_numeric() else sheet.write_string
