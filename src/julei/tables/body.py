@@ -84,7 +84,11 @@ def _footer(body: pl.DataFrame, rows: NDArray[np.int64]) -> list[str]:
 def _is_total(row: Row, above: list[Row]) -> bool:
     label, *rest = filled(row) or [""]
     is_category = any(label in other for other in above)
-    return bool(_TOTAL.fullmatch(tidy(label))) and not is_category and "word" not in map(form, rest)
+    return (
+        bool(_TOTAL.fullmatch(tidy(label)))
+        and not is_category
+        and set(map(form, rest)) - {"blank"} == {"number"}
+    )
 
 
 def _is_remark(row: Row) -> bool:

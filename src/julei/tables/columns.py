@@ -19,7 +19,7 @@ from julei.tables.requests import (
     resolve_single,
     weights_asked,
 )
-from julei.tables.roles import CONSTANT, find_role
+from julei.tables.roles import CONSTANT, ROW_LABELS, find_role, is_named_id
 from julei.tables.specs import apply_spec
 from julei.tables.table import Table
 from julei.tables.wording import quote, some
@@ -27,6 +27,7 @@ from julei.tables.wording import quote, some
 __all__ = ["CATEGORICAL", "ROW_WEIGHTS", "Column", "Kind", "Role", "encode", "infer_columns"]
 
 ROW_WEIGHTS = "the row weights"
+_LEFT_OUT = "not in --columns"
 _ROLE_OF: dict[str, Role] = {
     "--columns": "input",
     "--describe": "describe",
@@ -110,10 +111,10 @@ def _role(table: Table, finding: Finding, asked: _Asked) -> tuple[Role, str]:
     if option := asked.options.get(name):
         reason = {"--columns": "", "--weights": ROW_WEIGHTS}.get(option, f"asked for by {option}")
         return _ROLE_OF[option], reason
-    role, reason = ("input", "") if name in asked.kinds else find_role(table, finding)
+    role, reason = find_role(table, finding)
     if asked.has_columns and (role == "input" or reason == CONSTANT):
-        return "dropped", "not in --columns"
-    return role, reason
+        return "dropped", _LEFT_OUT
+    return ("input", "") if name in asked.kinds and not asked.has_columns else (role, reason)
 
 
 def _check(table: Table, finding: Finding) -> None:
@@ -134,9 +135,11 @@ def _check(table: Table, finding: Finding) -> None:
 
 
 def _with_one_id(columns: list[Column], options: dict[str, str]) -> list[Column]:
-    """The first identifier names the rows, unless the user chose one."""
+    """One identifier names the rows: the user's choice, else one named so, else the first."""
     ids = [column for column in columns if column.role == "id"]
-    chosen = max(ids, key=lambda column: column.name in options, default=None)
+    chosen = max(
+        ids, key=lambda c: (c.name in options, c.reason == ROW_LABELS, is_named_id(c.name)), default=None
+    )
     return [replace(c, role="dropped") if c.role == "id" and c is not chosen else c for c in columns]
 
 
@@ -153,4 +156,4 @@ def _weighted(columns: list[Column], weights: dict[str, float]) -> list[Column]:
 def _is_reported(finding: Finding, options: dict[str, str]) -> bool:
     """How a column was read does not matter once the user has left it out."""
     column = finding.column
-    return options.get(column.name) != "--ignore" and column.reason != "not in --columns"
+    return options.get(column.name) != "--ignore" and column.reason != _LEFT_OUT

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import polars as pl
 
-from julei.tables.numbers import Floats, floats, spread
+from julei.tables.numbers import Floats, floats, read_numbers, spread
 from julei.tables.spelling import form
 from julei.tables.table import Table
 
 ORDERS = {"dmy": "%d-%m", "mdy": "%m-%d"}
 MICROSECONDS_PER_DAY = 86_400e6
+_SERIAL_OF_1970 = 25_569
 _TIME = (
     r"[t ]+(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d(?:\.\d+)?))? ?(?<half>[ap]m)?"
     r" ?(?:z|utc|(?<sign>[-+])(?<zone_hour>\d\d):?(?<zone_minute>\d\d)?)?$"
@@ -28,18 +29,28 @@ def may_be_dates(cells: pl.Series) -> bool:
     return forms.count("date") > (len(forms) - forms.count("blank")) / 5
 
 
+def are_serials(table: Table, name: str) -> bool:
+    """Whether a column may hold a spreadsheet's day numbers, from 1927 to 2099."""
+    cells = table.values[name].cast(pl.Float64, strict=False).fill_nan(None).drop_nulls()
+    return not cells.is_empty() and cells.is_between(10_000, 73_050).all()
+
+
 def read_dates(table: Table, name: str, order: str = "") -> Dates:
     """A column's dates. Where both orders read as many cells, `order` settles it; else it is a guess."""
     cells = table.values[name]
     if cells.dtype in (pl.Date, pl.Datetime):
         return Dates(floats(cells.dt.epoch("us") / MICROSECONDS_PER_DAY))
+    if are_serials(table, name):
+        return Dates(read_numbers(table, name).values - _SERIAL_OF_1970)
     readings = table.cached(("dates", name), lambda: _readings(cells.cast(pl.String)))
     day_first, month_first = readings["dmy"], readings["mdy"]
     if day_first.equals(month_first):
         return Dates(floats(day_first), order)
     if day_first.null_count() != month_first.null_count():
         order = "dmy" if day_first.null_count() < month_first.null_count() else "mdy"
-    is_guess = not order and not cells.str.contains(r"^\s*\d\d?\.\d").any()  # Points put the day first.
+    is_guess = (
+        not order and not cells.cast(pl.String).str.contains(r"^\s*\d\d?\.\d").any()
+    )  # Points put the day first.
     return Dates(floats(readings[order or "dmy"]), order or "dmy", is_guess)
 
 

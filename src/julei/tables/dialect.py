@@ -12,7 +12,7 @@ from julei.tables.header import Options
 from julei.tables.limits import MAX_CELL_LENGTH
 from julei.tables.wording import quote
 
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "big5", "cp1252"]
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]  # Big5 cannot be told from GBK in a short file.
 _ENCODING_SAMPLE = 65_536
 _DIALECT_SAMPLE = 8_192
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
@@ -53,12 +53,13 @@ def _detect_encoding(data: bytes, name: str) -> str:
     start = data.rfind(b"\n", 0, first.start() if first else 0) + 1
     size = data.find(b"\n", start + _ENCODING_SAMPLE) + 1 - start
     sample = data[start : start + size // 2 * 2] if size > 0 else data[start:]
-    match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
-    if match is None:
+    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False)
+    if not matches:
         raise InputError(
             f"{name} is not a table in a known format or encoding; if it is text, give --encoding."
         )
-    return match.encoding
+    # Text is never valid UTF-8 by chance, though one symbol such as € is enough to lower its score.
+    return min(matches, key=lambda match: match.encoding != "utf_8").encoding
 
 
 def find_dialect(data: bytes, name: str, options: Options) -> Dialect:
@@ -67,7 +68,11 @@ def find_dialect(data: bytes, name: str, options: Options) -> Dialect:
         if len(separator) != 1 or separator in '"\r\n':
             raise InputError(f"--separator takes one character, tab or space, not {quote(separator)}.")
         return Dialect(separator)
-    sample = data[: data.rfind(b"\n", 0, _DIALECT_SAMPLE) + 1 or _DIALECT_SAMPLE].decode(errors="ignore")
+    sample = (
+        data[: data.rfind(b"\n", 0, _DIALECT_SAMPLE) + 1 or _DIALECT_SAMPLE]
+        .decode(errors="ignore")
+        .replace("\0", "")
+    )
     if declared := re.match(r"sep=(.)\r?\n", sample):
         return Dialect(declared[1])
     from clevercsv import Detector

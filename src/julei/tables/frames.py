@@ -85,7 +85,7 @@ def _from_array(source: Any) -> Table:
             f"this {type(source).__name__} is not."
         )
     if np.ma.is_masked(source):
-        array = np.where(source.mask, None, array)
+        array = np.array(source.tolist(), dtype=object)
     if array.ndim == 1 and array.dtype == object and any(map(np.ndim, array)):
         raise InputError(_ragged_message([np.size(row) for row in array]))
     columns = array[None] if array.ndim == 1 else array.T

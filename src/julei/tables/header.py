@@ -103,6 +103,8 @@ def _samples(row: Row, below: Sequence[Row]) -> list[_Sample]:
 def _is_header(row: Row, below: Sequence[Row], expect: Sequence[str]) -> bool:
     if set(map(name_key, expect)) & {name_key(cell) for cell in row if form(cell) != "number"}:
         return True
+    if len(filled(row)) == 1 and is_staircase([len(filled(other)) for other in [row, *below[:3]]]):
+        return False  # The first object of a triangle without its diagonal.
     samples = _samples(row, below)
     typed = [s for s in samples if s.usual in ("number", "date") and form(s.top) != "blank"]
     alike = [s for s in typed if form(s.top) == s.usual]
@@ -131,7 +133,8 @@ def _are_numbered(samples: list[_Sample], corner: _Sample) -> bool:
 def _continues_header(rows: Sequence[Row]) -> bool:
     """Whether the first row has words where the rest have numbers, as a row of units does."""
     samples = _samples(rows[0], rows[1:]) if rows else []
-    forms = Counter(form(s.top) for s in samples if s.usual == "number" and not s.top[:1].isdigit())
-    has_number = any(form(s.top) == "number" for s in samples)
-    in_brackets = any(re.fullmatch(r"[(\[（].*[)\]）]", s.top) for s in samples if s.usual == "number")
-    return not has_number and forms["word"] >= (1 if in_brackets else 2)
+    words = [s for s in samples if form(s.top) != "blank"]
+    misplaced = [s for s in words if s.usual == "number" and not s.top[0].isdigit()]
+    if not misplaced or any(form(s.top) != "word" for s in words):
+        return False
+    return len(misplaced) > 1 or len(words) == 1 < len(samples) or misplaced[0].top[0] in "([（"

@@ -1,5 +1,6 @@
 """The kind of a column, judged on all its cells and never on their order."""
 
+import re
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from julei.tables.column import Column
 from julei.tables.dates import MICROSECONDS_PER_DAY, may_be_dates, read_dates
 from julei.tables.encoding import encode, strays, without_codes
 from julei.tables.numbers import Floats, may_be_numbers, read_numbers, spread
-from julei.tables.spelling import MISSING, level_key
+from julei.tables.spelling import MISSING, level_key, words_of
 from julei.tables.table import Table
 from julei.tables.wording import count, quote, some
 
@@ -45,7 +46,7 @@ def find_kind(table: Table, name: str, codes: Codes) -> Finding:
         levels = [level for level in cells.dtype.categories if level_key(level) not in (codes or ())]
         finding = as_categories(table, name, codes)
         return replace(finding, column=replace(finding.column, kind="ordinal", levels=tuple(levels)))
-    if cells.dtype in (pl.Date, pl.Datetime):
+    if cells.dtype in (pl.Date, pl.Datetime) or _are_dates_by_name(table, name, codes):
         return as_dates(table, name, codes)
     if cells.dtype.is_numeric() or cells.dtype in (pl.Duration, pl.Null):
         return _binary_if_flags(table, as_numbers(table, name, codes))
@@ -57,6 +58,13 @@ def find_kind(table: Table, name: str, codes: Codes) -> Finding:
         if may_be_numbers(cells) and _mostly(table, name, read_numbers(table, name).values, codes):
             return _binary_if_flags(table, as_numbers(table, name, codes))
     return _as_words(table, name, codes)
+
+
+def _are_dates_by_name(table: Table, name: str, codes: Codes) -> bool:
+    """45322 and 20240131 are dates only under a name that says so."""
+    if not re.search(r"^date\b|(?<!to )\bdate$|日期", words_of(name)):
+        return False
+    return _mostly(table, name, read_dates(table, name).values, codes)
 
 
 def _is_code(cells: pl.Series) -> bool:
@@ -176,7 +184,7 @@ def parsed(table: Table, name: str) -> pl.Series:
     finding = find_kind(table, name, ())
     column = finding.column
     is_number = column.kind == "numeric" or column.levels == ("0", "1")
-    if cells.dtype != pl.String or (is_number and not column.missing):
+    if column.kind != "date" and (cells.dtype != pl.String or (is_number and not column.missing)):
         numbers = pl.Series(read_numbers(table, name).values, nan_to_null=True)
         return numbers.cast(pl.Int64) if ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all() else numbers
     if column.kind == "date" and not column.missing and not finding.is_guess:

@@ -14,6 +14,4 @@ def check_width(n_columns: int) -> None:
 
 def check_unpacked(n_bytes: int, name: str) -> None:
     if n_bytes > MAX_UNPACKED_BYTES:
-        raise InputError(
-            f"{name} unpacks to more than {MAX_UNPACKED_BYTES / 2**30:g} GiB; save it as Parquet or plain CSV."
-        )
+        raise InputError(f"{name} unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB; save it as plain CSV.")

@@ -79,7 +79,7 @@ def _label_column(table: Table) -> str | None:
     ):
         return first
     is_spare = len(others) == table.n_rows and len(set(cells)) == table.n_rows and "" not in cells
-    return first if is_spare and table.has_header else None
+    return first if is_spare and table.has_header and table.values[-1, -1] is not None else None
 
 
 def _entries(table: Table, names: list[str]) -> Floats:

@@ -42,9 +42,9 @@ def are_plain_numbers(cells: Sequence[str], separator: str) -> bool:
 def spread(cells: pl.Series, size: int = 60) -> list[str]:
     """Cells from all along a column: enough to rule out what most of it is not."""
     cells = cells.drop_nulls()
-    return cells.gather(
-        np.arange(size) * 2_654_435_761 % len(cells) if len(cells) > size else range(len(cells))
-    ).to_list()
+    if len(cells) > size:  # A prime step, so that no pattern in the rows keeps time with it.
+        cells = cells.gather(np.arange(size) * 2_654_435_761 % len(cells))
+    return cells.to_list()
 
 
 def may_be_numbers(cells: pl.Series) -> bool:
@@ -59,10 +59,9 @@ def read_numbers(table: Table, name: str, decimal: str | None = None, unit: str 
     cells = table.values[name]
     if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
         return table.cached(("numbers", name), lambda: Numbers(floats(cells)))
-    fitted = table.cached(("fitted numbers", name), list[Numbers])
-    if not fitted or (decimal, unit) not in ((None, None), fitted[0][1:]):
-        fitted[:] = [_read_text(table, name, decimal, unit)]
-    return fitted[0]
+    numbers = table.cached(("numbers", name, decimal, unit), lambda: _read_text(table, name, decimal, unit))
+    # Encoding the table of the fit asks again with the style that was found.
+    return table.cached(("numbers", name, numbers.decimal, numbers.unit), lambda: numbers)
 
 
 def floats(cells: pl.Series) -> Floats:
@@ -79,8 +78,7 @@ def _read_text(table: Table, name: str, decimal: str | None, unit: str | None) -
     unit = _common_unit(cells) if unit is None else unit
     if unit:
         cells = cells.str.normalize("NFKC").str.strip_chars().str.strip_suffix(unit)
-    marks = [table.decimal] if table.decimal else ".," if cells.str.contains("[.,]").any() else "."
-    readings = {mark: _parse(cells, mark) for mark in marks if mark == "." or _may_use_comma(table, cells)}
+    readings = {mark: _parse(cells, mark) for mark in table.decimal or _possible_marks(table, cells, decimal)}
     fewest = min(reading.null_count() for reading in readings.values())
     best = [mark for mark, reading in readings.items() if reading.null_count() == fewest]
     if len(best) > 1 and (differs := readings["."] != readings[","]).any():
@@ -88,8 +86,11 @@ def _read_text(table: Table, name: str, decimal: str | None, unit: str | None) -
     return Numbers(floats(readings[best[0]]), best[0], unit)
 
 
-def _may_use_comma(table: Table, cells: pl.Series) -> bool:
-    return "," in (table.decimal, _table_mark(table)) or cells.str.contains(",", literal=True).any()
+def _possible_marks(table: Table, cells: pl.Series, fitted: str | None) -> str:
+    if cells.str.contains(",", literal=True).any():
+        return ".,"
+    may_be_grouped = cells.str.contains(r"\.\d{3}\b").any()
+    return ".," if may_be_grouped and "," in (fitted, _table_mark(table)) else "."
 
 
 def _settle_mark(table: Table, name: str, fitted: str | None, row: int) -> str:

@@ -8,14 +8,17 @@ from julei.tables.categories import texts
 from julei.tables.column import Role
 from julei.tables.encoding import encode
 from julei.tables.kinds import Finding
+from julei.tables.spelling import words_of
 from julei.tables.table import Table, default_name
 
 CONSTANT = "constant"
+ROW_LABELS = "identifier: the row labels"
 _NEARLY_EMPTY = 0.8
 _THINGS = "sample|row|case|serial|record|customer|client|account|order|invoice|student|patient|subject|item"
 _ID_NAME = re.compile(
     rf"(^| )(id|uuid|guid|zip|zip ?code|post(al)? ?code|phone)$|^id |^({_THINGS}|user|cust|product|member)id$"
-    rf"|^({_THINGS}|phone) ?(no|nr|num|number|code)$|(编号|序号|学号|工号|账号|卡号|单号|证号|号码|代码|编码|邮编)$"
+    rf"|^({_THINGS}|phone) ?(no|nr|num|number|code)$"
+    r"|(编号|序号|学号|工号|账号|卡号|单号|证号|号码|代码|编码|邮编)$"
 )
 # Names that a measure can have too, so they only count where every value differs.
 _LABEL_NAME = re.compile(
@@ -26,7 +29,7 @@ _LABEL_NAME = re.compile(
 def find_role(table: Table, finding: Finding) -> tuple[Role, str]:
     column, share_missing = finding.column, finding.n_missing / table.n_rows
     if column.name == table.index:
-        return "id", "identifier: the row labels"
+        return "id", ROW_LABELS
     if share_missing >= _NEARLY_EMPTY:
         return "dropped", "empty" if share_missing == 1 else f"{min(share_missing, 0.99):.0%} empty"
     if finding.is_constant:
@@ -38,21 +41,19 @@ def find_role(table: Table, finding: Finding) -> tuple[Role, str]:
     return _role_of_words(table, finding) if column.kind in ("text", "nominal", "binary") else ("input", "")
 
 
-def _words_of(name: str) -> str:
-    """CustomerID, CUST_ID and 客户ID all end in the word id."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[^\x00-\x7f])(?=I[Dd]|id$)", " ", name)
-    return re.sub(r"[\W_]+", " ", spaced).strip().lower()
+def is_named_id(name: str) -> bool:
+    return bool(_ID_NAME.search(words_of(name)))
 
 
 def _role_of_numbers(table: Table, finding: Finding) -> tuple[Role, str]:
     """Whole numbers that all differ may be incomes, so it takes a name or a dense run to be an identifier."""
-    name, words = finding.column.name, _words_of(finding.column.name)
+    name, words = finding.column.name, words_of(finding.column.name)
     if table.is_array or len(table.names) == 1:
         return "input", ""
     values = encode(table, finding.column)
     if (values[:50] % 1 > 0).any():
         return "input", ""
-    is_named = bool(_ID_NAME.search(words))
+    is_named = is_named_id(name)
     span = np.fmax.reduce(values) - np.fmin.reduce(values) + 1
     is_unnamed_first = name == default_name(0) and (
         table.has_header or len(table.names) > 2 < table.n_rows / 2
@@ -66,8 +67,8 @@ def _role_of_numbers(table: Table, finding: Finding) -> tuple[Role, str]:
 
 
 def _role_of_words(table: Table, finding: Finding) -> tuple[Role, str]:
-    name, words = finding.column.name, _words_of(finding.column.name)
-    is_text, is_named = finding.column.kind == "text", bool(_ID_NAME.search(words))
+    name, words = finding.column.name, words_of(finding.column.name)
+    is_text, is_named = finding.column.kind == "text", is_named_id(name)
     if finding.n_distinct == table.n_rows:
         if texts(table, name).str.len_chars().to_numpy().mean() > 50:
             return "dropped", "free text"

@@ -21,12 +21,16 @@ ABSENT = frozenset(
 CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽])"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _NUMBER = re.compile(
-    rf"[-+−(]?{CURRENCY}? ?[-+−]?(?:\d+(?:[.,' ]\d{{3}})*(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)? ?(?:%|{CURRENCY})?[-)]?",
+    rf"[-+−(]?{CURRENCY}? ?[-+−]?(?:\d+(?:[.,' ]\d{{3}})*(?:[.,]\d*)?|[.,]\d+)(?:e[-+]?\d+)?"
+    rf" ?(?:%|{CURRENCY})?[-)]?",
     re.IGNORECASE,
 )
 _DATE = re.compile(
-    rf"\d{{1,4}}[-/.年]\d{{1,2}}[-/.月]\d|\d{{4}}(?:[-/]\d\d$|年\d+月)|\d\d?[- ]{_MONTH}\W+\d|{_MONTH}\W+\d\d?\W+\d"
+    rf"\d{{1,4}}[-/.年]\d{{1,2}}[-/.月]\d|\d{{4}}(?:[-/]\d\d$|年\d+月)"
+    rf"|\d\d?[- ]{_MONTH}\W+\d|{_MONTH}\W+\d\d?\W+\d"
 )
+
+_IDLE_ENDING = re.compile(r"^(-?\d+)\.0+$|([^\W\d]{2})[.。]$")
 
 Form = Literal["blank", "number", "date", "word"]
 
@@ -40,10 +44,16 @@ def name_key(name: str) -> str:
     return tidy(name).casefold().replace(" ", "")
 
 
+def words_of(name: str) -> str:
+    """CustomerID, CUST_ID and 客户ID all end in the word id."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[^\x00-\x7f])(?=I[Dd]|id$)", " ", name)
+    return re.sub(r"[\W_]+", " ", spaced).strip().lower()
+
+
 def level_key(text: str) -> str:
-    """What spellings of one category share. Case counts in one-letter codes, and 1.0 is 1."""
+    """What spellings of one category share. Case counts in one-letter codes; 1.0 is 1 and "yes." is yes."""
     text = tidy(text)
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", text.casefold()) if len(text) > 1 else text
+    return _IDLE_ENDING.sub(r"\1\2", text.casefold()) if len(text) > 1 else text
 
 
 @lru_cache(maxsize=4096)

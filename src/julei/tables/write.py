@@ -75,7 +75,7 @@ def _write_xlsx(frame: pl.DataFrame, file: BinaryIO) -> None:
             sheet.write_string(0, position, name, bold)
             sheet.set_column(position, position, 19 if columns[position].dtype == pl.Datetime else 12)
         writers = [_cell_writer(book, sheet, cells.dtype) for cells in columns]
-        for row, values in enumerate(pl.DataFrame(columns).iter_rows(), 1):
+        for row, values in enumerate(zip(*columns, strict=True), 1):
             for position, value in enumerate(values):
                 if value is not None:
                     writers[position](row, position, value)
@@ -90,7 +90,14 @@ def _for_sheet(cells: pl.Series) -> pl.Series:
     if (cells.str.len_chars() > _EXCEL_CELL_LENGTH).any():
         raise InputError(f"Column {quote(cells.name)} has a cell too long for a sheet; use --format csv.")
     is_number = cells.str.contains(_PLAIN_NUMBER)
-    return cells.cast(pl.Float64) if is_number.all() else cells
+    if is_number.all():
+        return cells.cast(pl.Float64)
+    is_code = cells.str.contains(r"^(0[0-9]+|[0-9]{16,})$").any()
+    numbers = pl.select(
+        pl.when(is_number & (not is_code)).then(cells.cast(pl.Float64, strict=False))
+    ).to_series()
+    mixed = [text if number is None else number for text, number in zip(cells, numbers, strict=True)]
+    return pl.Series(cells.name, mixed, dtype=pl.Object)
 
 
 def _cell_writer(book: Any, sheet: Any, dtype: pl.DataType) -> Callable[[int, int, Any], object]:
@@ -103,4 +110,8 @@ def _cell_writer(book: Any, sheet: Any, dtype: pl.DataType) -> Callable[[int, in
         return lambda row, position, value: sheet.write_datetime(row, position, value, style)
     if dtype == pl.Boolean:
         return sheet.write_boolean
+    if dtype == pl.Object:
+        return lambda row, position, value: (
+            sheet.write_string if isinstance(value, str) else sheet.write_number
+        )(row, position, value)
     return sheet.write_number if dtype.is_numeric() else sheet.write_string
