@@ -198,3 +198,16 @@ def test_new_rows_are_read_as_at_the_fit(saved):
 def test_damaged_description(change):
     with pytest.raises(InputError, match="damaged"):
         Column.from_json(Column("a", "numeric").to_json() | change)
+
+
+def test_blanks_of_a_checklist_are_absent():
+    _, values, notes = infer({"tick": ["x"] + [None] * 5, "asked": ["y", "n", None] * 2}, kind="*=presence")
+    assert_array_equal([values["tick"], values["asked"]], [[1, 0, 0, 0, 0, 0], [1, 0, nan] * 2])
+    assert "blanks in 'tick'" in notes
+
+
+def test_new_dates_are_never_guessed():
+    column = infer({"d": ["2024-01-31", "2024-02-01"]}, columns="d")[0]["d"]
+    assert encode(read({"d": ["31/01/2024"]}), column) == 19753
+    with pytest.raises(InputError, match="day or month first"):
+        encode(read({"d": ["01/02/2024"]}), column)

@@ -3,6 +3,7 @@ import gzip
 import io
 import subprocess
 import sys
+import zipfile
 
 import numpy as np
 import pandas as pd
@@ -33,6 +34,7 @@ SAME_TABLE = {
     "padded title": "Sales,,\nRows:,3,\n,,\n" + CLEAN,
     "group row": ",Measures,\n" + CLEAN,
     "units row": f"{HEADER}\n,kg,m\n{BODY}",
+    "dashes for units": f"{HEADER}\n,-,-\n{BODY}",
     "empty rows": CLEAN.replace("\nBob", "\n\n,,\n  \nBob") + ",,\n\n",
     "empty column": CLEAN.replace("\n", ",\n"),
     "totals": CLEAN + "Total,2.25,2040\n",
@@ -212,6 +214,7 @@ def test_pandas_index_is_restored():
 def test_arrays_and_lists():
     assert read_table(np.array([1.5, np.nan])).rows() == [(1.5,), (None,)]
     assert read_table([[1, "a"], [2.5, "b"]]).rows() == [(1.0, "a"), (2.5, "b")]
+    assert read_table([["a", "b"], [1, 2]], header=True).to_dicts() == [{"a": 1, "b": 2}]
     assert read_table(np.ma.masked_equal([1, 9], 9)).rows() == [(1,), (None,)]
     for bad in ([[1, 2], [3]], {"a": [1, 2], "b": [1]}, np.zeros((2, 2, 2)), [], None, "no such file.csv"):
         with pytest.raises(InputError):
@@ -228,3 +231,28 @@ write_table(read_table({{"a": [1, 2]}}), path := {str(tmp_path / "a.xlsx")!r}, "
 assert read_table(path).rows() == [(1,), (2,)]
 """
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_small_files_that_span_too_many_cells(saved, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "a.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", 1)
+        sheet.write("XFD100000", 1)
+    for path in (tmp_path / "a.xlsx", saved("1," * 9999 + "1" + "\n" * 100_000)):
+        with pytest.raises(InputError, match="spans 100,000 rows"):
+            read(path, separator=",")
+
+
+def test_ods(tmp_path):
+    prefix = "urn:oasis:names:tc:opendocument:xmlns"
+    cells = ['"string"><text:p>x</text:p>', '"float" office:value="1.5">']
+    rows = "".join(
+        f"<table:table-row><table:table-cell office:value-type={cell}</table:table-cell></table:table-row>"
+        for cell in cells
+    )
+    spaces = " ".join(f'xmlns:{space}="{prefix}:{space}:1.0"' for space in ("office", "table", "text"))
+    with zipfile.ZipFile(tmp_path / "a.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        archive.writestr("content.xml", f'<a {spaces}><table:table table:name="S">{rows}</table:table></a>')
+    assert read_table(tmp_path / "a.ods").to_dicts() == [{"x": 1.5}]

@@ -31,6 +31,7 @@ class Column:
     """Where a number is cut into the levels. An edge belongs to the level above it."""
     present: tuple[str, ...] = ()
     """The values that count as present; if none, all but the usual spellings of no."""
+    blank_is_absent: bool = False
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -62,6 +63,7 @@ class Column:
             self.kind in KINDS
             and self.role in ROLES
             and self.weight >= 0
+            and isinstance(self.blank_is_absent, bool)
             and self.decimal in (".", ",")
             and self.date_order in ("", "dmy", "mdy")
             and list(self.edges) == sorted(self.edges)

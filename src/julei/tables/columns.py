@@ -87,23 +87,27 @@ def _options_by_column(table: Table, named: dict[str, Names]) -> dict[str, str]:
 
 
 def _decide(table: Table, name: str, asked: _Asked) -> Finding:
-    option, codes = asked.options.get(name), asked.codes.get(name, asked.codes.get(EVERY))
+    codes = asked.codes.get(name, asked.codes.get(EVERY))
     finding = find_kind(table, name, codes)
     role, reason = _role(table, finding, asked)
-    spec = "numeric" if option == "--weights" else asked.kinds.get(name)
-    if spec is None and (role == "input" or reason == CONSTANT):
-        spec = asked.kinds.get(EVERY)
-    if spec is None and finding.column.kind == "text" and role == "input":
-        spec = "numeric" if finding.is_code else "nominal"
-    if spec is not None:
+    if spec := _spec(finding, role, asked):
         finding = apply_spec(table, finding, spec, codes)
     if finding.column.kind == "text" and role == "input":
         role, reason = "dropped", "text, by --kind"
-    if finding.column.kind == "presence" and reason == CONSTANT:  # A sign that all rows share counts.
-        role, reason = "input", ""
     finding.column = replace(finding.column, role=role, reason=reason)
     _check(table, finding)
     return finding
+
+
+def _spec(finding: Finding, role: Role, asked: _Asked) -> str | None:
+    """The kind that was asked for, or that the column needs in order to have its role."""
+    name = finding.column.name
+    if asked.options.get(name) == "--weights":
+        return "numeric"
+    if role != "input":
+        return asked.kinds.get(name)
+    needed = ("numeric" if finding.is_code else "nominal") if finding.column.kind == "text" else None
+    return asked.kinds.get(name, asked.kinds.get(EVERY, needed))
 
 
 def _role(table: Table, finding: Finding, asked: _Asked) -> tuple[Role, str]:
@@ -114,7 +118,9 @@ def _role(table: Table, finding: Finding, asked: _Asked) -> tuple[Role, str]:
     role, reason = find_role(table, finding)
     if asked.has_columns and (role == "input" or reason == CONSTANT):
         return "dropped", _LEFT_OUT
-    return ("input", "") if name in asked.kinds and not asked.has_columns else (role, reason)
+    # A sign that every row shares counts towards likeness, and a checklist is blank but for its ticks.
+    is_sign = finding.is_constant and asked.kinds.get(EVERY, "").lower().startswith("presence")
+    return ("input", "") if (name in asked.kinds or is_sign) and not asked.has_columns else (role, reason)
 
 
 def _check(table: Table, finding: Finding) -> None:

@@ -13,7 +13,7 @@ from julei.errors import InputError
 from julei.tables.body import data_rows, name_columns, take
 from julei.tables.dialect import Dialect, Record, find_dialect, records, to_utf8
 from julei.tables.header import HEAD_ROWS, Options, Row, Top, filled, find_top, is_staircase
-from julei.tables.limits import MAX_CELL_LENGTH, check_width
+from julei.tables.limits import MAX_CELL_LENGTH, check_span, check_width
 from julei.tables.numbers import are_plain_numbers
 from julei.tables.spelling import form
 from julei.tables.table import Table
@@ -39,6 +39,8 @@ def read_delimited(data: bytes, name: str, options: Options) -> Table:
     top.notes[:0] = notes
     text = _Text(data, name, dialect, options, head, top)
     text.check_not_split()
+    if text.width > 100:
+        check_span(data.count(b"\n") or data.count(b"\r"), text.width, name, len(data))
     return text.read_regular() or text.read_by_record()
 
 
@@ -147,7 +149,7 @@ class _Text:
 
     def _table_of(self, body: pl.DataFrame, is_typed: bool) -> Table:
         rows = data_rows(body, self.top.notes)
-        table = self._table(take(body, rows), names := name_columns(body, self.top))
+        table = self._table(take(body, rows).rechunk(), names := name_columns(body, self.top))
         if is_typed:
             table.read_cells = lambda: take(self._parse([False] * self.width), rows)[list(names)].rename(
                 names

@@ -32,7 +32,12 @@ def encode(table: Table, column: Column) -> Floats:
     if column.kind == "text":
         return np.full(table.n_rows, np.nan)
     if column.kind == "date":
-        return _checked(table, name, column, read_dates(table, name, column.date_order).values, "a date")
+        dates = read_dates(table, name, column.date_order)
+        if dates.is_guess:
+            raise InputError(
+                f"The dates in {quote(name)} can be read day or month first; write them as 2024-01-31."
+            )
+        return _checked(table, name, column, dates.values, "a date")
     if column.kind == "presence":
         return _presence(table, name, column)
     if column.kind not in ("numeric", "ratio") and not column.edges:
@@ -88,4 +93,5 @@ def _presence(table: Table, name: str, column: Column) -> Floats:
             return None
         return float(key.casefold() in present if present else key.casefold() not in ABSENT)
 
-    return recode(table, name, code_of)
+    values = recode(table, name, code_of)
+    return np.nan_to_num(values) if column.blank_is_absent else values

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from julei.errors import InputError
 from julei.tables.table import Table, unique_names
@@ -14,7 +15,7 @@ from julei.tables.wording import quote
 NAME = "the data"
 
 
-def from_memory(source: Any) -> Table:
+def from_memory(source: Any, header: bool | None = None) -> Table:
     library = {kind.__module__.partition(".")[0] for kind in type(source).__mro__}
     if "pandas" in library and hasattr(source, "index"):
         return _from_pandas(source.to_frame() if source.ndim == 1 else source)
@@ -23,7 +24,8 @@ def from_memory(source: Any) -> Table:
     if isinstance(source, pl.DataFrame):
         return from_columns(source.columns, source)
     if hasattr(source, "__arrow_c_stream__"):
-        frame = pl.DataFrame(source)
+        cells = pl.Series(source)
+        frame = cells.struct.unnest() if cells.dtype == pl.Struct else cells.to_frame()
         table = from_columns(frame.columns, frame)
         table.to_native = (lambda frame, _: frame.to_arrow()) if "pyarrow" in library else None
         return table
@@ -32,7 +34,7 @@ def from_memory(source: Any) -> Table:
     if isinstance(source, list | tuple) and source and all(isinstance(row, Mapping) for row in source):
         names = dict.fromkeys(name for row in source for name in row)
         return from_columns(names, (_series([row.get(name) for row in source]) for name in names))
-    return _from_array(source)
+    return _from_array(source, bool(header))
 
 
 def from_columns(header: Iterable[object], columns: Iterable[pl.Series], name: str = NAME) -> Table:
@@ -62,6 +64,8 @@ def _series(values: Any) -> pl.Series:
         return _pandas_series(values)
     if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "biuf":
         return pl.Series(values.astype(values.dtype.newbyteorder("="), copy=False))
+    if isinstance(values, Mapping):
+        values = values.values()
     if isinstance(values, str) or not isinstance(values, Iterable):
         raise InputError(f"Each column must be a list of values, not {quote(values)}.")
     if isinstance(values, np.ndarray) and values.dtype.kind == "M":
@@ -73,12 +77,22 @@ def _series(values: Any) -> pl.Series:
     return pl.Series(items, strict=False) if len(kinds) == 1 and not kinds & {list, dict} else _as_text(items)
 
 
-def _from_array(source: Any) -> Table:
+def _from_array(source: Any, has_header: bool) -> Table:
+    array = _as_array(source)
+    if array.dtype.names:
+        return from_columns(array.dtype.names, (_series(array[name]) for name in array.dtype.names))
+    columns = array[None] if array.ndim == 1 else array.T
+    if has_header and len(array):
+        return from_columns(columns[:, 0], map(_series, columns[:, 1:]))
+    table = from_columns([""] * len(columns), map(_series, columns))
+    table.has_header, table.is_array = False, True
+    return table
+
+
+def _as_array(source: Any) -> NDArray[Any]:
     if hasattr(source, "toarray"):
         raise InputError("A sparse matrix is not read as a table; pass its .toarray(), or use an estimator.")
     array = np.asarray(source, dtype=object if isinstance(source, list | tuple) else None)
-    if array.dtype.names:
-        return from_columns(array.dtype.names, (_series(array[name]) for name in array.dtype.names))
     if array.ndim not in (1, 2) or array.dtype.kind == "c":
         raise InputError(
             "The data must be a path, a data frame, or real values in one or two dimensions; "
@@ -88,10 +102,7 @@ def _from_array(source: Any) -> Table:
         array = np.array(source.tolist(), dtype=object)
     if array.ndim == 1 and array.dtype == object and any(map(np.ndim, array)):
         raise InputError(_ragged_message([np.size(row) for row in array]))
-    columns = array[None] if array.ndim == 1 else array.T
-    table = from_columns([""] * len(columns), map(_series, columns))
-    table.has_header, table.is_array = False, True
-    return table
+    return array
 
 
 def _ragged_message(lengths: list[int]) -> str:
@@ -140,7 +151,7 @@ def _to_pandas(index: Any, index_column: str | None, frame: pl.DataFrame, keep_i
     def convert(cells: pl.Series) -> Any:
         if isinstance(cells.dtype, pl.Enum):
             return pd.Categorical(cells.to_list(), cells.dtype.categories.to_list(), ordered=True)
-        return cells.to_numpy()
+        return cells.to_list() if cells.dtype == pl.Int128 else cells.to_numpy()
 
     columns = {
         cells.name: convert(cells) for cells in frame if not (keep_index and cells.name == index_column)

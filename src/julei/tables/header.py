@@ -132,6 +132,8 @@ def _are_numbered(samples: list[_Sample], corner: _Sample) -> bool:
 
 def _continues_header(rows: Sequence[Row]) -> bool:
     """Whether the first row has words where the rest have numbers, as a row of units does."""
+    if rows and len(cells := filled(rows[0])) > 1 and not "".join(cells).strip("-—–"):
+        return True  # Dashes for no unit, or a rule under the names.
     samples = _samples(rows[0], rows[1:]) if rows else []
     words = [s for s in samples if form(s.top) != "blank"]
     misplaced = [s for s in words if s.usual == "number" and not s.top[0].isdigit()]

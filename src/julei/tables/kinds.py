@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from julei.tables.categories import find_levels, recode, spellings, texts
+from julei.tables.categories import find_levels, recode, texts
 from julei.tables.column import Column
 from julei.tables.dates import MICROSECONDS_PER_DAY, may_be_dates, read_dates
 from julei.tables.encoding import encode, strays, without_codes
@@ -78,7 +78,8 @@ def _is_code(cells: pl.Series) -> bool:
 
 def _mostly(table: Table, name: str, values: Floats, codes: Codes) -> bool:
     """Whether the cells that were not read are slips, rather than a sign of another kind."""
-    n_read = int(np.isfinite(values).sum())
+    if not (n_read := int(np.isfinite(values).sum())):
+        return False
     bad = strays(table, name, values, codes or ())
     if n_read <= len(bad) or bad.n_unique() > _MAX_STRAY_SPELLINGS:
         return False
@@ -166,7 +167,9 @@ def as_categories(table: Table, name: str, codes: Codes) -> Finding:
 def _as_words(table: Table, name: str, codes: Codes) -> Finding:
     """Categories, or text where they are too many or too long to be."""
     cells = texts(table, name)
-    if (n_distinct := spellings(table, name).height) > MAX_LEVELS:
+    if (
+        n_distinct := cells.drop_nulls().hash().n_unique()
+    ) > MAX_LEVELS:  # Hashes count far faster than text.
         return Finding(Column(name, "text"), cells.null_count(), False, n_distinct)
     finding = as_categories(table, name, codes)
     levels, n_filled = finding.column.levels, table.n_rows - finding.n_missing

@@ -152,7 +152,10 @@ def _check(
 
     values = square.values
     slack, diagonal = _TOLERANCE * np.abs(values).max(), np.eye(len(values), dtype=bool)
-    refuse(np.abs(values - values.T) > slack, "which differs from its mirror image across the diagonal")
+    refuse(
+        np.abs(values / 2 - values.T / 2) > slack / 2,
+        "which differs from its mirror image across the diagonal",
+    )
     if (np.abs(values.diagonal() - 1) <= _TOLERANCE).all():
         refuse(
             np.abs(values) > 1 + _TOLERANCE, "but a matrix with 1 on its diagonal must lie within -1 and 1"

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from julei.tables.spelling import CURRENCY, form
+from julei.tables.spelling import CURRENCY, form, tidy
 from julei.tables.table import Table
 
 Floats = NDArray[np.float64]
@@ -18,7 +18,7 @@ _DIGITS = {
     ".": r"(\d+|[1-9]\d{0,2}(,\d\d)*([,' ]\d{3})+)(\.\d*)?|\.\d+",
     ",": r"(\d+|[1-9]\d{0,2}([.' ]\d{3})+)(,\d*)?|,\d+",
 }
-_UNIT = r"^[-+−]?[\d.,' ]*\d ?([\p{L}°][\p{L}/]{0,7}[23]?)$"
+_WITH_UNIT = re.compile(r"^[-+−]?[\d.,' ]*\d ?((?:[^\W\d_]|[°/]){1,8}[23]?)$")
 
 
 class Numbers(NamedTuple):
@@ -48,10 +48,8 @@ def spread(cells: pl.Series, size: int = 60) -> list[str]:
 
 
 def may_be_numbers(cells: pl.Series) -> bool:
-    sample = [cell for cell in spread(cells) if form(cell) != "blank"]
-    return (
-        sum(form(cell) == "number" or cell.lstrip(" -")[:1].isdigit() for cell in sample) >= len(sample) / 5
-    )
+    forms = [form(cell) for cell in spread(cells)]
+    return forms.count("number") >= (len(forms) - forms.count("blank")) / 5 or bool(_sampled_unit(cells))
 
 
 def read_numbers(table: Table, name: str, decimal: str | None = None, unit: str | None = None) -> Numbers:
@@ -116,11 +114,17 @@ def _table_mark(table: Table) -> str | None:
 
 def _common_unit(cells: pl.Series) -> str:
     """The unit beside every number, if there is one. A lone 5k among plain numbers is not 5."""
-    if any(form(cell) == "number" for cell in spread(cells)):
-        return ""
-    cells = cells.str.normalize("NFKC").str.strip_chars()
-    units = cells.filter(cells.str.contains(r"\d")).str.extract(_UNIT).unique()
-    return units[0] or "" if len(units) == 1 else ""
+    if unit := _sampled_unit(cells):
+        cells = cells.str.normalize("NFKC").str.strip_chars()
+        if (cells.str.ends_with(unit) | ~cells.str.contains(r"\d")).all():
+            return unit
+    return ""
+
+
+def _sampled_unit(cells: pl.Series) -> str:
+    matches = (_WITH_UNIT.match(tidy(cell)) for cell in spread(cells) if re.search(r"\d", cell))
+    units = {match[1] if match else "" for match in matches}
+    return units.pop() if len(units) == 1 else ""
 
 
 def _parse(cells: pl.Series, decimal: str) -> pl.Series:
@@ -141,5 +145,7 @@ def _dressed(cells: pl.Expr, decimal: str) -> pl.Expr:
     digits = bare.str.replace_all("[,' ]" if decimal == "." else "[.' ]", "").str.replace(
         ",", ".", literal=True
     )
-    number = digits.cast(pl.Float64, strict=False) / pl.when(text.str.ends_with("%")).then(100).otherwise(1)
+    number = (
+        pl.when(text.str.ends_with("%")).then(digits + "e-2").otherwise(digits).cast(pl.Float64, strict=False)
+    )
     return pl.when(bare.str.contains(rf"^[-+]?({_DIGITS[decimal]})([eE][-+]?\d+)?$")).then(number)

@@ -37,7 +37,7 @@ def read(
         raise InputError(f"--decimal takes '.' or ',', not {quote(decimal)}.")
     options = Options(sheet, encoding, header, separator, _DECIMAL_MARKS[decimal], expect)
     is_path = isinstance(source, str | os.PathLike)
-    table = from_file(os.fspath(source), options) if is_path else from_memory(source)
+    table = from_file(os.fspath(source), options) if is_path else from_memory(source, header)
     table.decimal = options.decimal
     return table
 

@@ -14,6 +14,7 @@ from julei.tables.table import Table, default_name
 CONSTANT = "constant"
 ROW_LABELS = "identifier: the row labels"
 _NEARLY_EMPTY = 0.8
+_TIME_OF_DAY = re.compile(r"[0-2]?\d(:[0-5]\d(:[\d.]+)?|\.[0-5]\d\.[0-5]\d)")
 _THINGS = "sample|row|case|serial|record|customer|client|account|order|invoice|student|patient|subject|item"
 _ID_NAME = re.compile(
     rf"(^| )(id|uuid|guid|zip|zip ?code|post(al)? ?code|phone)$|^id |^({_THINGS}|user|cust|product|member)id$"
@@ -61,7 +62,7 @@ def _role_of_numbers(table: Table, finding: Finding) -> tuple[Role, str]:
     is_run = table.n_rows <= span <= 1.5 * table.n_rows and (table.n_rows >= 20 or is_unnamed_first)
     if not (is_named or is_run or _LABEL_NAME.search(words)) or (values % 1 > 0).any():
         return "input", ""
-    if not finding.n_missing and len(np.unique(values)) == table.n_rows:
+    if not finding.n_missing and table.values[name].n_unique() == table.n_rows:
         return "id", "identifier: a running number" if is_run else "identifier: every value differs"
     return ("dropped", "an identifier by its name, though values repeat") if is_named else ("input", "")
 
@@ -74,6 +75,8 @@ def _role_of_words(table: Table, finding: Finding) -> tuple[Role, str]:
             return "dropped", "free text"
         if is_text or is_named or finding.is_code or name == table.names[0] or _LABEL_NAME.search(words):
             return "id", "identifier: every value differs"
+    if finding.column.levels and all(map(_TIME_OF_DAY.fullmatch, finding.column.levels)):
+        return "describe", "a time of day"
     if is_text:
         return "dropped", f"text with {finding.n_distinct:,} different values"
     return ("describe", "an identifier by its name, though values repeat") if is_named else ("input", "")

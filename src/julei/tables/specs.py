@@ -24,7 +24,7 @@ def apply_spec(table: Table, found: Finding, spec: str, codes: Codes) -> Finding
         case ("numeric" | "ratio") as measure, "":
             return _changed(_numbers(table, found, codes), kind=measure)
         case "date", order if order in ("", *ORDERS):
-            return _readable(table, as_dates(table, name, codes, order), found, codes)
+            return _dates(table, found, order, codes)
         case "text", "":
             return replace(found, column=Column(name, "text"), notes=[])
         case "nominal", "":
@@ -32,9 +32,7 @@ def apply_spec(table: Table, found: Finding, spec: str, codes: Codes) -> Finding
         case "binary", "":
             return found if found.column.kind == "binary" else _binary(_categories(table, found, codes))
         case "presence", _:
-            present = tuple(value.strip() for value in detail.split(",") if value.strip())
-            finding = _categories(table, found, codes)
-            return _changed(finding, kind="presence", levels=("absent", "present"), present=present)
+            return _presence(table, _categories(table, found, codes), detail)
         case "ordinal", _ if detail.isdecimal() or detail.startswith("cut:"):
             return _binned(table, _numbers(table, found, codes), detail)
         case "ordinal", _:
@@ -52,6 +50,15 @@ def _numbers(table: Table, found: Finding, codes: Codes) -> Finding:
     return _readable(table, as_numbers(table, found.column.name, codes), found, codes)
 
 
+def _dates(table: Table, found: Finding, order: str, codes: Codes) -> Finding:
+    finding = as_dates(table, found.column.name, codes, order)
+    if order not in ("", finding.column.date_order):
+        raise InputError(
+            f"The dates in {quote(found.column.name)} are not in the order {order} that --kind gives."
+        )
+    return _readable(table, finding, found, codes)
+
+
 def _readable(table: Table, finding: Finding, found: Finding, codes: Codes) -> Finding:
     """Refuse to make numbers or dates of a column that mostly holds something else."""
     if finding.n_missing - found.n_missing > (table.n_rows - found.n_missing) / 2:
@@ -66,6 +73,15 @@ def _categories(table: Table, found: Finding, codes: Codes) -> Finding:
     finding = as_categories(table, found.column.name, codes)
     finding.notes += [note for note in found.notes if "--missing" in note]
     return finding
+
+
+def _presence(table: Table, finding: Finding, detail: str) -> Finding:
+    present = tuple(value.strip() for value in detail.split(",") if value.strip())
+    finding = _changed(finding, kind="presence", levels=("absent", "present"), present=present)
+    if not finding.n_missing or (encode(table, finding.column) == 0).any():
+        return finding
+    finding.notes.append(f"Took blanks in {quote(finding.column.name)} as absent, since no cell says so.")
+    return replace(_changed(finding, blank_is_absent=True), n_missing=0)
 
 
 def _binary(finding: Finding) -> Finding:

@@ -1,5 +1,6 @@
 """A table as it was read: named columns of cells, and what reading decided."""
 
+import re
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -15,6 +16,7 @@ from julei.tables.spelling import name_key
 from julei.tables.wording import quote, some
 
 T = TypeVar("T")
+_POLARS_PATTERN = re.compile(r"\^.*\$|\*")  # Names that Polars would take for a choice of columns.
 
 
 @dataclass(eq=False)
@@ -39,7 +41,7 @@ class Table:
 
     def __post_init__(self) -> None:
         if self.values.is_empty():
-            raise InputError(f"There are no rows of data in {self.name}.")
+            raise InputError(f"There are no rows to read in {self.name}.")
 
     @cached_property
     def names(self) -> list[str]:
@@ -104,6 +106,7 @@ def unique_names(header: Sequence[object], notes: list[str]) -> list[str]:
     """Trimmed names, with blanks filled in and repeats numbered."""
     check_width(len(header))
     names = [" ".join(str(cell).split()) or default_name(i) for i, cell in enumerate(header)]
+    names = [f"[{name}]" if _POLARS_PATTERN.fullmatch(name) else name for name in names]
     taken, renamed = set(names), []
     seen: dict[str, int] = {}
     for position, name in enumerate(names):
