@@ -1,0 +1,120 @@
+"""Sources of row blocks: what the drivers of scalable methods take instead of an array.
+
+A step is a function of one block, and the driver combines the outcomes in block order. Boundaries
+depend on the size of the input alone, so sums are the same on any number of threads.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+from julei.engine import progress
+from julei.engine.arrays import Array, SparseRows, frozen, round_up
+from julei.engine.threads import parallel_map
+
+Outcome = TypeVar("Outcome")
+
+_SMALLEST = 1 << 19  # work below which a block is not worth handing to a thread
+_LARGEST = 1 << 28  # and above which Ctrl-C would wait too long
+_ROW_COST = 14  # the work of a row apart from its cells, in cells
+_USUAL_COUNT = 16
+
+
+@dataclass(slots=True)
+class Block:
+    """Consecutive rows, and what steps have left with them for later steps."""
+
+    rows: Array | SparseRows
+    weights: Array
+    start: int
+    state: dict[str, Any] = field(default_factory=dict)
+
+
+class Source(Protocol):
+    """Rows in fixed blocks, wherever they are kept."""
+
+    shape: tuple[int, int]
+    dtype: np.dtype[Any]
+    sparse: bool
+    lone: Block | None  # the only block, where there is just one and it is at hand
+
+    def map(self, step: Callable[..., Outcome], *arguments: Any) -> list[Outcome]:
+        """`step(block, *arguments)` for every block, in order."""
+
+    def take(self, indices: Array | slice) -> Any:
+        """The given rows, as an array or a SciPy CSR array."""
+
+
+class Memory:
+    """A source over a float array or a canonical SciPy CSR array.
+
+    `effort` is how many times a step goes over each cell, roughly; 0 keeps the rows in one block.
+    """
+
+    def __init__(self, rows: Any, weights: Array | None = None, effort: float = 1) -> None:
+        self._rows = rows
+        self.shape, self.dtype, self.sparse = rows.shape, rows.dtype, not isinstance(rows, np.ndarray)
+        size = self._block_size(effort)
+        ones = np.ones(size) if weights is None else weights
+
+        def cut(span: tuple[int, int]) -> Block:
+            start, stop = span
+            block_weights = ones[: stop - start] if weights is None else weights[start:stop]
+            return Block(self._slice(start, stop), frozen(block_weights, np.float64), start)
+
+        spans = list(pairwise([*range(0, self.shape[0], size), self.shape[0]]))
+        copies = not self.sparse and not rows.flags.c_contiguous
+        self._blocks = parallel_map(cut, spans) if copies else [cut(span) for span in spans]
+        self.lone = self._blocks[0] if len(self._blocks) == 1 else None
+
+    def _block_size(self, effort: float) -> int:
+        n, d = self.shape
+        cells = self._rows.nnz if self.sparse else n * d
+        work = int((cells + n * _ROW_COST) * effort)
+        # Each block returns sums for every column and cluster, which only many rows repay.
+        count = min(_USUAL_COUNT, work // _SMALLEST, max(2, int(cells / (d * 512 * (effort or 1)))))
+        count = max(count - count % 2, work // _LARGEST, 1)
+        return round_up(-(-n // count), 64)
+
+    def _slice(self, start: int, stop: int) -> Array | SparseRows:
+        if not self.sparse:
+            return frozen(self._rows[start:stop])
+        starts = self._rows.indptr[start : stop + 1].astype(np.int64)
+        cells = slice(starts[0], starts[-1])
+        columns = frozen(self._rows.indices[cells], np.uint32)
+        return SparseRows(frozen(self._rows.data[cells]), columns, frozen(starts - starts[0]))
+
+    def map(self, step: Callable[..., Outcome], *arguments: Any) -> list[Outcome]:
+        if self.lone:
+            progress.pulse()
+            return [step(self.lone, *arguments)]
+        return parallel_map(lambda block: step(block, *arguments), self._blocks)
+
+    def take(self, indices: Array | slice) -> Any:
+        return self._rows[indices]
+
+
+def dense_rows(source: Source, indices: Array | slice) -> Array:
+    """The given rows as a float64 array."""
+    rows = source.take(indices)
+    return np.asarray(rows.toarray() if source.sparse else rows, np.float64)
+
+
+def all_weights(source: Source) -> Array:
+    return source.lone.weights if source.lone else joined(source, lambda block: block.weights)
+
+
+def summed(source: Source, step: Callable[..., Any], *arguments: Any) -> Any:
+    """The sum of a step's outcomes, in block order. Steps must return arrays of their own."""
+    total, *others = source.map(step, *arguments)
+    for other in others:
+        total += other
+    return total
+
+
+def joined(source: Source, step: Callable[..., Array], *arguments: Any) -> Array:
+    """A step's outcomes end to end."""
+    return np.concatenate(source.map(step, *arguments))

@@ -1,0 +1,103 @@
+"""The one way that code is compiled.
+
+Compiled code is serial, releases the GIL and never allocates: drivers hand it its arrays, and small
+work areas come from `scratch`. That leaves out reference counting, which costs both run time and
+compile time.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, overload
+from numba.np.arrayobj import populate_array
+
+from julei.engine.cache import DiskCache
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, for calls from Python and from other kernels, and keep the result on disk."""
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher._cache = DiskCache(f"{function.__module__}.{function.__name__}")
+    # Otherwise each constant that another kernel passes would compile this one again.
+    template = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda given, named: template(tuple(map(types.unliteral, given)), named)
+    return cast(Function, dispatcher)
+
+
+def part(*, of: Callable[..., Any] | None = None, on: type | None = None, reorder: bool = False) -> Any:
+    """Mark a function that only kernels call; it is compiled into them.
+
+    `of=f, on=T` makes it the version of the part `f` for a first argument of the named tuple `T`.
+    `reorder` lets sums be reassociated, so that a plain loop vectorises.
+    """
+
+    def register(function: Function) -> Function:
+        versions = (of or function).__dict__.setdefault("versions", {})
+        versions[on] = function
+        options = {**_OPTIONS, "forceinline": True, "fastmath": {"contract", "reassoc"} if reorder else False}
+
+        def choose(*arguments: Any) -> Function | None:
+            chosen = versions.get(getattr(arguments[0], "instance_class", None), versions[None])
+            return function if chosen is function else None
+
+        overload(of or function, jit_options=options, strict=False)(choose)
+        return function
+
+    return register
+
+
+def driver(function: Function) -> Function:
+    """A loop over steps that is compiled whole when its first argument is a named tuple of arrays.
+
+    On a source of blocks it stays plain Python, with threads and Ctrl-C between steps. On one small
+    block, where Python's overhead would be most of the time, the same code runs as one kernel.
+    """
+    compiled = kernel(function)
+
+    @functools.wraps(function)
+    def run(rows: Any, *arguments: Any) -> Any:
+        return (compiled if isinstance(rows, tuple) else function)(rows, *arguments)
+
+    return same_as(compiled)(cast(Function, run))
+
+
+def same_as(compiled: Any) -> Callable[[Function], Function]:
+    """Let compiled code that calls the decorated Python function call the kernel `compiled` instead."""
+
+    def register(function: Function) -> Function:
+        function.__dict__["_numba_type_"] = numba.typeof(compiled)
+        return function
+
+    return register
+
+
+def primitive(define: Callable[..., Any]) -> Any:
+    """An operation written in LLVM: `define` takes its arguments' types, and returns a signature and
+    a code generator. Constants arrive as literal types."""
+    return intrinsic(prefer_literal=True)(define)
+
+
+@primitive
+def scratch(_: Any, length: Any, dtype: Any) -> Any:
+    """An uninitialised array of a constant length on the stack. It lasts until the function returns."""
+    result = types.Array(dtype.dtype, 1, "C")
+
+    def generate(context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
+        data = cgutils.alloca_once(builder, context.get_data_type(result.dtype), size=length.literal_value)
+        data.align = 64
+        array = context.make_array(result)(context, builder)
+        size = np.dtype(result.dtype.name).itemsize
+        count, step = (context.get_constant(types.intp, value) for value in (length.literal_value, size))
+        populate_array(array, data=data, shape=[count], strides=[step], itemsize=step, meminfo=None)
+        return array._getvalue()
+
+    return result(length, dtype), generate

@@ -1,0 +1,1 @@
+"""Finding what is near: the nearest centre of every row."""

@@ -1,0 +1,46 @@
+"""Each row's nearest centre and its distance."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from julei.engine.arrays import Array, SparseRows
+from julei.engine.blocks import Block
+from julei.engine.jit import kernel
+from julei.search.bounds import loose_bounds, reassign
+from julei.search.centres import Centres, arrange
+from julei.search.rows import squared_distance
+from julei.search.screen import Screened
+
+
+class Nearest(NamedTuple):
+    labels: Array  # int32
+    squared_distances: Array
+
+
+def nearest(data: Screened, centres: Array) -> Nearest:
+    """Exact, with ties to the first centre, so a row gets the same label alone as in any batch."""
+    outcomes = data.source.map(_nearest_in_block, arrange(centres, data.frame))
+    return outcomes[0] if len(outcomes) == 1 else Nearest(*map(np.concatenate, zip(*outcomes, strict=True)))
+
+
+def _nearest_in_block(block: Block, centres: Centres) -> Nearest:
+    n = len(block.weights)
+    bounds = loose_bounds(n, centres)
+    reassign(block.rows, block.state["screen"], centres, bounds)
+    return Nearest(bounds.labels[:n].view(np.int32), own_distances(block, centres, bounds.labels))
+
+
+def own_distances(block: Block, centres: Centres, labels: Array) -> Array:
+    """The squared distance from each row of a block to the centre that its label names."""
+    result = np.empty(len(block.weights))
+    fill_own_distances(block.rows, centres.values, centres.squares, labels, result)
+    return result
+
+
+@kernel
+def fill_own_distances(
+    rows: Array | SparseRows, centres: Array, squares: Array, labels: Array, out: Array
+) -> None:
+    for i in range(len(out)):
+        out[i] = squared_distance(rows, i, centres[labels[i]], squares[labels[i]])

@@ -1,0 +1,91 @@
+"""All the distances of a space, or between two, written out."""
+
+from collections.abc import Callable
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from julei.engine.arrays import Array
+from julei.engine.jit import kernel
+from julei.engine.memory import require
+from julei.engine.threads import parallel_map
+from julei.errors import InputError
+from julei.spaces.formulas import HEIGHT
+from julei.spaces.space import Precomputed, Space, fill, new_strip
+
+_TASK = 1 << 21  # pairs × columns
+_MOST_CALLS = 50_000_000
+_INSTEAD = (
+    "Take a sample of the rows, or cluster them with a method that needs no matrix, such as kmeans or ward."
+)
+
+
+def condensed(space: Space) -> Array:
+    """The upper triangle, row by row, as SciPy lays it out."""
+    n = space.n
+    require(4 * n * (n - 1), f"The distances between {n:,} rows", _INSTEAD)
+    out, rows = np.empty(n * (n - 1) // 2), np.arange(n)
+    _write_all(space, space, rows * (2 * n - rows - 3) // 2 - 1, True, out)
+    return out
+
+
+def rectangle(space: Space, other: Space, dtype: DTypeLike = np.float64) -> Array:
+    """From each row of `space` to each row of `other`."""
+    require(8 * space.n * other.n, f"The distances from {space.n:,} rows to {other.n:,}", _INSTEAD)
+    out = np.empty((space.n, other.n), dtype)
+    _write_all(space, other, np.arange(space.n) * other.n, False, out.reshape(-1))
+    return out
+
+
+def row_spans(space: Space, others: int) -> list[tuple[int, int]]:
+    """The rows in runs that are each worth a thread's while against `others` rows."""
+    width = 8 if isinstance(space, Precomputed) else space.panels.shape[1] + 8
+    rows = max(64, 16 * _TASK // (width * max(others, 1)) // 64 * 64)
+    return list(pairwise([*range(0, space.n, rows), space.n]))
+
+
+def _write_all(space: Space, other: Space, offsets: Array, triangle: bool, out: Array) -> None:
+    spans = row_spans(space, other.n)
+    parallel_map(lambda span: _write(space, span, other, offsets, triangle, new_strip(space), out), spans)
+
+
+@kernel
+def _write(
+    space: Space,
+    span: tuple[int, int],
+    other: Space,
+    offsets: Array,
+    triangle: bool,
+    strip: Array,
+    out: Array,
+) -> None:
+    first, last = span
+    width = strip.shape[1]
+    for start in range(first // width * width if triangle else 0, other.n, width):
+        stop = min(start + width, other.n)
+        for row in range(first, min(last, stop) if triangle else last, HEIGHT):
+            fill(space, row, other, start, stop, strip)
+            for i in range(row, min(row + HEIGHT, last)):
+                begin = max(start, i + 1) if triangle else start
+                source, target = strip[i - row, begin - start :], out[offsets[i] + begin :]
+                for j in range(stop - begin):
+                    target[j] = source[j]
+
+
+def called(function: Callable[[Array, Array], float], rows: Array, others: Array | None = None) -> Array:
+    """The slow way out: a full matrix from a Python function of two rows."""
+    n, m = len(rows), len(rows if others is None else others)
+    calls = n * (n - 1) // 2 if others is None else n * m
+    if calls > _MOST_CALLS:
+        raise InputError(
+            f"A Python metric would be called {calls:,} times; the limit is {_MOST_CALLS:,}. Use a built-in one."
+        )
+    require(8 * n * m, f"The distances between {n:,} rows", _INSTEAD)
+    out = np.zeros((n, m))
+    for i, row in enumerate(rows):
+        if others is None:
+            out[i, i + 1 :] = out[i + 1 :, i] = [function(row, other) for other in rows[i + 1 :]]
+        else:
+            out[i] = [function(row, other) for other in others]
+    return out
