@@ -1,0 +1,58 @@
+"""Cluster analysis: from a table as you saved it to clusters you can explain, trust and reuse.
+
+Names load on first use, so importing the package costs nothing.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from julei.errors import InputError
+
+if TYPE_CHECKING:
+    from julei import metrics
+    from julei.api.distances import binary_counts, cdist, pdist, scale
+    from julei.api.main import cluster, load
+    from julei.api.results import Assignment, Model, Result
+    from julei.estimators.kmeans import KMeans, MiniBatchKMeans
+    from julei.tables.read import read_table
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "api.distances": ("binary_counts", "cdist", "pdist", "scale"),
+    "api.main": ("cluster", "load"),
+    "api.results": ("Assignment", "Model", "Result"),
+    "estimators.kmeans": ("KMeans", "MiniBatchKMeans"),
+    "tables.read": ("read_table",),
+}
+
+__all__ = [
+    "Assignment",
+    "InputError",
+    "KMeans",
+    "MiniBatchKMeans",
+    "Model",
+    "Result",
+    "binary_counts",
+    "cdist",
+    "cluster",
+    "load",
+    "metrics",
+    "pdist",
+    "read_table",
+    "scale",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "metrics":
+        return importlib.import_module("julei.metrics")
+    for home, names in _HOMES.items():
+        if name in names:
+            globals()[name] = getattr(importlib.import_module(f"julei.{home}"), name)
+            return globals()[name]
+    raise AttributeError(f"module 'julei' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

@@ -33,17 +33,28 @@ def kernel(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
-def part(*, of: Callable[..., Any] | None = None, on: type | None = None, reorder: bool = False) -> Any:
+def part(
+    *,
+    of: Callable[..., Any] | None = None,
+    on: type | None = None,
+    reorder: bool = False,
+    inline: bool = True,
+) -> Any:
     """Mark a function that only kernels call; it is compiled into them.
 
     `of=f, on=T` makes it the version of the part `f` for a first argument of the named tuple `T`.
-    `reorder` lets sums be reassociated, so that a plain loop vectorises.
+    `reorder` lets sums be reassociated, so that a plain loop vectorises. A part that is not `inline`
+    and calls `keep_apart` gets the registers to itself.
     """
 
     def register(function: Function) -> Function:
         versions = (of or function).__dict__.setdefault("versions", {})
         versions[on] = function
-        options = {**_OPTIONS, "forceinline": True, "fastmath": {"contract", "reassoc"} if reorder else False}
+        options = {
+            **_OPTIONS,
+            "forceinline": inline,
+            "fastmath": {"contract", "reassoc"} if reorder else False,
+        }
 
         def choose(*arguments: Any) -> Function | None:
             chosen = versions.get(getattr(arguments[0], "instance_class", None), versions[None])
@@ -87,17 +98,25 @@ def primitive(define: Callable[..., Any]) -> Any:
 
 
 @primitive
-def scratch(_: Any, length: Any, dtype: Any) -> Any:
-    """An uninitialised array of a constant length on the stack. It lasts until the function returns."""
-    result = types.Array(dtype.dtype, 1, "C")
+def scratch(_: Any, shape: Any, dtype: Any) -> Any:
+    """An uninitialised array of a constant shape on the stack. It lasts until the function returns."""
+    lengths = [length.literal_value for length in (shape if isinstance(shape, types.BaseTuple) else [shape])]
+    model, result = np.empty(lengths, dtype.dtype.name), types.Array(dtype.dtype, len(lengths), "C")
 
     def generate(context: Any, builder: Any, _signature: Any, _arguments: Any) -> Any:
-        data = cgutils.alloca_once(builder, context.get_data_type(result.dtype), size=length.literal_value)
+        data = cgutils.alloca_once(builder, context.get_data_type(result.dtype), size=model.size)
         data.align = 64
         array = context.make_array(result)(context, builder)
-        size = np.dtype(result.dtype.name).itemsize
-        count, step = (context.get_constant(types.intp, value) for value in (length.literal_value, size))
-        populate_array(array, data=data, shape=[count], strides=[step], itemsize=step, meminfo=None)
+        sizes, steps = (
+            [context.get_constant(types.intp, n) for n in part] for part in (model.shape, model.strides)
+        )
+        populate_array(array, data=data, shape=sizes, strides=steps, itemsize=steps[-1], meminfo=None)
         return array._getvalue()
 
-    return result(length, dtype), generate
+    return result(shape, dtype), generate
+
+
+@primitive
+def keep_apart(_: Any) -> Any:
+    """Never inline the part that calls this."""
+    return types.none(), lambda _context, builder, *_: builder.function.attributes.add("noinline")

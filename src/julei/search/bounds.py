@@ -13,32 +13,30 @@ import numpy as np
 from julei.engine.arrays import Array, SparseRows, aligned, round_up
 from julei.engine.jit import kernel, part, scratch
 from julei.engine.simd import (
-    Tile,
     as_floats,
     as_integers,
-    evens,
-    fma,
     load,
     lowest_bit,
     maximum,
     minimum,
-    odds,
     pack,
+    spread,
     sqrt,
     store,
+    two_least,
     where,
+    zeros,
 )
-from julei.search.centres import LANES, MOST_GROUPS, Centres
-from julei.search.rows import HEIGHT, scores, squared_distance
-from julei.search.screen import FAR, Screen
+from julei.search.centres import ABSENT, Centres
+from julei.search.rows import fetch_row, squared_distance
+from julei.search.scores import BATCH, HEIGHT, LINES, WIDTH, put_on_stage, scores, slack
+from julei.search.screen import FAR, LANES, Screen
 
-_CHUNK = 512  # rows handled together, so that they stay in cache from one group to the next
-_LIST = _CHUNK + 2 * LANES
-_LISTS = _LIST * MOST_GROUPS
 WORD = 64 // LANES  # vectors in 64 rows
+_CHUNK = 2048  # rows handled together, so that they stay in cache from one group to the next
+_LIST = _CHUNK + BATCH
 _UP, _DOWN = 1 + 2.0**-22, 1 - 2.0**-22  # outward, past a float32 rounding
 _UNDERFLOW = 1e-35
-_LANE_NUMBERS = np.arange(LANES, dtype=np.int32)
 
 
 class Bounds(NamedTuple):
@@ -48,22 +46,15 @@ class Bounds(NamedTuple):
     upper: Array  # (n,) float32
     lower: Array  # (groups, n) float32
 
-
-class _Findings(NamedTuple):
-    """What a scan says of each listed row: bounds on its two nearest centres in the group."""
-
-    rows: Array
-    slot: Array
-    above: Array
-    below: Array
-    next_below: Array
+    def move(self, row: int, label: int) -> None:
+        """Give a row a centre that may not be its nearest; the next search looks at it afresh."""
+        self.labels[row], self.lower[:, row] = label, 0.0
 
 
 def loose_bounds(n: int, centres: Centres) -> Bounds:
     """Bounds that say nothing, so that the first search looks at everything."""
     padded = round_up(n, 64)
     limits = aligned((len(centres.drift) - len(centres.values) + 1, padded), np.float32)
-    limits[0, :n] = np.inf
     limits[0, n:] = -np.inf  # padding never asks for a search
     return Bounds(np.zeros(padded, np.uint32), limits[0], limits[1:])
 
@@ -71,56 +62,36 @@ def loose_bounds(n: int, centres: Centres) -> Bounds:
 @kernel
 def reassign(rows: Array | SparseRows, screen: Screen, centres: Centres, bounds: Bounds) -> None:
     """Bring labels and bounds up to date with the centres' drift. A tie goes to the first centre."""
-    labels, upper, lower = bounds
-    unsure, by_group = scratch(_LIST, np.uint32), scratch(_LISTS, np.uint32)
-    counts, home, runner_up = (
-        scratch(MOST_GROUPS, np.int64),
-        scratch(_CHUNK, np.uint32),
-        scratch(_CHUNK, np.float32),
-    )
-    found = _Findings(
-        scratch(_LIST, np.uint32),
-        scratch(_LIST, np.int32),
-        scratch(_LIST, np.float32),
-        scratch(_LIST, np.float32),
-        scratch(_LIST, np.float32),
-    )
-    groups = len(lower)
-    for start in range(0, len(upper), _CHUNK):
-        stop = min(start + _CHUNK, len(upper))
+    unsure, listed = scratch(_LIST, np.uint32), scratch(_LIST, np.uint32)
+    homes, floors = scratch(_CHUNK, np.uint32), scratch(_CHUNK, np.float32)
+    groups, reach = len(bounds.lower), 0.0
+    for square in centres.squares:
+        reach = square if square > reach else reach
+    reach = min(np.sqrt(reach) * centres.scale, np.sqrt(FAR))
+    for start in range(0, len(bounds.upper), _CHUNK):
+        stop = min(start + _CHUNK, len(bounds.upper))
         _loosen(bounds, centres, start, stop)
         active = _crossed(bounds, 0, groups, start, stop, unsure)
-        for group in range(groups):
-            counts[group] = 0
-        for t in range(active):
-            i = unsure[t]
-            group = centres.groups[labels[i]]
-            by_group[np.uint64(group * _LIST + counts[group])] = i
-            counts[group] += 1
-            home[i % _CHUNK], upper[i], runner_up[i % _CHUNK] = group, np.inf, 0.0
+        if not active:
+            continue
+        for t in range(active if groups > 1 else 0):
+            homes[unsure[t] % _CHUNK] = centres.groups[bounds.labels[unsure[t]]]
         # A row's own group goes first: that tightens the upper bound, which rules out most others.
         for turn in range(2 * groups if groups > 1 else 1):
-            group = turn % groups
-            count = 0
-            if turn < groups:
-                count = counts[group]
-                for t in range(count):
-                    found.rows[t] = by_group[np.uint64(group * _LIST + t)]
-            elif active:
-                for t in range(_crossed(bounds, group, group + 1, start, stop, found.rows)):
-                    i = found.rows[np.uint64(count)] = found.rows[t]
-                    count += home[i % _CHUNK] != group
-            _scan(screen, centres, group, found, count)
-            for t in range(count):
-                i = found.rows[t]
-                lower[np.uint64(group), i] = found.below[t]
-                if found.above[t] < upper[i]:
-                    upper[i], runner_up[i % _CHUNK] = found.above[t], found.next_below[t]
-                    labels[i] = centres.members[np.uint32(found.slot[t])]
-        for t in range(active):
-            i = unsure[t]
-            lower[centres.groups[labels[i]], i] = runner_up[i % _CHUNK]
-        for t in range(_crossed(bounds, 0, groups, start, stop, unsure) if active else 0):
+            at_home, group = turn < groups, turn % groups
+            picked, count = unsure, active
+            if groups > 1:
+                source = unsure if at_home else listed
+                length = active if at_home else _crossed(bounds, group, group + 1, start, stop, listed)
+                picked, count = listed, 0
+                for t in range(length):
+                    i = listed[np.uint64(count)] = source[t]
+                    count += (homes[i % _CHUNK] == group) == at_home
+            for t in range(count, count + BATCH):
+                picked[np.uint64(t)] = picked[0]
+            for at in range(0, count, BATCH):
+                _scan(screen, centres, bounds, (group, at_home, reach), picked[at:count], floors)
+        for t in range(_crossed(bounds, 0, groups, start, stop, unsure)):
             _settle(rows, unsure[t], centres, bounds)
 
 
@@ -152,51 +123,55 @@ def _crossed(bounds: Bounds, first_group: int, last_group: int, start: int, stop
 
 
 @part()
-def _scan(screen: Screen, centres: Centres, group: int, found: _Findings, count: int) -> None:
-    """Score the listed rows against a group. A score carries its slot in its lowest bits."""
-    base = group * centres.group_size
-    first_panel = base // LANES
-    last_panel = min(first_panel + centres.group_size // LANES, len(centres.panels))
-    mask = LANES - 1
-    while mask < centres.group_size - 1:
-        mask = 2 * mask + 1
-    for t in range(count, count + HEIGHT):
-        found.rows[np.uint64(t)] = found.rows[0]
-    for at in range(0, count, HEIGHT):
-        slots = load(_LANE_NUMBERS, 0, 1)
-        rough = scores(screen.rows, screen.squares, found.rows, at, centres.panels, first_panel)
-        best = as_floats(as_integers(rough) & ~mask | slots)
-        second = maximum(best, np.inf)
-        for panel in range(first_panel + 1, last_panel):
-            rough = scores(screen.rows, screen.squares, found.rows, at, centres.panels, panel)
-            tagged = as_floats(as_integers(rough) & ~mask | (slots | (panel * LANES - base)))
-            best, second = minimum(best, tagged), minimum(second, maximum(best, tagged))
-        two_best = _halve(_halve(_halve((best, second))))
-        if LANES > HEIGHT:
-            two_best = _halve(two_best)
-        store(found.below, at, two_best[0])
-        store(found.next_below, at, two_best[1])
-    for t in range(count):
-        found.above[t] = screen.squares[found.rows[t]]
-    relative = screen.error + (mask + 8) * 2.0**-23
-    for at in range(0, count, LANES):
-        slack = fma(load(found.above, at, 1), screen.error, _UNDERFLOW)
-        least, next_least = load(found.below, at, 1), load(found.next_below, at, 1)
-        store(found.slot, at, as_integers(least) & mask)
-        above = sqrt((least + slack) * (1 + 2 * relative))
-        store(found.above, at, where(least < FAR / 2, above, np.inf))
-        store(found.below, at, sqrt(maximum(least * (1 - relative) - slack, 0.0)))
-        store(found.next_below, at, sqrt(maximum(next_least * (1 - relative) - slack, 0.0)))
-    for t in range(count):
-        found.slot[t] += base
-
-
-@part()
-def _halve(two_best: tuple[Tile, Tile]) -> tuple[Tile, Tile]:
-    """The two smallest of each pair of neighbouring lanes. Repeated, it leaves one lane for each row."""
-    best, second = two_best
-    left, right = evens(best), odds(best)
-    return minimum(left, right), minimum(maximum(left, right), minimum(evens(second), odds(second)))
+def _scan(
+    screen: Screen,
+    centres: Centres,
+    bounds: Bounds,
+    task: tuple[int, bool, float],
+    picked: Array,
+    floors: Array,
+) -> None:
+    """Score a batch of rows against a group. `floors` holds a lower bound on each row's own distance."""
+    (group, at_home, reach), (labels, upper, lower) = task, bounds
+    stage = scratch((LINES, BATCH), np.float32)
+    base, mask = group * centres.group_size, centres.tag_mask
+    squares = put_on_stage(screen, picked, 0, stage)
+    least = second = zeros(stage, 1, WIDTH) + 2 * ABSENT
+    end, ahead = min(base + centres.group_size, len(centres.values)), BATCH
+    stride = BATCH // ((end - base + HEIGHT - 1) // HEIGHT) + 1
+    for slot in range(base, end, HEIGHT):
+        for t in range(
+            ahead, min(ahead + stride, len(picked), 2 * BATCH)
+        ):  # the next batch, a little at a time
+            fetch_row(screen.rows, np.int64(picked[np.uint64(t)]))
+        ahead += stride
+        rough = scores(screen.rows, picked, 0, stage, centres.panels, slot) + squares
+        tagged = as_integers(rough) & ~mask | spread(
+            centres.tags, slot - base, HEIGHT
+        )  # the slot, in its lowest bits
+        least, second = two_least(as_floats(tagged), least, second)
+    slots, above = scratch(BATCH, np.int32), scratch(BATCH, np.float32)
+    below, next_below = scratch(BATCH, np.float32), scratch(BATCH, np.float32)
+    blur = (mask + 4) * 2.0**-23
+    margin = slack(screen, squares, least, reach) + abs(least) * blur
+    store(slots, 0, as_integers(least) & mask)
+    store(above, 0, where(least < FAR / 2, sqrt(least + margin), np.inf))
+    store(below, 0, sqrt(maximum(least - margin, 0.0)))
+    store(next_below, 0, sqrt(maximum(second * (1 - blur) - slack(screen, squares, second, reach), 0.0)))
+    members, own = centres.members[base:], lower[group]
+    for t in range(min(len(picked), BATCH)):
+        i = picked[t]
+        if not at_home:
+            if not above[t] < upper[i]:
+                own[i] = below[t]
+                continue
+            lower[centres.groups[labels[i]], i] = floors[i % _CHUNK]
+        labels[i], upper[i], own[i], floors[i % _CHUNK] = (
+            members[np.uint32(slots[t])],
+            above[t],
+            next_below[t],
+            below[t],
+        )
 
 
 @part()

@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from julei.engine.arrays import Array, aligned
+from julei.engine.arrays import Array, aligned, round_up
 from julei.engine.jit import kernel, part
-from julei.engine.simd import VECTOR_BYTES
-from julei.search.screen import FAR, Frame
+from julei.search.screen import FAR, LANES, PAIR, Frame
 
-LANES = VECTOR_BYTES // 4
-MOST_GROUPS = 32
-_ABSENT = 1e37
+_MOST_GROUPS = 32
+_GROUP_WORK = 3000  # centres × columns that repay the listing and bounds of a group
+ABSENT = 1e37
 _ROUND_UP = 1 + 2.0**-22
 
 
@@ -21,9 +20,11 @@ class Centres(NamedTuple):
     values: Array  # (k, d) float64
     squares: Array  # (k,) their squared lengths about the frame's origin
     panels: Array  # (panels, d + 1, LANES) float32: −2 · the centre in the frame, then its square
-    members: Array  # (k,) uint32
+    members: Array  # uint32, for whole panels
     groups: Array  # (k,) uint32: each centre's group
     drift: Array  # (k + groups,) float32: how far each centre, then each group, last moved in the frame
+    tags: Array  # int32: 0, 1, 2… for the slots of a group
+    tag_mask: int  # the bits that they take
     group_size: int
     origin: Array
     scale: float
@@ -33,18 +34,18 @@ def arrange(values: Array, frame: Frame, grouped: bool = False) -> Centres:
     """Lay out a copy of the centres. Groups repay their bounds only over repeated searches."""
     k, d = values.shape
     panels = -(-k // LANES)
-    wanted = min(max(4, d // 2), MOST_GROUPS) if grouped else 1
-    group_size = LANES * -(-panels // wanted)
+    wanted = max(1, min(-(-k * (d + 4) // _GROUP_WORK), _MOST_GROUPS)) if grouped else 1
+    group_size = round_up(-(-k // wanted), PAIR)
     count = -(-k // group_size)
-    members, groups = np.arange(k, dtype=np.uint32), np.zeros(k, np.uint32)
+    members, groups = np.minimum(np.arange(panels * LANES, dtype=np.uint32), k - 1), np.zeros(k, np.uint32)
     if count > 1:
-        _gather_neighbours(np.nan_to_num(values - frame.origin) * frame.scale, members, group_size)
-        groups[members] = np.arange(k) // group_size
+        _gather_neighbours(np.nan_to_num(values - frame.origin) * frame.scale, members[:k], group_size)
+        groups[members[:k]] = np.arange(k) // group_size
     values = np.array(values, np.float64, order="C")
     layout = aligned((panels, d + 1, LANES), np.float32)
-    centres = Centres(
-        values, np.empty(k), layout, members, groups, np.zeros(k + count, np.float32), group_size, *frame
-    )
+    drift, tags = np.zeros(k + count, np.float32), np.arange(group_size, dtype=np.int32)
+    mask = (1 << (group_size - 1).bit_length()) - 1
+    centres = Centres(values, np.empty(k), layout, members, groups, drift, tags, mask, group_size, *frame)
     place(centres, values)
     return centres
 
@@ -83,7 +84,7 @@ def place(centres: Centres, values: Array) -> float:
             centres.drift[group] = max(centres.drift[group], centres.drift[centre])
             shift += moved
     for slot in range(k, len(centres.panels) * LANES):
-        centres.panels[slot // LANES, d, slot % LANES] = _ABSENT
+        centres.panels[slot // LANES, d, slot % LANES] = ABSENT
     return shift
 
 
@@ -97,5 +98,5 @@ def fill_slot(panels: Array, slot: int, point: Array, origin: Array, scale: floa
     scaled = square * scale**2
     for j in range(d):
         panels[panel, j, lane] = -2 * scale * (point[j] - origin[j]) if scaled < FAR else 0.0
-    panels[panel, d, lane] = min(scaled, FAR) if scaled >= 0 else _ABSENT
+    panels[panel, d, lane] = min(scaled, FAR) if scaled >= 0 else ABSENT
     return square

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from julei.engine.arrays import Array, SparseRows
-from julei.engine.blocks import Block
+from julei.engine.blocks import Block, Source, joined
 from julei.engine.jit import kernel
 from julei.search.bounds import loose_bounds, reassign
 from julei.search.centres import Centres, arrange
 from julei.search.rows import squared_distance
-from julei.search.screen import Screened
+from julei.search.screen import Screen, Screened, check_finite, choose_frame, screen_block
 
 
 class Nearest(NamedTuple):
@@ -24,11 +24,26 @@ def nearest(data: Screened, centres: Array) -> Nearest:
     return outcomes[0] if len(outcomes) == 1 else Nearest(*map(np.concatenate, zip(*outcomes, strict=True)))
 
 
+def nearest_labels(source: Source, centres: Array) -> Array:
+    """The labels alone, for rows that are searched once: each block's screen is dropped as soon as used."""
+    frame = choose_frame(source)
+
+    def search(block: Block, arranged: Centres) -> Array:
+        check_finite(screen_block(block, frame))
+        return _labels(block, block.state.pop("screen"), arranged).view(np.int32)
+
+    return joined(source, search, arrange(centres, frame))
+
+
+def _labels(block: Block, screen: Screen, centres: Centres) -> Array:
+    bounds = loose_bounds(len(block.weights), centres)
+    reassign(block.rows, screen, centres, bounds)
+    return bounds.labels[: len(block.weights)]
+
+
 def _nearest_in_block(block: Block, centres: Centres) -> Nearest:
-    n = len(block.weights)
-    bounds = loose_bounds(n, centres)
-    reassign(block.rows, block.state["screen"], centres, bounds)
-    return Nearest(bounds.labels[:n].view(np.int32), own_distances(block, centres, bounds.labels))
+    labels = _labels(block, block.state["screen"], centres)
+    return Nearest(labels.view(np.int32), own_distances(block, centres, labels))
 
 
 def own_distances(block: Block, centres: Centres, labels: Array) -> Array:

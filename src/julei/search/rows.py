@@ -1,36 +1,8 @@
-"""All that the centre search and k-means ask of a row, each for dense and for sparse rows."""
-
-import numpy as np
+"""Exact arithmetic on one row, dense or sparse."""
 
 from julei.engine.arrays import Array, SparseRows
 from julei.engine.jit import part
-from julei.engine.simd import Tile, fma, gather, load, push
-
-HEIGHT = 8  # rows scored at once: enough independent sums to keep the multipliers busy
-
-
-@part()
-def scores(rows: Array, squares: Array, picked: Array, at: int, panels: Array, panel: int) -> Tile:
-    """Rough squared distances from the screen's rows `picked[at:at + HEIGHT]` to a panel's centres."""
-    d = rows.shape[1]
-    sums = gather(picked, at, squares, 0, HEIGHT) + load(panels, (panel, d, 0), 1)
-    for j in range(d):
-        sums = fma(gather(picked, at, rows, j, HEIGHT), load(panels, (panel, j, 0), 1), sums)
-    return sums
-
-
-@part(of=scores, on=SparseRows)
-def _(rows: SparseRows, squares: Array, picked: Array, at: int, panels: Array, panel: int) -> Tile:
-    sums = lengths = gather(picked, at, squares, 0, HEIGHT)
-    for position in range(at, at + HEIGHT):
-        i = picked[position]
-        row = load(panels, (panel, panels.shape[1] - 1, 0), 1)
-        for cell in range(rows.starts[i], rows.starts[i + 1]):
-            row = fma(
-                rows.values[np.uint64(cell)], load(panels, (panel, rows.columns[np.uint64(cell)], 0), 1), row
-            )
-        sums = push(sums, row)
-    return sums + lengths
+from julei.engine.simd import VECTOR_BYTES, lanes, prefetch
 
 
 @part(reorder=True)
@@ -59,6 +31,21 @@ def _(rows: SparseRows, i: int, point: Array, square: float) -> float:
         else:
             inside += point[j] ** 2
     return inside
+
+
+@part()
+def fetch_row(rows: Array, i: int) -> None:
+    """Ask for the start of a row ahead of its use; the processor follows on by itself."""
+    line = lanes(rows) * (64 // VECTOR_BYTES)
+    for j in range(0, min(rows.shape[1], 8 * line), line):
+        prefetch(rows, (i, j))
+    prefetch(rows, (i, rows.shape[1] - 1))
+
+
+@part(of=fetch_row, on=SparseRows)
+def _(rows: SparseRows, i: int) -> None:
+    prefetch(rows.values, rows.starts[i])
+    prefetch(rows.columns, rows.starts[i])
 
 
 @part()

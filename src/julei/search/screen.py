@@ -9,11 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from julei.engine.arrays import Array, SparseRows, frozen, round_up
+from julei.engine.arrays import Array, SparseRows, aligned, frozen, round_up
 from julei.engine.blocks import Block, Source, summed
 from julei.engine.jit import kernel, part
+from julei.engine.simd import VECTOR_BYTES
 from julei.errors import InputError
 
+LANES = VECTOR_BYTES // 4
+PAIR = 2 * LANES  # groups of centres are made of whole pairs of panels
 FAR = 1e28  # stands for any squared length too large for float32 arithmetic
 _FAR_ROW = 1e14
 _FRAME_ROWS = 256
@@ -28,9 +31,9 @@ class Frame(NamedTuple):
 
 
 class Screen(NamedTuple):
-    rows: Array | SparseRows
+    rows: Array | SparseRows  # a vector may be loaded from any cell of a dense one
     squares: Array  # each row's squared length, padded to whole runs of 64
-    error: float  # a score is within error · (its row's square + itself) of the squared distance
+    error: float  # of a score, relative to the largest of its partial sums
 
 
 class Screened(NamedTuple):
@@ -45,16 +48,20 @@ class Screened(NamedTuple):
 def screen(source: Source, frame: Frame | None = None) -> Screened:
     """Give each block its screen, in one pass that also checks that the rows are finite."""
     d = source.shape[1]
-    frame = frame or _choose_frame(source)
-    moments = summed(source, _screen_block, frame)
+    frame = frame or choose_frame(source)
+    moments = summed(source, screen_block, frame)
     weight, squares = float(moments[d]), float(moments[d + 1])
-    if not squares < _LARGEST_SUM:
-        raise InputError("The rows contain NaN, infinity or values too large to square (beyond 1e150).")
+    check_finite(moments)
     mean = moments[:d] / weight
     return Screened(source, frame, weight, max(squares / weight - float(mean @ mean), 0.0) / d)
 
 
-def _choose_frame(source: Source) -> Frame:
+def check_finite(moments: Array) -> None:
+    if not moments[-1] < _LARGEST_SUM:
+        raise InputError("The rows contain NaN, infinity or values too large to square (beyond 1e150).")
+
+
+def choose_frame(source: Source) -> Frame:
     n, d = source.shape
     sample, origin = source.take(slice(0, n, -(-n // _FRAME_ROWS))), np.zeros(d)
     spread = np.abs(sample.data).max(initial=0.0) if source.sparse else _choose_origin(frozen(sample), origin)
@@ -65,34 +72,40 @@ def _choose_frame(source: Source) -> Frame:
 
 @kernel
 def _choose_origin(rows: Array, origin: Array) -> float:
-    """Put the origin near the mean of some rows, and return their spread about it.
+    """Put the origin amid the bulk of some rows, and return their spread about it.
 
     The origin is a round binary number, so that whole numbers keep exact sums and exact ties.
     """
-    n, d = rows.shape
     widest = 0.0
-    for j in range(d):
-        first = np.float64(rows[0, j])
-        mean, spread = 0.0, 0.0
-        for i in range(n):
-            mean += (rows[i, j] - first) / n
-            spread += abs(rows[i, j] - first) / n
+    for j in range(rows.shape[1]):
+        middle, reach, spread = np.float64(rows[0, j]), np.inf, 0.0
+        for _ in range(6):  # a mean, taken again without the rows that lie far beyond the others
+            count, offset, distance, farthest = 0, 0.0, 0.0, 0.0
+            for i in range(len(rows)):
+                gap = rows[i, j] - middle
+                if not abs(gap) > reach:
+                    count, offset, distance = count + 1, offset + gap, distance + abs(gap)
+                    farthest = max(farthest, abs(gap))
+            middle, spread = middle + offset / count, distance / count or spread
+            if farthest <= 8 * spread and abs(offset) <= distance / 2:
+                break
+            reach = 4 * spread
         grid = 2.0 ** np.floor(np.log2(spread) - 2)
-        origin[j] = np.rint((first + mean) / grid) * grid if grid > 0 else first
+        origin[j] = np.rint(middle / grid) * grid if grid > 0 else middle
         widest = max(widest, spread)
     return widest
 
 
-def _screen_block(block: Block, frame: Frame) -> Array:
+def screen_block(block: Block, frame: Frame) -> Array:
+    """Leave the block's screen in its state, and return its moments."""
     rows, d = block.rows, len(frame.origin)
     copy: Array | SparseRows
     if isinstance(rows, SparseRows):
         copy, terms = rows._replace(values=np.empty(len(rows.values), np.float32)), np.diff(rows.starts).max()
     else:
-        copy, terms = np.empty(rows.shape, np.float32), d
-    # One rounding per term of the dot product and five besides, each within 2⁻²⁴ of (|row| + |centre|)²,
-    # which is at most 5 (|row|² + distance²). The sixth covers second-order terms.
-    error = 6 * (int(terms) + 5) * 2.0**-24
+        copy, terms = aligned((rows.size + LANES,), np.float32)[: rows.size].reshape(rows.shape), d
+    error = (int(terms) + 4) * 2.0**-24  # a rounding for each term, and those of the inputs
+    error = error if error < 1 / 30 else 1e6  # past the reach of first-order bounds, trust nothing
     result = block.state["screen"] = Screen(
         copy, np.zeros(round_up(len(block.weights), 64), np.float32), error
     )

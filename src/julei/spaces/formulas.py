@@ -1,7 +1,7 @@
 """Every distance formula, on a tile of HEIGHT rows against a few vectors of others.
 
 Rows arrive prepared by `measure.py`: of unit length for the angular formulas, whitened for
-Mahalanobis, divided by their ranges for Gower. All formulas work on differences, so identical rows
+Mahalanobis, divided by their ranges for Gower. Near rows are measured by differences, so identical rows
 are at exactly 0 and a far origin costs no digits.
 """
 
@@ -15,6 +15,7 @@ from julei.engine.simd import (
     REGISTERS,
     VECTOR_BYTES,
     Tile,
+    anywhere,
     exp2,
     fma,
     load,
@@ -29,9 +30,9 @@ from julei.engine.simd import (
 )
 from julei.spaces import metrics
 
-HEIGHT = 4
-WIDE, NARROW = REGISTERS // 8, REGISTERS // 16  # vectors across a tile: as many as stay in registers
-PANEL_BYTES = 4 * VECTOR_BYTES
+HEIGHT = REGISTERS // 4
+WIDE, NARROW = 2, 1  # vectors across a tile: the Euclidean one fills half the registers with its sums
+PANEL_BYTES = WIDE * VECTOR_BYTES
 
 Pair: TypeAlias = tuple[Array, int, Array, int]  # a panel and a lane in it, for each side
 
@@ -60,8 +61,28 @@ def _square(total: Tile, a: Tile, b: Tile) -> Tile:
     return fma(a - b, a - b, total)
 
 
-wide_squares = _folding(_square, WIDE)
-_squares = _folding(_square)
+def _product(total: Tile, a: Tile, b: Tile) -> Tile:
+    return fma(a, b, total)
+
+
+_wide_squares, _wide_products, _squares = _folding(_square, WIDE), _folding(_product, WIDE), _folding(_square)
+
+
+@part()
+def squared_euclidean(pair: Pair, trust: float) -> Tile:
+    """With `trust`, the last column holds squared lengths, and products take half the work of differences.
+
+    Their result is kept only where it is at least that share of the lengths, so few digits can cancel.
+    """
+    queries, query, others, other = pair
+    d = len(queries) - (trust > 0)
+    rough = least = zeros(queries, HEIGHT, WIDE)
+    if trust:
+        lengths = spread(queries, (d, query), HEIGHT) + load(others, (d, other), WIDE)
+        rough, least = fma(_wide_products(pair, d), -2.0, lengths), lengths * trust
+        if not anywhere(rough <= least):
+            return rough
+    return where(rough <= least, _wide_squares(pair, d), rough)
 
 
 @_folding

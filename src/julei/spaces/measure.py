@@ -9,7 +9,7 @@ import numpy as np
 from julei.engine.arrays import Array
 from julei.errors import InputError
 from julei.spaces.metrics import METRICS, Metric, metric_named
-from julei.spaces.space import Euclidean, General, Space, to_panels
+from julei.spaces.space import General, Space, euclidean, to_panels
 
 _ROUNDING = 8 * np.finfo(float).eps
 _MINKOWSKI_CASES = {1: "manhattan", 2: "euclidean", math.inf: "chebyshev"}
@@ -72,14 +72,7 @@ class Measure:
                 for p, rows in zip(panels, batches, strict=True)
             ]
         dtype = np.float32 if single and all(rows.dtype == np.float32 for rows in batches) else np.float64
-        panels = [to_panels(np.asarray(rows, dtype)) for rows in batches]
-        largest = max(max(float(p.max(initial=0)), -float(p.min(initial=0))) for p in panels)
-        safe = 2.0 ** (np.finfo(dtype).maxexp // 8)
-        unit = 1.0 if largest == 0 or 1 / safe < largest < safe else 2.0 ** (math.frexp(largest)[1] - 1)
-        return [
-            Euclidean(p if unit == 1 else p / unit, len(rows), unit)
-            for p, rows in zip(panels, batches, strict=True)
-        ]
+        return euclidean([np.asarray(rows, dtype) for rows in batches])
 
 
 def fit_measure(

@@ -4,6 +4,7 @@ Vector spaces keep their rows in panels, `panels[p, column, lane]` being row `p 
 that one vector holds one column of neighbouring rows. Rows past the last are zeros.
 """
 
+import math
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -11,13 +12,14 @@ import numpy as np
 from julei.engine.arrays import Array, aligned, frozen
 from julei.engine.jit import part
 from julei.engine.simd import lanes, sqrt, store
-from julei.spaces.formulas import HEIGHT, NARROW, PANEL_BYTES, WIDE, distances, wide_squares
+from julei.spaces.formulas import HEIGHT, NARROW, PANEL_BYTES, WIDE, distances, squared_euclidean
 
 
 class Euclidean(NamedTuple):
     panels: Array  # float32 or float64, in multiples of `unit`, so that no square overflows
     n: int
     unit: float
+    trust: float  # see `squared_euclidean`; 0 for few columns
 
 
 class General(NamedTuple):
@@ -36,17 +38,35 @@ class Precomputed(NamedTuple):
 
 Space: TypeAlias = Euclidean | General | Precomputed
 
+_MANY_COLUMNS = 32
 STRIP = 512  # the most distances from one row that `fill` is asked for at once
 
 
-def to_panels(rows: Array) -> Array:
+def to_panels(rows: Array, spare: int = 0) -> Array:
+    """With `spare` more columns, left at 0."""
     n, d = rows.shape
     span = PANEL_BYTES // rows.itemsize
     whole = n // span
-    panels = aligned((-(-n // span), d, span), rows.dtype)
-    panels[:whole] = rows[: whole * span].reshape(whole, span, d).transpose(0, 2, 1)
-    panels[whole:, :, : n % span] = rows[whole * span :].T
+    panels = aligned((-(-n // span), d + spare, span), rows.dtype)
+    panels[:whole, :d] = rows[: whole * span].reshape(whole, span, d).transpose(0, 2, 1)
+    panels[whole:, :d, : n % span] = rows[whole * span :].T
     return panels
+
+
+def euclidean(batches: list[Array]) -> list[Space]:
+    """A space for each batch of rows of one type, all in one unit."""
+    dtype, d = batches[0].dtype, batches[0].shape[1]
+    largest = max(max(float(rows.max(initial=0)), -float(rows.min(initial=0))) for rows in batches)
+    safe = 2.0 ** (np.finfo(dtype).maxexp // 8)
+    unit = 1.0 if largest == 0 or 1 / safe < largest < safe else 2.0 ** (math.frexp(largest)[1] - 1)
+    trust = 0.0 if d < _MANY_COLUMNS else 2.0**-10 if dtype == np.float64 else 2.0**-5
+    spaces: list[Space] = []
+    for rows in batches:
+        panels = to_panels(rows if unit == 1 else rows / unit, spare=trust > 0)
+        if trust:
+            panels[:, d] = np.einsum("pjl,pjl->pl", panels[:, :d], panels[:, :d])
+        spaces.append(Euclidean(panels, len(rows), unit, trust))
+    return spaces
 
 
 def precomputed(matrix: Array) -> Precomputed:
@@ -67,20 +87,20 @@ def new_strip(space: Space) -> Array:
     if isinstance(space, Precomputed):
         return aligned((HEIGHT, STRIP), space.matrix.dtype)
     _, d, span = space.panels.shape
-    return aligned((HEIGHT, min(STRIP, span * max(1, 1024 // d))), space.panels.dtype)
+    return aligned((HEIGHT, min(STRIP, span * max(1, 2048 // d))), space.panels.dtype)
 
 
 @part()
 def fill(space: Euclidean, row: int, other: Euclidean, start: int, stop: int, out: Array) -> None:
     """Set `out[i, j]` to the distance from `row + i` of `space` to `start + j` of `other`.
 
-    `out` comes from `new_strip`, `row` is a multiple of HEIGHT and `start` a multiple of 64 or of the
-    width of `out`. Cells past `stop` or past the last row hold nothing of use.
+    `out` comes from `new_strip`, `row` is a multiple of HEIGHT and `start` a multiple of the width
+    of `out`. Cells past `stop` or past the last row hold nothing of use.
     """
-    span = PANEL_BYTES // space.panels.itemsize
+    span = WIDE * lanes(out)
     for j in range(start, stop, WIDE * lanes(out)):
         pair = space.panels[row // span], row % span, other.panels[j // span], j % span
-        store(out, (0, j - start), sqrt(wide_squares(pair, len(pair[0]))) * space.unit)
+        store(out, (0, j - start), sqrt(squared_euclidean(pair, space.trust)) * space.unit)
 
 
 @part(of=fill, on=General)

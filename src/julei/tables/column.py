@@ -32,6 +32,8 @@ class Column:
     present: tuple[str, ...] = ()
     """The values that count as present; if none, all but the usual spellings of no."""
     blank_is_absent: bool = False
+    treatment: str = ""
+    """How a ratio enters: by log, by rank or, with "none", as it is."""
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -64,6 +66,7 @@ class Column:
             and self.role in ROLES
             and self.weight >= 0
             and isinstance(self.blank_is_absent, bool)
+            and self.treatment in ("", "log", "rank", "none")
             and self.decimal in (".", ",")
             and self.date_order in ("", "dmy", "mdy")
             and list(self.edges) == sorted(self.edges)

@@ -1,11 +1,13 @@
 """Tables that are a matrix of distances or correlations: square or triangular, labelled or not."""
 
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from julei.errors import InputError
+from julei.spaces.metrics import metric_named
 from julei.tables.categories import texts
 from julei.tables.encoding import strays
 from julei.tables.numbers import Floats, read_numbers
@@ -13,6 +15,11 @@ from julei.tables.spelling import form, name_key
 from julei.tables.table import Table, default_name
 from julei.tables.wording import count
 
+_FROM_CORRELATIONS: dict[str, Callable[[Floats], Floats]] = {
+    "correlation": lambda r: 1 - r,
+    "1-r2": lambda r: 1 - r * r,
+    "1-|r|": lambda r: 1 - abs(r),
+}
 _TOLERANCE = 1e-6  # Of the largest entry: enough for a matrix computed in single precision.
 
 
@@ -22,6 +29,23 @@ class Matrix(NamedTuple):
     labels: list[str]
     kind: Literal["distance", "correlation"]
     note: str
+
+    def metric(self, asked: str | None, usual: str = "correlation") -> str:
+        """What the distances are: "given", or for correlations, the metric that turns them into distances."""
+        name = metric_named(asked).name if asked else None
+        if name is None:
+            return "given" if self.kind == "distance" else usual
+        if self.kind == "distance" or name not in _FROM_CORRELATIONS:
+            choices = "no --metric" if self.kind == "distance" else f"only {', '.join(_FROM_CORRELATIONS)}"
+            raise InputError(
+                f"A {self.kind} matrix takes {choices}; use --no-distances if it is a table of rows."
+            )
+        return name
+
+    def distances(self, metric: str) -> Floats:
+        return (
+            self.values if self.kind == "distance" else np.maximum(_FROM_CORRELATIONS[metric](self.values), 0)
+        )
 
 
 class _NotMatrix(InputError):

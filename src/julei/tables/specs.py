@@ -21,8 +21,10 @@ def apply_spec(table: Table, found: Finding, spec: str, codes: Codes) -> Finding
     name = found.column.name
     kind, _, detail = (part.strip() for part in spec.partition(":"))
     match kind.lower(), detail:
-        case ("numeric" | "ratio") as measure, "":
-            return _changed(_numbers(table, found, codes), kind=measure)
+        case "numeric", "":
+            return _changed(_numbers(table, found, codes), kind="numeric")
+        case "ratio", "" | "log" | "rank" | "none":
+            return _changed(_numbers(table, found, codes), kind="ratio", treatment=detail or "log")
         case "date", order if order in ("", *ORDERS):
             return _dates(table, found, order, codes)
         case "text", "":

@@ -7,35 +7,37 @@ gives all their differences, held in registers. Nothing here names an instructio
 
 from julei.engine.simd.arithmetic import as_floats, as_integers, fma, maximum, minimum, sqrt, where
 from julei.engine.simd.functions import exp2, log2, polynomial
-from julei.engine.simd.memory import gather, load, spread, store, zeros
-from julei.engine.simd.shuffles import add_rows, evens, lowest_bit, odds, pack, push, total
+from julei.engine.simd.memory import gather, load, load_rows, prefetch, spread, spread_rows, store, zeros
+from julei.engine.simd.shuffles import anywhere, lowest_bit, pack, total, transposed, two_least
 from julei.engine.simd.tile import REGISTERS, VECTOR_BYTES, Tile, lanes
 
 __all__ = [
     "REGISTERS",
     "VECTOR_BYTES",
     "Tile",
-    "add_rows",
+    "anywhere",
     "as_floats",
     "as_integers",
-    "evens",
     "exp2",
     "fma",
     "gather",
     "lanes",
     "load",
+    "load_rows",
     "log2",
     "lowest_bit",
     "maximum",
     "minimum",
-    "odds",
     "pack",
     "polynomial",
-    "push",
+    "prefetch",
     "spread",
+    "spread_rows",
     "sqrt",
     "store",
     "total",
+    "transposed",
+    "two_least",
     "where",
     "zeros",
 ]

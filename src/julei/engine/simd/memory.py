@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
@@ -28,17 +29,38 @@ def _run(context: Any, builder: Any, signature: Any, values: Any, count: int, st
     return [cgutils.gep(builder, first, offset * step) for offset in range(count)]
 
 
+def _picked(context: Any, builder: Any, signature: Any, values: Any, count: int) -> list[Any]:
+    """The addresses of `array[rows[at + i], column]`, from a call's arguments rows, at, array, column."""
+    rows, _, array, column = signature.args[:4]
+    rest = _index(context, builder, column, values[3])
+    places = _run(context, builder, signature, values, count)
+    picked = (_index(context, builder, rows.dtype, builder.load(place)) for place in places)
+    return [_address(context, builder, array, values[2], row + rest) for row in picked]
+
+
+def _splatted(builder: Any, tile: TileType, addresses: list[Any]) -> Any:
+    return cgutils.pack_array(builder, [tile.splat(builder, builder.load(address)) for address in addresses])
+
+
+def _loaded(builder: Any, tile: TileType, addresses: list[Any]) -> Any:
+    pointers = [builder.bitcast(address, tile.vector.as_pointer()) for address in addresses]
+    return cgutils.pack_array(builder, [builder.load(pointer, align=1) for pointer in pointers])
+
+
+def _loader(tile: TileType) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _loaded(
+            builder, tile, _run(context, builder, signature, values, tile.height * tile.width, tile.lanes)
+        )
+
+    return generate
+
+
 @primitive
 def load(_: Any, array: Any, index: Any, width: Any) -> Any:
     """A row of `width` vectors, from the elements that start at `array[index]`."""
     tile = TileType(array.dtype, 1, width.literal_value)
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        addresses = _run(context, builder, signature, values, tile.width, tile.lanes)
-        pointers = [builder.bitcast(address, tile.vector.as_pointer()) for address in addresses]
-        return cgutils.pack_array(builder, [builder.load(pointer, align=1) for pointer in pointers])
-
-    return tile(array, index, width), generate
+    return tile(array, index, width), _loader(tile)
 
 
 @primitive
@@ -62,27 +84,27 @@ def spread(_: Any, array: Any, index: Any, height: Any) -> Any:
     tile = TileType(array.dtype, height.literal_value, 1)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        addresses = _run(context, builder, signature, values, tile.height)
-        return cgutils.pack_array(builder, [tile.splat(builder, builder.load(a)) for a in addresses])
+        return _splatted(builder, tile, _run(context, builder, signature, values, tile.height))
 
     return tile(array, index, height), generate
 
 
 @primitive
-def gather(_: Any, rows: Any, at: Any, array: Any, column: Any, height: Any) -> Any:
-    """A column of vectors filled with `array[rows[at + i], column]`; a 1-D array ignores `column`."""
-    tile = TileType(array.dtype, height.literal_value, 1)
+def gather(_: Any, rows: Any, at: Any, array: Any, column: Any) -> Any:
+    """A square of as many vectors as lanes: vector i starts at `array[rows[at + i], column]`."""
+    tile = TileType(array.dtype, TileType(array.dtype, 1, 1).lanes, 1)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        rest = _index(context, builder, column, values[3])[: array.ndim - 1]
-        vectors = []
-        for address in _run(context, builder, signature, values, tile.height):
-            row = _index(context, builder, rows.dtype, builder.load(address))
-            element = builder.load(_address(context, builder, array, values[2], row + rest))
-            vectors.append(tile.splat(builder, element))
-        return cgutils.pack_array(builder, vectors)
+        return _loaded(builder, tile, _picked(context, builder, signature, values, tile.height))
 
-    return tile(rows, at, array, column, height), generate
+    return tile(rows, at, array, column), generate
+
+
+@primitive
+def load_rows(_: Any, array: Any, index: Any, height: Any, width: Any) -> Any:
+    """A tile from consecutive rows of an array that is just `width` vectors wide."""
+    tile = TileType(array.dtype, height.literal_value, width.literal_value)
+    return tile(array, index, height, width), _loader(tile)
 
 
 @primitive
@@ -90,3 +112,30 @@ def zeros(_: Any, like: Any, height: Any, width: Any) -> Any:
     """A tile of zeros of an array's type."""
     tile = TileType(like.dtype, height.literal_value, width.literal_value)
     return tile(like, height, width), lambda context, *_: context.get_value_type(tile)(None)
+
+
+@primitive
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start to bring `array[index]` into cache. An index out of range does no harm."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = builder.bitcast(_run(context, builder, signature, values, 1)[0], cgutils.voidptr_t)
+        read, keep, data = (cgutils.int32_t(value) for value in (0, 3, 1))
+        shape = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0"),
+            [address, read, keep, data],
+        )
+
+    return types.none(array, index), generate
+
+
+@primitive
+def spread_rows(_: Any, rows: Any, at: Any, array: Any, column: Any, height: Any) -> Any:
+    """A column of `height` vectors: vector i is filled with `array[rows[at + i], column]`."""
+    tile = TileType(array.dtype, height.literal_value, 1)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _splatted(builder, tile, _picked(context, builder, signature, values, tile.height))
+
+    return tile(rows, at, array, column, height), generate

@@ -8,43 +8,50 @@ from numba import types
 from numba.core import cgutils
 
 from julei.engine.jit import primitive
-from julei.engine.simd.tile import TileType, call, shuffle
+from julei.engine.simd.tile import call, shuffle
 
 
-def _every_other(tile: TileType, first: int) -> Any:
-    result = TileType(tile.dtype, max(tile.height // 2, 1), 1)
-    order = list(range(first, 2 * tile.lanes, 2))
+@primitive
+def transposed(_: Any, square: Any) -> Any:
+    """Of a column with as many vectors as lanes: lane i of vector j becomes lane j of vector i."""
+    orders = [list(range(first, 2 * square.lanes, 2)) for first in (0, 1)]
 
     def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        vectors = tile.split(builder, values[0]) * (2 if tile.height == 1 else 1)
-        pairs = zip(vectors[::2], vectors[1::2], strict=True)
-        return cgutils.pack_array(builder, [shuffle(builder, *pair, order) for pair in pairs])
+        vectors = square.split(builder, values[0])
+        for _ in range(square.lanes.bit_length() - 1):
+            pairs = list(zip(vectors[::2], vectors[1::2], strict=True))
+            vectors = [shuffle(builder, *pair, order) for order in orders for pair in pairs]
+        return cgutils.pack_array(builder, vectors)
 
-    return result(tile), generate
-
-
-@primitive
-def evens(_: Any, column: Any) -> Any:
-    """Lanes 0, 2, 4… of a column of vectors, in half as many. A lone vector gives them twice over."""
-    return _every_other(column, 0)
+    return square(square), generate
 
 
 @primitive
-def odds(_: Any, column: Any) -> Any:
-    """Lanes 1, 3, 5…, as `evens` lays them out."""
-    return _every_other(column, 1)
+def two_least(_: Any, tile: Any, least: Any, second: Any) -> Any:
+    """Lane by lane, the two smallest values among a tile's rows and the two so far. None may be NaN."""
 
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def low(a: Any, b: Any) -> Any:
+            return call(builder, "minnum", a.type, a, b, flags=("nnan", "nsz"))
 
-@primitive
-def push(_: Any, column: Any, vector: Any) -> Any:
-    """Drop the top vector of a column and add one at the bottom."""
+        def high(a: Any, b: Any) -> Any:
+            return call(builder, "maxnum", a.type, a, b, flags=("nnan", "nsz"))
 
-    def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        return cgutils.pack_array(
-            builder, column.split(builder, values[0])[1:] + vector.split(builder, values[1])
+        vectors, firsts, seconds = (
+            kind.split(builder, value) for kind, value in zip(signature.args, values, strict=True)
         )
+        for column in range(tile.width):
+            own = vectors[column :: tile.width]
+            pairs = [(low(a, b), high(a, b)) for a, b in zip(own[::2], own[1::2], strict=True)]
+            pairs.append((firsts[column], seconds[column]))
+            while len(pairs) > 1:  # a tournament, which keeps chains of dependent steps short
+                (a, after_a), (b, after_b) = pairs[:2]
+                pairs = [*pairs[2:], (low(a, b), low(high(a, b), low(after_a, after_b)))]
+            firsts[column], seconds[column] = pairs[0]
+        rows = [cgutils.pack_array(builder, row) for row in (firsts, seconds)]
+        return context.make_tuple(builder, signature.return_type, rows)
 
-    return column(column, vector), generate
+    return types.UniTuple(least, 2)(tile, least, second), generate
 
 
 @primitive
@@ -83,14 +90,11 @@ def lowest_bit(_: Any, bits: Any) -> Any:
 
 
 @primitive
-def add_rows(_: Any, tile: Any) -> Any:
-    """The sum of a tile's rows, lane by lane."""
+def anywhere(_: Any, truths: Any) -> Any:
+    """Whether any lane is true."""
 
     def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
-        vectors = tile.split(builder, values[0])
-        columns = [
-            functools.reduce(builder.fadd, vectors[column :: tile.width]) for column in range(tile.width)
-        ]
-        return cgutils.pack_array(builder, columns)
+        either = functools.reduce(builder.or_, truths.split(builder, values[0]))
+        return call(builder, "vector.reduce.or", ir.IntType(1), either)
 
-    return TileType(tile.dtype, 1, tile.width)(tile), generate
+    return types.boolean(truths), generate

@@ -1,0 +1,1 @@
+"""The main job: prepare, choose, fit, judge, explain; and the saved model."""

@@ -1,0 +1,47 @@
+"""The table of methods. Help text and errors come from it, so it imports nothing heavy."""
+
+import difflib
+from typing import NamedTuple
+
+from julei.errors import InputError
+
+_CENTRED = ("euclidean", "sqeuclidean", "mahalanobis", "cosine", "correlation", "haversine")
+
+
+class Method(NamedTuple):
+    name: str
+    title: str
+    family: str  # the module under analysis/families that fits it
+    options: tuple[str, ...]  # its own, besides k
+    metrics: tuple[str, ...] | None  # those that it takes; None for all, and for a given matrix
+    assigns: str  # how it labels a new row
+
+
+_TABLE = (
+    Method(
+        "kmeans", "k-means", "centres", ("init", "n_init", "max_iter", "steps"), _CENTRED, "nearest centre"
+    ),
+    Method(
+        "minibatch",
+        "mini-batch k-means",
+        "centres",
+        ("init", "n_init", "max_iter", "batch_size"),
+        _CENTRED,
+        "nearest centre",
+    ),
+)
+METHODS = {method.name: method for method in _TABLE}
+
+
+def method_named(name: str) -> Method:
+    by_key = {key.casefold(): method for key, method in METHODS.items()}
+    key = str(name).casefold().replace("-", "").replace("_", "")
+    if key in by_key:
+        return by_key[key]
+    close = difflib.get_close_matches(key, METHODS, n=1, cutoff=0.8)
+    hint = f"Did you mean {close[0]}?" if close else f"The methods are auto, {', '.join(METHODS)}."
+    raise InputError(f"There is no method {name!r}. {hint}")
+
+
+def taking(option: str) -> str:
+    return ", ".join(method.name for method in _TABLE if option in method.options)

@@ -1,0 +1,1 @@
+"""A module for each family of methods: `fitter` binds it to a problem, and `assign` labels new rows."""

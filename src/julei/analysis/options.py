@@ -1,0 +1,54 @@
+"""What the user asked for, checked before any work starts."""
+
+import re
+from dataclasses import dataclass, fields
+from numbers import Integral
+from typing import Any
+
+from julei.analysis.catalogue import Method, taking
+from julei.errors import InputError
+
+_MOST_TRIED = 200
+
+
+@dataclass(frozen=True)
+class MethodOptions:
+    """The options that only some methods take. None is "not given"."""
+
+    init: Any = None
+    n_init: int | None = None
+    max_iter: int | None = None
+    batch_size: int | None = None
+    steps: bool | None = None
+
+    def check(self, method: Method) -> None:
+        for name in (field.name for field in fields(self)):
+            flag, value = "--" + name.replace("_", "-"), getattr(self, name)
+            if value is not None and name not in method.options:
+                raise InputError(f"{flag} is not an option of {method.name}; it goes with {taking(name)}.")
+            if value is not None and name in ("n_init", "max_iter", "batch_size"):
+                check_count(flag, value, 1)
+
+
+def check_count(flag: str, value: Any, least: int) -> None:
+    if not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{flag} must be a whole number from {least} up, not {value!r}.")
+
+
+def counts_asked(k: Any) -> list[int] | None:
+    """The values of k to try: from a number, a range, a list, or text such as 2-10, 2:10 or 3,5,8."""
+    if k is None:
+        return None
+    asked = k
+    if isinstance(k, str):
+        if span := re.fullmatch(r"\s*(\d{1,9})\s*(?:-|–|:|\.\.)\s*(\d{1,9})\s*", k):
+            asked = range(int(span[1]), int(span[2]) + 1)
+        else:
+            asked = [int(item) if item.strip().isdecimal() else item for item in k.split(",")]
+    elif not hasattr(k, "__len__"):
+        asked = [k]
+    if len(asked) > _MOST_TRIED:
+        raise InputError(f"-k names {len(asked):,} values, and at most {_MOST_TRIED} are tried.")
+    if not len(asked) or not all(isinstance(item, Integral) and int(item) >= 1 for item in asked):
+        raise InputError(f"-k must be a whole number from 1 up, or a rising range such as 2-10, not {k!r}.")
+    return sorted({int(item) for item in asked})

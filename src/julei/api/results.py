@@ -1,0 +1,157 @@
+"""What users get back: a result, a model, and the assignment of new rows."""
+
+import json
+import os
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
+
+import polars as pl
+
+from julei.analysis import summary
+from julei.analysis.model import FittedModel, Labelled
+from julei.analysis.run import Analysis
+from julei.api.saving import save_file, save_folder
+from julei.engine import progress
+from julei.engine.arrays import Array
+from julei.engine.threads import threads as using_threads
+from julei.report import terminal
+from julei.tables.plan import Reading, open_table
+from julei.tables.write import check_writable, write_table
+
+if TYPE_CHECKING:
+    from julei.report.figures import Plots
+
+Location = str | os.PathLike[str]
+
+
+class Model:
+    """A preparation and a fitted method, which together label new rows."""
+
+    def __init__(self, fitted: FittedModel) -> None:
+        self._fitted = fitted
+        self.method = fitted.method.name
+        self.k = len(fitted.numbers)
+        self.columns = [coding.column.name for coding in fitted.preparation.codings]
+
+    def assign(self, data: Any, *, threads: int | None = None, **options: Unpack[Reading]) -> "Assignment":
+        """Label new rows. Columns are matched by name, and a row's label does not depend on the others."""
+        with using_threads(threads), progress.shown():
+            table = open_table(data, options, Reading, tuple(self.columns))
+            return Assignment(self._fitted, self._fitted.assign(table))
+
+    def save(self, path: Location) -> None:
+        save_file(Path(path), lambda draft: draft.write_bytes(self._fitted.to_bytes()))
+
+    def __repr__(self) -> str:
+        return f"<julei.Model: {self.method}, {self.k} clusters on {len(self.columns)} columns>"
+
+
+class Assignment:
+    """`labels` has a cluster for every row, counting from 0, or −1 for a row that was set aside."""
+
+    def __init__(self, fitted: FittedModel, labelled: Labelled) -> None:
+        self._fitted, self._labelled = fitted, labelled
+        self.labels: Array = labelled.labels
+        self.notes = labelled.notes
+
+    @cached_property
+    def table(self) -> Any:
+        """The rows as they came, plus `cluster` and per-row facts, in the library that came in."""
+        return self._labelled.table.native(self._rows(), keep_index=True)
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """The content of `summary.json`."""
+        return summary.of_labels(self._fitted, self._labelled)
+
+    def write(self, out: Location, *, format: str = "csv", force: bool = False) -> Path:
+        """Write the output folder, whole or not at all. Earlier results are replaced only with `force`."""
+        check_writable(len(self.labels), len(self._labelled.table.names), format)
+        with progress.shown():
+            save_folder(Path(out), self._outputs(format), force)
+        return Path(out)
+
+    def write_table(self, path: Location, format: str = "csv") -> None:
+        """Write the labelled rows alone."""
+        save_file(Path(path), self._outputs(format)[f"clusters.{format}"])
+
+    def _outputs(self, format: str) -> dict[str, Callable[[Path], object]]:
+        return {
+            f"clusters.{format}": lambda path: write_table(self._rows(), path, format),
+            "summary.json": lambda path: path.write_text(
+                json.dumps(self.summary, ensure_ascii=False, indent=2) + "\n", "utf-8"
+            ),
+        }
+
+    def _rows(self) -> pl.DataFrame:
+        cells = self._labelled.table.cells()
+        added = {"cluster": self.labels, **self._labelled.facts}
+        return cells.hstack(
+            [
+                pl.Series(_free(name, cells.columns), values, nan_to_null=True)
+                for name, values in added.items()
+            ]
+        )
+
+    def __repr__(self) -> str:
+        return terminal.assignment(self.summary)
+
+
+class Result(Assignment, Model):
+    """Clusters, with what is needed to explain, trust and reuse them. Printing it gives the summary."""
+
+    def __init__(self, analysis: Analysis) -> None:
+        Assignment.__init__(self, analysis.model, analysis.labelled)
+        Model.__init__(self, analysis.model)
+        self._analysis = analysis
+        self.sizes, self.verdict, self.scores, self.steps = (
+            analysis.sizes,
+            analysis.verdict,
+            analysis.scores,
+            analysis.steps,
+        )
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        return summary.of_analysis(self._analysis)
+
+    @cached_property
+    def profile(self) -> Any:
+        """A row for each cluster: its size, and each column's mean or commonest category."""
+        traits = {trait.column.name: trait.values[:-1] for trait in self._analysis.traits}
+        own = {_free("cluster", list(traits)): range(self.k), _free("size", list(traits)): self.sizes}
+        return self._labelled.table.native(pl.DataFrame(own | traits))
+
+    @property
+    def plot(self) -> "Plots":
+        """Figures, each drawn on a given Matplotlib `ax` or a new one: `map`, `sizes` and `curve`."""
+        from julei.report.figures import Plots
+
+        return Plots(self._analysis)
+
+    def report(self, path: Location) -> None:
+        """Write the report: one HTML file that works offline."""
+        save_file(Path(path), self._write_report)
+
+    def _write_report(self, path: Path) -> None:
+        from julei.report.page import page
+
+        path.write_text(page(self._analysis), "utf-8")
+
+    def _outputs(self, format: str) -> dict[str, Callable[[Path], object]]:
+        model = self._fitted.to_bytes
+        return super()._outputs(format) | {
+            "report.html": self._write_report,
+            "model.julei": lambda path: path.write_bytes(model()),
+        }
+
+    def __repr__(self) -> str:
+        return terminal.result(self._analysis)
+
+
+def _free(name: str, taken: list[str]) -> str:
+    """A name that no column has, even to a spreadsheet that ignores case."""
+    used = {column.casefold() for column in taken}
+    return next(n for n in (name, *(f"{name}_{i}" for i in range(2, len(taken) + 3))) if n not in used)

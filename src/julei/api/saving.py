@@ -1,0 +1,84 @@
+"""Writing outputs whole or not at all."""
+
+import contextlib
+import itertools
+import shutil
+import uuid
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from julei.errors import InputError
+
+RESULTS = ("clusters.csv", "clusters.xlsx", "clusters.parquet", "report.html", "model.julei", "summary.json")
+
+
+def free_folder(source: str) -> Path:
+    """STEM.clusters in the current folder, or the next name that is free."""
+    stem = "input" if source == "-" else Path(Path(source).name.removesuffix(".gz")).stem
+    names = (Path(f"{stem}.clusters" + (f"-{n}" if n > 1 else "")) for n in itertools.count(1))
+    return next(name for name in names if not name.exists())
+
+
+def check_folder(folder: Path, force: bool, inputs: tuple[str | Path, ...] = ()) -> None:
+    """Refuse a folder in which results would replace others unasked, or the very files being read."""
+    with _writing(folder):
+        if folder.exists() and not folder.is_dir():
+            raise InputError(f"{folder} is a file, and --out takes a folder.")
+        for name in RESULTS:
+            check_file(folder / name, force, inputs)
+
+
+def check_file(path: Path, force: bool, inputs: tuple[str | Path, ...] = ()) -> None:
+    with _writing(path):
+        if not path.exists():
+            return
+        if path.is_dir():
+            raise InputError(f"{path} is a folder, so it cannot be written as a file.")
+        if any(Path(source).exists() and path.samefile(source) for source in inputs):
+            raise InputError(f"Writing there would replace {path}, which is being read; give another --out.")
+        if not force:
+            raise InputError(f"{path} exists already; replace it with --force, or give another --out.")
+
+
+def save_file(path: Path, write: Callable[[Path], object]) -> None:
+    with _writing(path), _drafts(path.parent) as drafts:
+        write(drafts / "draft")
+        (drafts / "draft").replace(path)
+
+
+def save_folder(folder: Path, outputs: dict[str, Callable[[Path], object]], force: bool) -> None:
+    """A new folder appears complete. In one that exists, only results are replaced, once all are ready."""
+    check_folder(folder, force)
+    with _writing(folder), _drafts(folder) as drafts:
+        for name, write in outputs.items():
+            write(drafts / name)
+        if not folder.exists():
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            drafts.rename(folder)
+            return
+        check_folder(folder, force)  # another run may have finished meanwhile
+        for name in RESULTS:
+            if name in outputs:
+                (drafts / name).replace(folder / name)
+            else:
+                (folder / name).unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def _drafts(near: Path) -> Iterator[Path]:
+    """A folder on the same disk as `near`, from which a rename cannot be seen half done."""
+    home = next(folder for folder in (near, *near.absolute().parents) if folder.exists())
+    drafts = home / f".julei-{uuid.uuid4().hex[:12]}"
+    drafts.mkdir()
+    try:
+        yield drafts
+    finally:
+        shutil.rmtree(drafts, ignore_errors=True)
+
+
+@contextlib.contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None

@@ -1,0 +1,34 @@
+"""The start and the end of commands that write a folder of results."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from julei.api.saving import RESULTS, check_folder, free_folder
+from julei.cli.options import print_json
+from julei.errors import InputError
+
+if TYPE_CHECKING:
+    from julei.api.results import Assignment
+
+
+def checked_folder(out: Path | None, format: str, force: bool, *inputs: str | Path) -> None:
+    """Refuse before the work whatever would be refused after it."""
+    if f"clusters.{format}" not in RESULTS:
+        raise InputError(f"--format takes csv, xlsx or parquet, not {format!r}.")
+    if out is not None and f"clusters{out.suffix.lower()}" in RESULTS and not out.is_dir():
+        raise InputError(f"--out takes a folder, in which clusters.{format} is written; {out} names a file.")
+    if out is not None:
+        check_folder(out, force, inputs)
+
+
+def finish(
+    result: "Assignment", file: str, out: Path | None, format: str, force: bool, as_json: bool
+) -> None:
+    from julei.report.wording import visible
+
+    folder = result.write(out or free_folder(file), format=format, force=force and out is not None)
+    if as_json:
+        print_json(result.summary)
+    else:
+        written = ", ".join(name for name in RESULTS if (folder / name).exists())
+        print(f"{result}\n\nWrote {written} in {visible(folder)}")

@@ -1,0 +1,1 @@
+"""The mathematics: arrays in, named results out."""

@@ -1,0 +1,1 @@
+"""The terminal summary, the figures and the HTML report."""

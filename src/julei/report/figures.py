@@ -1,0 +1,132 @@
+"""The figures. A cluster has the same colour and marker in all of them."""
+
+import functools
+from typing import Any
+
+import numpy as np
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from julei.analysis.run import Analysis
+from julei.report.wording import short
+
+# Okabe and Ito's palette, then three of Paul Tol's: all told apart with any common colour blindness.
+_COLOURS = (
+    "#0072B2",
+    "#E69F00",
+    "#009E73",
+    "#CC79A7",
+    "#56B4E9",
+    "#D55E00",
+    "#332288",
+    "#999933",
+    "#882255",
+    "#444444",
+)
+_MARKERS = "os^Dv"
+_CHINESE_FONTS = (
+    "Noto Sans CJK SC",
+    "Noto Sans CJK JP",
+    "Source Han Sans SC",
+    "Microsoft YaHei",
+    "PingFang SC",
+    "Hiragino Sans GB",
+    "SimHei",
+    "WenQuanYi Micro Hei",
+)
+_NAMED_POINTS, _LEGEND_ENTRIES = 40, 12
+INK = "#555555"
+
+
+def colour(cluster: int) -> str:
+    return _COLOURS[cluster % len(_COLOURS)]
+
+
+@functools.cache
+def users_text() -> dict[str, Any]:
+    """How to draw a cell: never as mathematics, and with a font that has Chinese if one is installed."""
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    families = ["DejaVu Sans", *(name for name in _CHINESE_FONTS if name in installed), "sans-serif"]
+    return {"parse_math": False, "usetex": False, "fontfamily": families}
+
+
+def plain_axes(ax: Axes | None) -> Axes:
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(layout="constrained")[1]
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+class Plots:
+    """Each method draws on `ax`, or on a new figure, and returns the axes."""
+
+    def __init__(self, analysis: Analysis) -> None:
+        self._analysis = analysis
+
+    def map(self, ax: Axes | None = None) -> Axes:
+        """The rows, or a sample of them, on the plane that shows the most of their spread."""
+        ax, analysis = plain_axes(ax), self._analysis
+        points, places, shares = analysis.view
+        labels, flat = analysis.labelled.labels[places], points.shape[1] < 2
+        if flat:  # one axis holds everything, so each cluster gets a line of its own
+            points = np.column_stack([points[:, 0], labels])
+        size, alpha = np.clip(90 / np.sqrt(len(points)), 2.5, 6.5), 0.9 if len(points) < 300 else 0.6
+        for cluster in np.unique(labels).tolist():
+            marker = _MARKERS[cluster // len(_COLOURS) % len(_MARKERS)]
+            style = {"color": colour(cluster), "markersize": size, "alpha": alpha, "markeredgewidth": 0}
+            ax.plot(*points[labels == cluster].T, marker, label=str(cluster), **style)
+        if len(analysis.labelled.labels) <= _NAMED_POINTS:
+            for name, (x, y) in zip(analysis.plan.row_names(places), points, strict=True):
+                ax.annotate(
+                    short(name, 14),
+                    (x, y),
+                    (4, 3),
+                    textcoords="offset points",
+                    fontsize=8,
+                    color=INK,
+                    **users_text(),
+                )
+        ax.set(xlabel=f"First axis ({shares[0]:.0%} of the variance)", xticks=[], yticks=[])
+        ax.set_ylabel("" if flat else f"Second axis ({shares[1]:.0%})")
+        ax.margins(0.08)
+        if len(analysis.sizes) <= _LEGEND_ENTRIES:
+            ax.legend(
+                title="Cluster",
+                frameon=False,
+                loc="upper left",
+                bbox_to_anchor=(1, 1),
+                markerscale=7 / size,
+                handletextpad=0.1,
+            )
+        return ax
+
+    def sizes(self, ax: Axes | None = None) -> Axes:
+        ax, sizes = plain_axes(ax), self._analysis.sizes
+        ax.bar(range(len(sizes)), sizes, color=[colour(cluster) for cluster in range(len(sizes))])
+        ax.set(xlabel="Cluster", ylabel="Rows")
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        return ax
+
+    def curve(self, ax: Axes | None = None) -> Axes:
+        """The silhouette at each k that was tried, with R² where the method has it."""
+        ax, analysis = plain_axes(ax), self._analysis
+        for key, label, style in (
+            ("silhouette", "Silhouette", "o-"),
+            ("r_squared", "R² (variance explained)", ".--"),
+        ):
+            points = [(point["k"], point[key]) for point in analysis.curve if key in point]
+            if points:
+                ax.plot(
+                    *zip(*points, strict=True),
+                    style,
+                    label=label,
+                    color=colour(0) if key == "silhouette" else INK,
+                )
+        ax.axvline(len(analysis.sizes), color=colour(1), linewidth=8, alpha=0.3, zorder=0, label="Chosen")
+        ax.set(xlabel="Number of clusters, k", ylim=(min(0, ax.get_ylim()[0]), 1.02))
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+        ax.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
+        return ax

@@ -1,0 +1,111 @@
+"""The one-screen summary, as plain text. Wide characters line up."""
+
+import shutil
+import textwrap
+from typing import Any
+
+from rich.cells import cell_len
+
+from julei.analysis.run import Analysis
+from julei.report import wording
+from julei.report.wording import short, visible
+from julei.tables.wording import count, some
+
+_MOST_CLUSTERS, _MOST_TRAITS = 15, 8
+
+
+def aligned(rows: list[list[str]]) -> list[str]:
+    """Lines of cells in columns: the first to the left, the others to the right."""
+    widths = [max(cell_len(row[i]) for row in rows if i < len(row)) for i in range(max(map(len, rows)))]
+    lines = []
+    for first, *rest in rows:
+        padded = (
+            " " * (width - cell_len(cell)) + cell for cell, width in zip(rest, widths[1:], strict=False)
+        )
+        lines.append("  ".join([first + " " * (widths[0] - cell_len(first)), *padded]).rstrip())
+    return lines
+
+
+def result(analysis: Analysis) -> str:
+    width = max(60, min(shutil.get_terminal_size((100, 24)).columns, 120))
+    verdict = f"Verdict: {analysis.verdict}. {wording.VERDICTS[analysis.verdict]}"
+    head = [wording.headline(analysis), verdict, f"{wording.how(analysis)} {wording.scores(analysis)}"]
+    members = [f"{cluster}: {', '.join(names)}" for cluster, names in enumerate(wording.members(analysis))]
+    parts = [
+        _wrapped(head, width),
+        _profile(analysis, width),
+        _wrapped(members, width),
+        _steps(analysis),
+        _wrapped([*_unused(analysis), *analysis.labelled.notes], width),
+    ]
+    return "\n\n".join("\n".join(part) for part in parts if part)
+
+
+def assignment(summary: dict[str, Any]) -> str:
+    head = f"Assigned {count(summary['rows'], 'row')} of {visible(summary['source'])} to {count(summary['k'], 'cluster')}."
+    parts = [
+        [head],
+        aligned(_size_rows(summary["sizes"], summary["rows"])),
+        _more(summary["sizes"]),
+        _wrapped(summary["notes"], 100),
+    ]
+    return "\n\n".join("\n".join(part) for part in parts if part)
+
+
+def _wrapped(lines: list[str], width: int) -> list[str]:
+    return [
+        textwrap.fill(visible(line), width, subsequent_indent="   ", break_on_hyphens=False) for line in lines
+    ]
+
+
+def _size_rows(sizes: list[int], n: int) -> list[list[str]]:
+    shown = enumerate(sizes[:_MOST_CLUSTERS])
+    return [
+        ["cluster", "rows", "share"],
+        *([str(cluster), f"{size:,}", f"{size / n:.1%}"] for cluster, size in shown),
+    ]
+
+
+def _more(sizes: list[int]) -> list[str]:
+    return (
+        [f"And {count(len(sizes) - _MOST_CLUSTERS, 'more cluster')}."] if len(sizes) > _MOST_CLUSTERS else []
+    )
+
+
+def _profile(analysis: Analysis, width: int) -> list[str]:
+    """The sizes, and the means of as many of the most telling columns as fit."""
+    sizes, shown = analysis.sizes, 0
+    rows = [*_size_rows(sizes, len(analysis.labelled.labels)), ["all", f"{sum(sizes):,}", ""]]
+    for trait in wording.by_importance(analysis)[:_MOST_TRAITS]:
+        *values, overall = wording.cells(trait)
+        column = [short(trait.column.name, 24), *values[:_MOST_CLUSTERS], overall]
+        wider = [[*row, cell] for row, cell in zip(rows, column, strict=True)]
+        if cell_len(aligned(wider)[0]) > width:
+            break
+        rows, shown = wider, shown + 1
+    rest = len(analysis.traits) - shown
+    caption = [f"Means of the columns that differ most; the profile has {rest:,} more."] if rest else []
+    return [*aligned(rows), *_more(sizes), *caption]
+
+
+def _steps(analysis: Analysis) -> list[str]:
+    def point(values: list[float]) -> str:
+        text = ", ".join(map(wording.number, values))
+        return f"({text})" if len(values) > 1 else text
+
+    if not analysis.steps:
+        return []
+    head = ["step", *(f"centre {cluster}" for cluster in range(len(analysis.sizes)))]
+    return aligned([head, *([str(step["step"]), *map(point, step["centres"])] for step in analysis.steps)])
+
+
+def _unused(analysis: Analysis) -> list[str]:
+    groups: dict[tuple[str, str], list[str]] = {}
+    for column in analysis.plan.columns:
+        if column.role != "input":
+            groups.setdefault((column.role, column.reason), []).append(column.name)
+    lines = [f"{some(names)} ({reason})" for (_, reason), names in groups.items()]
+    categories = [column.name for column in analysis.plan.inputs if column.levels]
+    return [f"Not clustered on: {'; '.join(lines)}."] * bool(lines) + [
+        f"Clustered as categories: {some(categories, 6)}."
+    ] * bool(categories)

@@ -1,0 +1,120 @@
+"""How one column becomes features.
+
+Numbers are scaled, and their missing cells take the median. Categories become one indicator each, at
+a height that makes a mismatch count as much as the typical difference in a column of numbers. So a
+category's variance is that of a number times the chance that two rows differ in it: never more.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from julei.engine.arrays import Array
+from julei.tables.column import Column
+from julei.tables.scale import Scaling, fit_scaling, sort_observed
+
+MOST_LEVELS = 64
+_UNORDERED = ("nominal", "binary", "presence")
+
+
+class Coding(NamedTuple):
+    column: Column
+    scaling: Scaling = Scaling()
+    fill: tuple[float, ...] = (0.0,)  # for each feature, what a missing cell becomes, before `factor`
+    indicated: tuple[int, ...] = ()  # the levels that have an indicator
+    factor: float = 1.0
+    variance: float = 0.0  # of the features, before `factor`
+
+    @property
+    def is_number(self) -> bool:
+        return self.column.kind in ("numeric", "ratio", "date")
+
+    def write(self, values: Array, out: Array) -> None:
+        """Fill `out`, of shape (features, rows). An unseen category has no indicator, or no place in an order."""
+        if self.indicated:
+            out[:] = values == np.array(self.indicated)[:, None]
+        else:
+            values = measured(self.column, values)
+            self.scaling.apply(values, out[0])
+        if (missing := np.isnan(values)).any():
+            out[:, missing] = np.array(self.fill)[:, None]
+        if self.factor != 1:
+            out *= self.factor
+
+    def read(self, feature: Array) -> Array:
+        """A number's feature, back in the column's own units."""
+        values = self.scaling.invert(feature / self.factor)
+        return np.exp(values) if takes_log(self.column) else values
+
+    def to_json(self) -> dict[str, Any]:
+        return {**self._asdict(), "column": self.column.to_json(), "scaling": self.scaling._asdict()}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Coding":
+        scaling = stored["scaling"]
+        curves = (tuple(map(float, scaling[name])) for name in ("bend", "knots", "ranks"))
+        return cls(
+            Column.from_json(stored["column"]),
+            Scaling(float(scaling["centre"]), float(scaling["spread"]), *curves),
+            tuple(map(float, stored["fill"])),
+            tuple(map(int, stored["indicated"])),
+            float(stored["factor"]),
+            float(stored["variance"]),
+        )
+
+
+def takes_log(column: Column) -> bool:
+    return column.treatment == "log"
+
+
+def measured(column: Column, values: Array) -> Array:
+    """The column on the scale that its kind implies: ratios by log, ordinals by rank onto [0, 1]."""
+    if column.kind == "ordinal":
+        return np.where(values < 0, np.nan, values / max(len(column.levels) - 1, 1))
+    return np.log(values) if takes_log(column) else values
+
+
+def fit_coding(column: Column, values: Array, weights: Array | None, scale: str) -> Coding:
+    """The coding at a factor of 1. `balanced` sets the factors."""
+    if column.kind in _UNORDERED:
+        shares = _level_shares(values, weights)
+        two_sided = column.kind != "nominal"  # one indicator is enough, and √2 high it is as far apart as two
+        kept = np.array([1]) if two_sided else np.sort(np.argsort(-shares, kind="stable")[:MOST_LEVELS])
+        variance = float((shares[kept] * (1 - shares[kept])).sum())
+        return Coding(
+            column, fill=tuple(shares[kept].tolist()), indicated=tuple(kept.tolist()), variance=variance
+        )
+    observed = sort_observed(measured(column, values), weights)
+    as_given = column.kind == "ordinal" or (column.kind == "ratio" and scale == "auto")
+    scale = ("none" if column.kind == "ordinal" else "zscore") if as_given else scale
+    scaling, deviation = fit_scaling(observed, scale, ranked=column.treatment == "rank")
+    fill = scaling.apply(observed.quantiles(np.array([0.5])))
+    return Coding(column, scaling, tuple(fill.tolist()), variance=deviation**2)
+
+
+def _level_shares(codes: Array, weights: Array | None) -> Array:
+    observed = sort_observed(codes, weights)
+    counts = np.bincount(observed.values.astype(np.intp), observed.weights, minlength=2)
+    return counts / counts.sum()
+
+
+def balanced(
+    codings: list[Coding], values: list[Array], weights: Array | None, scale: str, power: float
+) -> list[Coding]:
+    """Set each column's factor from its kind and its weight. `power` is that of the metric."""
+    variances = [coding.variance for coding in codings if coding.is_number and coding.variance]
+    typical = 1.0 if scale in ("none", "minmax") or not variances else float(np.median(variances))
+    result = []
+    for coding, column_values in zip(codings, values, strict=True):
+        kind, squared = coding.column.kind, 1.0
+        if kind == "nominal":
+            squared = typical
+        elif scale in ("none", "minmax") or coding.is_number:
+            pass  # as textbooks code them: 0 and 1, and ordinals on [0, 1]
+        elif kind != "ordinal":
+            squared = 2 * typical
+        elif coding.variance:
+            squared = typical * (1 - np.sum(_level_shares(column_values, weights) ** 2)) / coding.variance
+        weight = coding.column.weight ** (1 / power) if coding.column.weight else 0.0
+        result.append(coding._replace(factor=float(np.sqrt(squared) * weight)))
+    return result

@@ -1,0 +1,112 @@
+"""The options that every job on a table shares, and the columns that they lead to."""
+
+from dataclasses import dataclass, replace
+from typing import Any, TypedDict
+
+import polars as pl
+
+from julei.engine.arrays import Array
+from julei.errors import InputError
+from julei.tables.columns import ROW_WEIGHTS, Column, encode, infer_columns
+from julei.tables.read import read
+from julei.tables.requests import EVERY, Names, Settings, kinds_asked
+from julei.tables.roles import CONSTANT
+from julei.tables.table import Table
+from julei.tables.wording import quote
+
+
+class Reading(TypedDict, total=False):
+    sheet: str | int | None
+    encoding: str | None
+    header: bool | None
+    separator: str | None
+    decimal: str | None
+
+
+class Choosing(Reading, total=False):
+    columns: Names
+    ignore: Names
+    id: Names
+    describe: Names
+    kind: Settings
+    missing: Any
+    weights: Names
+    column_weights: Settings
+
+
+@dataclass
+class Plan:
+    table: Table
+    columns: list[Column]
+    notes: list[str]
+
+    @property
+    def inputs(self) -> list[Column]:
+        return [column for column in self.columns if column.role == "input"]
+
+    def without_unordered(self) -> "Plan":
+        """For jobs that need each input to be one number."""
+        unordered = {"role": "dropped", "reason": "categories without an order"}
+        columns = [
+            replace(c, **unordered) if c.role == "input" and c.kind == "nominal" else c for c in self.columns
+        ]  # type: ignore[arg-type]
+        return replace(self, columns=columns)
+
+    def weights(self) -> Array | None:
+        return next((encode(self.table, c) for c in self.columns if c.reason == ROW_WEIGHTS), None)
+
+    def row_names(self, rows: Array) -> list[str]:
+        """Identifiers where the table has them, and otherwise row numbers from 1."""
+        name = next((column.name for column in self.columns if column.role == "id"), None)
+        cells = self.table.cells()[name].gather(rows).cast(pl.String) if name else [None] * len(rows)
+        return [(cell or "").strip() or str(row + 1) for row, cell in zip(rows.tolist(), cells, strict=True)]
+
+
+def open_table(data: Any, options: Reading, allowed: Any = Choosing, expect: tuple[str, ...] = ()) -> Table:
+    if unknown := options.keys() - allowed.__annotations__.keys():
+        raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
+    reading: dict[str, Any] = {key: value for key, value in options.items() if key in Reading.__annotations__}
+    return read(data, **reading, expect=expect)
+
+
+def plan(table: Table, options: Choosing, metric: str = "euclidean") -> Plan:
+    """Decide the columns. Binary metrics read them as presences, and matching as categories."""
+    choices: dict[str, Any] = {
+        key: value for key, value in options.items() if key not in Reading.__annotations__
+    }
+    implied = {"jaccard": "presence", "dice": "presence", "matching": "nominal"}.get(metric)
+    if implied:
+        choices["kind"] = {EVERY: implied} | kinds_asked(table, choices.get("kind"))
+    columns, notes = infer_columns(table, **choices)
+    if metric in ("matching", "gower", "cosine", "correlation", "1-r2", "1-|r|", "haversine"):
+        # A constant adds nothing to a sum of differences, but it counts in these.
+        wanted = (
+            (lambda c: c.kind != "text")
+            if metric in ("matching", "gower")
+            else (lambda c: c.kind == "numeric")
+        )
+        columns = [
+            replace(c, role="input", reason="") if c.reason == CONSTANT and wanted(c) else c for c in columns
+        ]
+    result = Plan(table, columns, [*table.notes, *notes])
+    if not result.inputs:
+        reasons = "; ".join(f"{quote(column.name)}: {column.reason}" for column in columns[:6])
+        raise InputError(f"No column of {table.name} can be used ({reasons}). Name some with --columns.")
+    if implied == "presence":
+        _check_presences(result, kinds_asked(table, options.get("kind")), metric)
+    return result
+
+
+def _check_presences(chosen: Plan, asked: dict[str, str], metric: str) -> None:
+    for column in chosen.inputs:
+        if column.kind != "presence":
+            raise InputError(
+                f"The {metric} metric takes presences only, but {quote(column.name)} is {column.kind}."
+            )
+        guessed = column.name not in asked and EVERY not in asked
+        varies = chosen.table.values[column.name].drop_nulls().n_unique() > 1
+        if guessed and varies and not (encode(chosen.table, column) == 0).any():
+            raise InputError(
+                f"No value of {quote(column.name)} means absent, which the {metric} metric needs. Leave it out "
+                f"with --ignore, or say which are present with --kind '{column.name}=presence:VALUE'."
+            )

@@ -1,0 +1,214 @@
+"""From a table to the rows that a metric takes. Fitted once, and applied to new rows by column name."""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from julei.engine.arrays import Array
+from julei.engine.memory import require
+from julei.engine.threads import Outcome, parallel_map
+from julei.errors import InputError
+from julei.spaces.measure import Measure, RowError, fit_measure
+from julei.spaces.metrics import Metric
+from julei.tables.columns import Column, encode
+from julei.tables.features import Coding, balanced, fit_coding, measured, takes_log
+from julei.tables.reduce import Components, principal_components
+from julei.tables.table import Table
+from julei.tables.wording import quote
+
+BY_CELL = ("gower", "matching", "jaccard", "dice")  # metrics that compare cells as they are
+_THREADED_ROWS = 20_000
+
+
+class Prepared(NamedTuple):
+    rows: Array  # one for each kept row, as the measure embeds it
+    kept: Array  # the table's rows that have at least one input
+    missing: Array  # how many inputs each of the table's rows lacks
+    unseen: Array  # and how many hold a category that the fit did not see
+
+
+@dataclass(frozen=True)
+class Preparation:
+    codings: list[Coding]
+    scale: str
+    metric: str
+    measure: Measure
+    components: Components | None = None
+
+    def apply(self, table: Table) -> Prepared:
+        values = input_values(table, [coding.column for coding in self.codings])
+        return self._embedded(table, values, *self._features(values, table.n_rows))
+
+    def _features(self, values: list[Array], n: int) -> tuple[Array, Array]:
+        """The kept rows' features, and how many inputs each row lacks."""
+        ends = np.cumsum([len(coding.fill) for coding in self.codings])
+        require(
+            16 * n * int(ends[-1]), f"{n:,} rows of {ends[-1]:,} features", "Choose fewer with --columns."
+        )
+        features = np.empty((ends[-1], n))
+
+        def write(index: int) -> None:
+            coding = self.codings[index]
+            out = features[ends[index] - len(coding.fill) : ends[index]]
+            if self.metric not in BY_CELL:
+                coding.write(values[index], out)
+            else:
+                out[0] = coding.scaling.curve(measured(coding.column, values[index]))
+
+        _each(write, len(values), n)
+        missing = np.zeros(n, np.int32)
+        for column_values in values:
+            if np.isnan(column_values.min()):
+                missing += np.isnan(column_values)
+        blank = missing == len(values)
+        rows = features.T[~blank] if blank.any() else features.T
+        return np.radians(rows) if self.metric == "haversine" else rows, missing
+
+    def _embedded(self, table: Table, values: list[Array], features: Array, missing: Array) -> Prepared:
+        kept, unseen = np.flatnonzero(missing < len(values)), np.zeros(table.n_rows, np.int32)
+        for coding, column_values in zip(self.codings, values, strict=True):
+            if not coding.is_number:
+                unseen += column_values < 0
+        with _naming_rows(table, kept):
+            rows = self.measure.embed(self.components.project(features) if self.components else features)
+        return Prepared(rows, kept, missing, unseen)
+
+    def width(self) -> int:
+        """How many values a prepared row has. Raises ValueError where the parts do not fit together."""
+        probe = np.arange(1.0, 1 + sum(len(coding.fill) for coding in self.codings))[None] / 1e3
+        with np.errstate(all="ignore"):
+            for coding in self.codings:
+                coding.write(np.ones(1), np.empty((len(coding.fill), 1)))
+            probe = self.components.project(probe) if self.components else probe
+            if self.measure.name == "gower" and self.measure.arrays["columns"].shape != (2, probe.shape[1]):
+                raise ValueError("Gower's weights do not fit the inputs")
+            return self.measure.embed(probe).shape[1]
+
+    def shares(self) -> list[float]:
+        """Each input's share of the mean squared distance between features, or of Gower's weights."""
+        if self.metric in BY_CELL:
+            parts = np.array([coding.column.weight for coding in self.codings])
+        elif self.components:
+            starts = np.cumsum([0] + [len(coding.fill) for coding in self.codings[:-1]])
+            parts = np.add.reduceat(self.components.axes**2 @ self.components.variances, starts)
+        else:
+            parts = np.array([coding.variance * coding.factor**2 for coding in self.codings])
+        return list((parts / (parts.sum() or 1.0)).tolist())
+
+
+def prepare(
+    table: Table,
+    inputs: list[Column],
+    weights: Array | None,
+    scale: str,
+    metric: Metric,
+    p: float | None = None,
+    reduce: float | None = None,
+) -> tuple[Preparation, Prepared]:
+    """Fit a preparation to a table, and apply it."""
+    values = input_values(table, inputs)
+    _check_fit(inputs, values, weights, scale, metric, reduce)
+    if scale == "auto" and (metric.name in BY_CELL or metric.rows != "as-is" or metric.name == "canberra"):
+        scale = "none"  # these metrics take care of units themselves, or need the origin
+    if metric.name in BY_CELL:
+        codings = [_cell_coding(*pair, weights, scale) for pair in zip(inputs, values, strict=True)]
+    else:
+        codings = _each(lambda i: fit_coding(inputs[i], values[i], weights, scale), len(inputs), table.n_rows)
+        codings = balanced(
+            codings, values, weights, scale, {"manhattan": 1, "chebyshev": 1}.get(metric.name, p or 2)
+        )
+    draft = Preparation(codings, scale, metric.name, Measure("euclidean"))
+    features, missing = draft._features(values, table.n_rows)
+    kept, basis = np.flatnonzero(missing < len(values)), features
+    if reduce or metric.rows == "whitened":  # sums over rows, which must not feel their order
+        kept_weights = None if weights is None else weights[kept]
+        order = canonical_order(features, kept_weights)
+        basis = features[order]
+        if reduce:
+            components = principal_components(
+                basis, None if kept_weights is None else kept_weights[order], reduce
+            )
+            draft, basis = replace(draft, components=components), components.project(basis)
+    preparation = replace(draft, measure=_measure(metric, basis, inputs, p))
+    return preparation, preparation._embedded(table, values, features, missing)
+
+
+def canonical_order(rows: Array, weights: Array | None = None) -> Array:
+    """The rows sorted by their values: an order that shuffling, units and origins leave alone."""
+    order = np.argsort(rows[:, 0])
+    first = rows[:, 0][order]
+    if (first[1:] > first[:-1]).all():
+        return order
+    keys = pl.DataFrame(
+        {str(i): key for i, key in enumerate([*rows.T, *([] if weights is None else [weights])])}
+    )
+    return (
+        keys.select(pl.arg_sort_by(keys.columns, maintain_order=True)).to_series().to_numpy().astype(np.intp)
+    )
+
+
+def input_values(table: Table, inputs: list[Column]) -> list[Array]:
+    values = [encode(table, column) for column in inputs]
+    for column, column_values in zip(inputs, values, strict=True):
+        if takes_log(column) and len(bad := np.flatnonzero(column_values <= 0)):
+            cure = f"which has no log; use --kind '{column.name}=ratio:rank' or ratio:none"
+            raise table.cell_error(table.find(column.name) or column.name, int(bad[0]), cure)
+    return values
+
+
+def _each(step: Callable[[int], Outcome], columns: int, n: int) -> list[Outcome]:
+    return parallel_map(step, range(columns)) if n > _THREADED_ROWS else [step(i) for i in range(columns)]
+
+
+def _cell_coding(column: Column, values: Array, weights: Array | None, scale: str) -> Coding:
+    ranked = Coding(column).is_number and (scale == "rank" or column.treatment == "rank")
+    return fit_coding(column, values, weights, "rank") if ranked else Coding(column)
+
+
+def _measure(metric: Metric, rows: Array, inputs: list[Column], p: float | None) -> Measure:
+    if metric.name not in ("gower", "matching", "jaccard"):
+        return fit_measure(metric.name, rows, p=p)
+    # Gower's formula is simple matching on nominal columns and Jaccard's on presence ones, and knows
+    # about weights and missing cells.
+    kinds = {"nominal": "nominal", "binary": "nominal", "presence": "presence"}
+    by_column = [
+        "nominal" if metric.name == "matching" else kinds.get(column.kind, "numeric") for column in inputs
+    ]
+    return fit_measure(
+        "gower", rows, p=p, weights=np.array([column.weight for column in inputs]), kinds=by_column
+    )
+
+
+def _check_fit(
+    inputs: list[Column],
+    values: list[Array],
+    weights: Array | None,
+    scale: str,
+    metric: Metric,
+    reduce: float | None,
+) -> None:
+    for column, column_values in zip(inputs, values, strict=True):
+        if weights is not None and np.isnan(column_values[weights > 0]).all():
+            raise InputError(f"Column {quote(column.name)} is empty in every row that has weight.")
+        if metric.name == "haversine" and (len(inputs) != 2 or column.kind != "numeric"):
+            raise InputError("The haversine metric needs --columns LATITUDE,LONGITUDE, in degrees.")
+    if not any(column.weight for column in inputs):
+        raise InputError("The column weights are all 0.")
+    if metric.name in ("haversine", "dice", "mahalanobis") and any(column.weight != 1 for column in inputs):
+        raise InputError(f"The {metric.name} metric takes no column weights.")
+    if metric.name == "haversine" and scale not in ("auto", "none"):
+        raise InputError("The haversine metric takes degrees as they are, so leave out --scale.")
+    if reduce and (metric.name in BY_CELL or metric.name == "haversine"):
+        raise InputError(f"--reduce does not go with the {metric.name} metric.")
+
+
+@contextlib.contextmanager
+def _naming_rows(table: Table, kept: Array) -> Iterator[None]:
+    try:
+        yield
+    except RowError as error:
+        raise InputError(f"In {table.name}, {table.place(int(kept[error.row]))} {error.fault}.") from None

@@ -1,0 +1,67 @@
+"""Whether clusters are separate groups, or only cut a continuum.
+
+Between two neighbouring centres lies a tube of rows. One cloud, however skewed, is never thinner in
+the middle of such a tube than at both its ends, so a valley there is evidence of two groups.
+"""
+
+import math
+
+import numpy as np
+
+from julei.engine.arrays import Array
+
+_NEIGHBOURS = 2
+_WINDOW = 0.15  # half-width, as a share of the distance between the centres
+_MIDDLES = np.linspace(0.3, 0.7, 5)
+_SURE, _DEEP = 3.3, 0.35  # standard errors that make a valley real, and the depth that makes it a parting
+_CLEAR_SILHOUETTE = 0.35
+_MOST_CLUSTERS = 100
+
+
+def verdict(points: Array, labels: Array, silhouette: float) -> str:
+    """`clear`, `weak` or `none`. The points must be an even sample, or all the rows."""
+    _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    judged = np.argsort(-sizes, kind="stable")[:_MOST_CLUSTERS]
+    judged = judged[sizes[judged] >= 2]
+    if len(judged) < 2:
+        return "none"
+    points = points - points.mean(axis=0)
+    points /= np.abs(points).max() or 1.0
+    centres = np.array([points[labels == cluster].mean(axis=0) for cluster in judged])
+    squares = np.array([np.square(points - centre).sum(axis=1) for centre in centres])
+    gaps = np.array([np.square(centres - centre).sum(axis=1) for centre in centres])
+    pairs = {
+        (min(a, b), max(a, b)) for a in range(len(judged)) for b in np.argsort(gaps[a])[1 : _NEIGHBOURS + 1]
+    }
+    depths = [
+        _valley(squares[[a, b]], gaps[a, b], labels == judged[[a, b], None]) for a, b in pairs if gaps[a, b]
+    ]
+    if depths and max(depths) < _DEEP and silhouette >= _CLEAR_SILHOUETTE:
+        return "clear"
+    return "weak" if min(depths, default=1.0) < 1 else "none"
+
+
+def _valley(squares: Array, gap: float, members: Array) -> float:
+    """The lowest density between two centres over the lower of theirs; 1 unless that is beyond chance."""
+    sizes = members.sum(axis=1, keepdims=True)
+    along = 0.5 + (squares[0] - squares[1]) / (2 * gap)
+    across = squares[0] - along**2 * gap
+    # Leave each row out of its own centre: with many columns, even noise lies nearer to a centre it made.
+    fair = np.where(members, squares * (sizes / (sizes - 1)) ** 2, squares)
+    along = 0.5 + (fair[0] - fair[1]) / (2 * gap)
+    if _is_chasm(along[members[0]], along[members[1]]):
+        return 0.0
+    tube = along[across <= max(np.quantile(across[own], 0.8) for own in members) + 1e-9 * gap]
+    counts = (np.abs(tube - np.array([0.0, 1.0, *_MIDDLES])[:, None]) <= _WINDOW).sum(axis=1)
+    peak, floor = counts[:2].min(), counts[2:].min()
+    return float(floor / peak) if peak - floor > _SURE * math.sqrt(peak + floor) else 1.0
+
+
+def _is_chasm(left: Array, right: Array) -> bool:
+    """For clusters too small to count on: an empty stretch that an even spread would rarely leave."""
+    gap, n = right.min() - left.max(), len(left) + len(right)
+    smaller = min(left, right, key=len)
+    if gap <= 0.8 * np.ptp(smaller) or gap < 0.5:
+        return False
+    share = gap / (right.max() - left.min())
+    return bool(n * (1 - share) ** (n - 2) < 0.1 and (len(smaller) >= 5 or gap > 0.7))
