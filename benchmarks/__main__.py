@@ -20,9 +20,7 @@ _LONG_SECONDS, _LEAST_SECONDS = 4, 0.3
 
 
 def cases():
-    return {
-        case.name: case for suite in SUITES for case in importlib.import_module(f"benchmarks.{suite}").CASES
-    }
+    return {case.name: case for suite in SUITES for case in importlib.import_module(f"benchmarks.{suite}").CASES}
 
 
 def measure(name, contender, seed, repeats):
@@ -34,11 +32,7 @@ def measure(name, contender, seed, repeats):
     except (ImportError, FileNotFoundError):
         return None
     times = []
-    while (
-        not times
-        or (times[0] < _LONG_SECONDS and len(times) <= repeats)
-        or sum(times[1:] or times) < _LEAST_SECONDS
-    ):
+    while not times or (times[0] < _LONG_SECONDS and len(times) <= repeats) or sum(times[1:] or times) < _LEAST_SECONDS:
         answer = None
         start = time.perf_counter()
         answer = call()
@@ -98,9 +92,7 @@ def main():
         for contender in case.contenders:
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
                 task = importlib.import_module("benchmarks.__main__").measure
-                results[contender] = pool.submit(
-                    task, case.name, contender, options.seed, options.repeats
-                ).result()
+                results[contender] = pool.submit(task, case.name, contender, options.seed, options.repeats).result()
         agreed &= report(case, results)
     return 0 if agreed else 1
 

@@ -33,11 +33,7 @@ def table(family, n, d, k, random, dtype=np.float64):
         return random.lognormal(size=(n, d)).astype(dtype)
     if family == "ties":
         return random.poisson(2, (n, d)).astype(dtype)
-    centres = (
-        random.normal(0, 3 / np.sqrt(d), (k, d))
-        if family == "overlapping"
-        else random.uniform(-10, 10, (k, d))
-    )
+    centres = random.normal(0, 3 / np.sqrt(d), (k, d)) if family == "overlapping" else random.uniform(-10, 10, (k, d))
     shares, spreads = np.ones(k), np.ones(k)
     if family == "unequal":
         shares, spreads = random.pareto(1, k) + 0.2, random.uniform(0.3, 2, k)

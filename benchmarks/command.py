@@ -14,17 +14,13 @@ def csv(n, d, random):
     import polars as pl
 
     folder = tempfile.TemporaryDirectory()
-    pl.DataFrame(table("overlapping", n, d, 5, random)).write_csv(
-        Path(folder.name, "rows.csv"), float_precision=4
-    )
+    pl.DataFrame(table("overlapping", n, d, 5, random)).write_csv(Path(folder.name, "rows.csv"), float_precision=4)
     return folder
 
 
 def run(folder, *arguments, cache=None):
     environment = os.environ | ({"JULEI_CACHE_DIR": cache, "MPLCONFIGDIR": cache} if cache else {})
-    subprocess.run(
-        [sys.executable, *arguments], cwd=folder.name, env=environment, check=True, capture_output=True
-    )
+    subprocess.run([sys.executable, *arguments], cwd=folder.name, env=environment, check=True, capture_output=True)
 
 
 def command(first_run, folder):
@@ -72,10 +68,5 @@ CASES = [
     whole(20_000, 2),
     whole(200, 1 / 1.5),
     whole(200, 1 / 12, first_run=True),
-    Case(
-        "read and prepare 1M×10",
-        partial(csv, 10**6, 10),
-        {"julei": preparing, "read_csv": bare_read},
-        target=0.333,
-    ),
+    Case("read and prepare 1M×10", partial(csv, 10**6, 10), {"julei": preparing, "read_csv": bare_read}, target=0.333),
 ]

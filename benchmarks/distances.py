@@ -1,5 +1,6 @@
 """pdist on every metric. Answers are compared on an even sample of the pairs."""
 
+import atexit
 import subprocess
 import tempfile
 from functools import partial
@@ -55,22 +56,26 @@ def mixed(n, random):
     import pandas as pd
 
     frame = pd.DataFrame(table("blobs", n, 6, 8, random)).add_prefix("x").mask(random.random((n, 6)) < 0.02)
-    return frame.assign(
-        **{f"c{levels}": random.choice(list("abcdef")[:levels], n) for levels in (2, 3, 4, 6)}
-    )
+    return frame.assign(**{f"c{levels}": random.choice(list("abcdef")[:levels], n) for levels in (2, 3, 4, 6)})
 
 
 def in_r(setup, timed, frame):
     """R starts and reads the table untimed, then runs `timed` for each line that it is sent."""
     folder = tempfile.TemporaryDirectory()
     frame.to_csv(Path(folder.name, "rows.csv"), index=False)
-    script = f"""library(cluster); x <- read.csv("rows.csv", stringsAsFactors = TRUE); {setup}; input <- file("stdin", "r")
+    script = f"""library(cluster); x <- read.csv("rows.csv", stringsAsFactors = TRUE); {setup}
+        input <- file("stdin", "r")
         repeat {{ cat("ready\\n"); flush(stdout()); if (!length(readLines(input, 1))) break; result <- {timed} }}"""
     r = subprocess.Popen(
-        ["Rscript", "-e", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, cwd=folder.name
+        ["Rscript", "-e", script],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        text=True,
+        cwd=folder.name,
     )
     r.stdout.readline()
-    folder.cleanup()
+    atexit.register(lambda: (r.kill(), folder.cleanup()))
 
     def call():
         print(file=r.stdin, flush=True)

@@ -15,11 +15,7 @@ def estimator(module, name="KMeans", **options):
     def set_up(data):
         rows, k, start = data
         kind = getattr(importlib.import_module(module), name)
-        given = (
-            {"init": start, "n_init": 1, "max_iter": STEPS, "tol": 0}
-            if start is not None
-            else {"random_state": 0}
-        )
+        given = {"init": start, "n_init": 1, "max_iter": STEPS, "tol": 0} if start is not None else {"random_state": 0}
         return lambda: kind(k, **given | options).fit(rows).inertia_
 
     return set_up
@@ -41,12 +37,7 @@ def super_steps(data):
     from superkmeans import SuperKMeans
 
     rows, k = data[0].astype(np.float32), data[1]
-    options = {
-        "hierarchical": False,
-        "iters": STEPS,
-        "sampling_fraction": 1.0,
-        "max_points_per_cluster": len(rows),
-    }
+    options = {"hierarchical": False, "iters": STEPS, "sampling_fraction": 1.0, "max_points_per_cluster": len(rows)}
 
     def call():  # it takes no starting centres, so its answer is not compared
         SuperKMeans(k, rows.shape[1], early_termination=False, **options).train(rows)
@@ -60,9 +51,7 @@ def make(family, n, d, k, dtype, given, random):
 
         topics = random.integers(k, size=(n, 1)) * (d // k)
         columns = np.where(
-            random.random((n, 40)) < 0.5,
-            (topics + random.zipf(1.3, (n, 40))) % d,
-            random.zipf(1.1, (n, 40)) % d,
+            random.random((n, 40)) < 0.5, (topics + random.zipf(1.3, (n, 40))) % d, random.zipf(1.1, (n, 40)) % d
         )
         rows = sparse.csr_matrix((random.random(n * 40), columns.ravel(), np.arange(n + 1) * 40), (n, d))
         rows.sum_duplicates()
@@ -110,18 +99,12 @@ def same_settings(job, name, family, n, d, k, **options):
     """Costs are not compared: one run from a random start says little."""
     libraries = LIBRARIES if name == "KMeans" else dict(list(LIBRARIES.items())[:2])
     contenders = {library: estimator(module, name, **options) for library, module in libraries.items()}
-    return Case(
-        named(job, family, n, d, k, np.float64), partial(make, family, n, d, k, np.float64, False), contenders
-    )
+    return Case(named(job, family, n, d, k, np.float64), partial(make, family, n, d, k, np.float64, False), contenders)
 
 
 def applying(action, n, d, k):
     def set_up(module, data):
-        model = (
-            importlib.import_module(module)
-            .KMeans(k, init=data[2], n_init=1, max_iter=1)
-            .fit(data[0][: 20 * k])
-        )
+        model = importlib.import_module(module).KMeans(k, init=data[2], n_init=1, max_iter=1).fit(data[0][: 20 * k])
         model.cluster_centers_ = data[2]
         return partial(getattr(model, action), data[0])
 
@@ -136,13 +119,8 @@ def silhouette(n, d, k, target=2):
             importlib.import_module(module).silhouette_score, rows, np.argsort(rows[:, 0]).argsort() * k // n
         )
 
-    contenders = {
-        "julei": partial(set_up, "julei.metrics"),
-        "scikit-learn": partial(set_up, "sklearn.metrics"),
-    }
-    return Case(
-        f"silhouette {size(n, d)} k={k}", partial(table, "blobs", n, d, k), contenders, relative, 1e-6, target
-    )
+    contenders = {"julei": partial(set_up, "julei.metrics"), "scikit-learn": partial(set_up, "sklearn.metrics")}
+    return Case(f"silhouette {size(n, d)} k={k}", partial(table, "blobs", n, d, k), contenders, relative, 1e-6, target)
 
 
 CASES = [

@@ -30,7 +30,8 @@ def main():
 
 def describe(ratios):
     over = sum(ratio > 1.01 for ratio in ratios)
-    return f"median {np.median(ratios):.5f}, mean {np.mean(ratios):.4f}, worst {max(ratios):.4f}, over 1.01: {over} of {len(ratios)}"
+    spread = f"median {np.median(ratios):.5f}, mean {np.mean(ratios):.4f}, worst {max(ratios):.4f}"
+    return f"{spread}, over 1.01: {over} of {len(ratios)}"
 
 
 if __name__ == "__main__":

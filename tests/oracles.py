@@ -16,9 +16,7 @@ def lloyd(rows, centres, steps, weights=None):
         labels = squared_distances(rows, centres).argmin(axis=1)
         if (np.bincount(labels, weights, len(centres)) == 0).any():
             return None
-        means = [
-            np.average(rows[labels == c].astype(float), 0, weights[labels == c]) for c in range(len(centres))
-        ]
+        means = [np.average(rows[labels == c].astype(float), 0, weights[labels == c]) for c in range(len(centres))]
         centres = np.array(means, rows.dtype)
     labels = squared_distances(rows, centres).argmin(axis=1)
     return (centres, labels) if np.bincount(labels, weights, len(centres)).all() else None
@@ -36,10 +34,7 @@ def sse(rows, labels, weights=None):
 def best_sse_on_a_line(values, weights, k):
     order = np.argsort(values)
     values, weights, n = values[order, None], weights[order], len(values)
-    cost = {
-        (i, j): sse(values[i:j], np.zeros(j - i), weights[i:j])
-        for i, j in itertools.combinations(range(n + 1), 2)
-    }
+    cost = {(i, j): sse(values[i:j], np.zeros(j - i), weights[i:j]) for i, j in itertools.combinations(range(n + 1), 2)}
     best = {j: cost[0, j] for j in range(1, n + 1)}
     for used in range(2, k + 1):
         best = {j: min(best[i] + cost[i, j] for i in range(used - 1, j)) for j in range(used, n + 1)}

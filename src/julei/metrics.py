@@ -46,9 +46,7 @@ def silhouette_score(
         picked = generator(random_state).choice(len(rows), sample_size, replace=False)
         labels, weights = _codes(labels, len(rows))[picked], None if weights is None else weights[picked]
         rows = rows[np.ix_(picked, picked)] if metric == "precomputed" else rows[picked]
-    return mean_width(
-        silhouette_samples(rows, labels, metric=metric, sample_weight=weights, **parameters), weights
-    )
+    return mean_width(silhouette_samples(rows, labels, metric=metric, sample_weight=weights, **parameters), weights)
 
 
 def _codes(labels: Any, n: int) -> Array:

@@ -40,8 +40,7 @@ def test_same_start_same_answer_as_scikit_learn(form, options):
     rows = oracles.blobs(700, 4, 5, spread=3)[0]
     weights, start = np.random.default_rng(0).random(700), np.vstack([rows[:6], [[900] * 4]])
     ours, theirs = (
-        kind(7, init=start, **options).fit(form(rows), sample_weight=weights)
-        for kind in (KMeans, peer.KMeans)
+        kind(7, init=start, **options).fit(form(rows), sample_weight=weights) for kind in (KMeans, peer.KMeans)
     )
     assert np.array_equal(ours.labels_, theirs.labels_)
     assert ours.n_iter_ == theirs.n_iter_
@@ -54,9 +53,7 @@ def test_same_start_same_answer_as_scikit_learn(form, options):
 
 def test_partial_fit_follows_scikit_learn():
     rows = oracles.blobs(900, 3, 4)[0]
-    ours, theirs = (
-        kind(5, init=rows[:5], reassignment_ratio=0) for kind in (MiniBatchKMeans, peer.MiniBatchKMeans)
-    )
+    ours, theirs = (kind(5, init=rows[:5], reassignment_ratio=0) for kind in (MiniBatchKMeans, peer.MiniBatchKMeans))
     for batch in np.array_split(rows, 9):
         weights = np.abs(batch[:, 0])
         ours = pickle.loads(pickle.dumps(ours.partial_fit(batch, sample_weight=weights)))
@@ -82,9 +79,7 @@ def test_finds_plain_groups(kind, form):
 @pytest.mark.parametrize("kind", BOTH)
 def test_a_small_distant_group_is_kept(kind):
     rows = np.append(np.random.default_rng(0).normal(size=20000), [1000] * 5)[:, None]
-    assert sorted(kind(2, random_state=0).fit(rows).cluster_centers_[:, 0]) == pytest.approx(
-        [0, 1000], abs=0.1
-    )
+    assert sorted(kind(2, random_state=0).fit(rows).cluster_centers_[:, 0]) == pytest.approx([0, 1000], abs=0.1)
 
 
 @pytest.mark.parametrize("kind", BOTH)
@@ -146,9 +141,7 @@ def test_a_callable_start_is_called_for_each_restart():
         return rows[:k]
 
     rows = oracles.blobs(100, 2, 3)[0]
-    assert (
-        KMeans(3, init=first_rows, n_init=4).fit(rows).inertia_ == KMeans(3, init="first").fit(rows).inertia_
-    )
+    assert KMeans(3, init=first_rows, n_init=4).fit(rows).inertia_ == KMeans(3, init="first").fit(rows).inertia_
     assert len(set(calls)) == 4
 
 

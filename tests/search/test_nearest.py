@@ -30,9 +30,7 @@ def test_groups_beyond_float32_are_still_exact(far, many):
     rows = random.normal(size=(801, 3))
     rows[1 : 1 + many] = far * (1 + 1e-8 * rows[1 : 1 + many])
     centres = np.concatenate([rows[1:3], rows[-20:], [[-far] * 3]])
-    assert np.array_equal(
-        search(rows, centres).labels, oracles.squared_distances(rows, centres).argmin(axis=1)
-    )
+    assert np.array_equal(search(rows, centres).labels, oracles.squared_distances(rows, centres).argmin(axis=1))
 
 
 def test_a_call_closer_than_float32_can_see():
@@ -42,8 +40,6 @@ def test_a_call_closer_than_float32_can_see():
 
 def test_sparse_rows_far_from_the_origin():
     rows = np.array([[1.7e9 + x, 0, x % 2] for x in (0, 1, 10, 11)])
-    labels, distances = search(
-        sparse.csr_array(rows), np.array([[1.7e9 + 10.5, 1, 0.5], [1.7e9 + 0.5, 1, 0.5]])
-    )
+    labels, distances = search(sparse.csr_array(rows), np.array([[1.7e9 + 10.5, 1, 0.5], [1.7e9 + 0.5, 1, 0.5]]))
     assert labels.tolist() == [1, 1, 0, 0]
     assert distances.tolist() == [1.5] * 4

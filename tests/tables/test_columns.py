@@ -102,10 +102,7 @@ def test_slips_among_numbers_are_reported():
 @pytest.mark.parametrize(
     ("cell", "days"),
     [
-        *(
-            (cell, 19753)
-            for cell in ("2024-01-31", "31/01/2024", "1/31/24", "31 Jan 2024", "January 31, 2024")
-        ),
+        *((cell, 19753) for cell in ("2024-01-31", "31/01/2024", "1/31/24", "31 Jan 2024", "January 31, 2024")),
         ("2024年1月31日", 19753),
         ("2024-01-31T14:00:00+02:00", 19753.5),
         ("1/31/2024 6:00 PM", 19753.75),
@@ -128,14 +125,7 @@ def test_ambiguous_dates_need_their_order():
 def test_kinds_of_the_mixed_example():
     kinds = ["count=ratio,grade=ordinal:low<mid<high", "Rare_Sign=presence"]
     columns, values, _ = infer(EXAMPLES / "mixed.csv", kind=kinds, column_weights="2=3")
-    assert [c.kind for c in columns.values()][1:] == [
-        "numeric",
-        "ratio",
-        "nominal",
-        "ordinal",
-        "binary",
-        "presence",
-    ]
+    assert [c.kind for c in columns.values()][1:] == ["numeric", "ratio", "nominal", "ordinal", "binary", "presence"]
     assert_array_equal(values["grade"], [0, 2, 1, 1, 0, 2])
     assert columns["length"].weight == 3
     assert all(Column.from_json(json.loads(json.dumps(c.to_json()))) == c for c in columns.values())
@@ -150,11 +140,7 @@ def test_presence_keeps_signs_that_all_rows_share(spec):
 
 @pytest.mark.parametrize(
     ("spec", "codes"),
-    [
-        ("ordinal:2", [0, 0, 1, 1, nan]),
-        ("ordinal:cut:18,65", [0, 1, 1, 2, nan]),
-        ("ordinal", [0, 1, 2, 3, nan]),
-    ],
+    [("ordinal:2", [0, 0, 1, 1, nan]), ("ordinal:cut:18,65", [0, 1, 1, 2, nan]), ("ordinal", [0, 1, 2, 3, nan])],
 )
 def test_numbers_as_ordinals(spec, codes):
     assert_array_equal(infer({"age": [9, 18, 40, 100, nan]}, kind={"age": spec})[1]["age"], codes)
@@ -192,9 +178,7 @@ def test_new_rows_are_read_as_at_the_fit(saved):
         encode(read({"x": ["many"]}), columns["x"])
 
 
-@pytest.mark.parametrize(
-    "change", [{"kind": "other"}, {"levels": [1]}, {"weight": "1"}, {"edges": [1]}, {"x": 1}]
-)
+@pytest.mark.parametrize("change", [{"kind": "other"}, {"levels": [1]}, {"weight": "1"}, {"edges": [1]}, {"x": 1}])
 def test_damaged_description(change):
     with pytest.raises(InputError, match="damaged"):
         Column.from_json(Column("a", "numeric").to_json() | change)

@@ -14,27 +14,14 @@ def test_csv_defuses_formulas_but_not_numbers(tmp_path):
     write_table(pl.DataFrame({"=h": cells, "'=h": [-1] * 9}), tmp_path / "a.csv", "csv")
     lines = (tmp_path / "a.csv").read_text(encoding="utf-8").splitlines()
     assert lines[0] == "\ufeff'=h,'=h"
-    assert [line[:-3] for line in lines[1:]] == [
-        "'=1+1",
-        "'@x",
-        "'-1+1",
-        "' +A1",
-        "-5",
-        '"-200,5"',
-        "-",
-        "007",
-        "",
-    ]
+    assert [line[:-3] for line in lines[1:]] == ["'=1+1", "'@x", "'-1+1", "' +A1", "-5", '"-200,5"', "-", "007", ""]
 
 
 def test_xlsx_keeps_text_as_text(tmp_path):
     day, path = datetime.date(2024, 1, 31), tmp_path / "a.xlsx"
     columns = {"=h": ["=1+1", "http://a.b"], "id": ["007", "8"], "x": ["1.50", "NA"], "day": [day, None]}
     write_table(pl.DataFrame(columns | {"big": [2**60, 1]}), path, "xlsx")
-    assert read(path).cells().rows() == [
-        ("=1+1", "007", "1.5", day, str(2**60)),
-        ("http://a.b", "8", "NA", None, "1"),
-    ]
+    assert read(path).cells().rows() == [("=1+1", "007", "1.5", day, str(2**60)), ("http://a.b", "8", "NA", None, "1")]
     with zipfile.ZipFile(path) as archive:
         sheet = archive.read("xl/worksheets/sheet1.xml")
     assert b"<f>" not in sheet

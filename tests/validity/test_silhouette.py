@@ -10,9 +10,7 @@ B = np.array([[0.0], [1], [10], [11]])
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cityblock", "precomputed"])
-@pytest.mark.parametrize(
-    ("n", "d", "k"), [(5, 1, 2), (130, 3, 60), (1700, 4, 3), (1100, 100, 7), (600, 2, 40)]
-)
+@pytest.mark.parametrize(("n", "d", "k"), [(5, 1, 2), (130, 3, 60), (1700, 4, 3), (1100, 100, 7), (600, 2, 40)])
 def test_equals_the_definition(metric, n, d, k):
     random = np.random.default_rng(n)
     rows, labels = random.integers(0, 4, (n, d)) * 1.0, random.permutation(np.arange(n) ** 2 // 3 % k)

@@ -18,9 +18,7 @@ class Method(NamedTuple):
 
 
 _TABLE = (
-    Method(
-        "kmeans", "k-means", "centres", ("init", "n_init", "max_iter", "steps"), _CENTRED, "nearest centre"
-    ),
+    Method("kmeans", "k-means", "centres", ("init", "n_init", "max_iter", "steps"), _CENTRED, "nearest centre"),
     Method(
         "minibatch",
         "mini-batch k-means",

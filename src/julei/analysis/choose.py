@@ -23,9 +23,7 @@ class Choice(NamedTuple):
 
 def choose_k(problem: Problem, fitter: Fitter, asked: list[int] | None) -> Choice:
     counts = _candidates(problem, fitter.k, asked)
-    draws = problem.random(0).random(
-        len(problem.places)
-    )  # one sample for every k, so that they compare fairly
+    draws = problem.random(0).random(len(problem.places))  # one sample for every k, so that they compare fairly
     best, curve = None, []
     for k in counts:
         progress.stage(f"Fitting k = {k}")

@@ -32,25 +32,16 @@ def default_metric(inputs: list[Column]) -> str:
 
 
 def of_rows(
-    table: Table,
-    choosing: Choosing,
-    metric_name: str | None,
-    scale: str,
-    p: float | None,
-    reduce: float | None = None,
+    table: Table, choosing: Choosing, metric_name: str | None, scale: str, p: float | None, reduce: float | None = None
 ) -> Objects:
     metric = metric_named(metric_name or default_metric(plan(table, choosing).inputs))
     chosen = plan(table, choosing, metric.name)
     preparation, prepared = prepare(table, chosen.inputs, chosen.weights(), scale, metric, p, reduce)
     treatments = dict.fromkeys(treatment(coding, preparation) for coding in preparation.codings)
-    notes = [
-        f"{metric.name.capitalize()} distances on {count(len(chosen.inputs), 'column')}: {'; '.join(treatments)}."
-    ]
+    notes = [f"{metric.name.capitalize()} distances on {count(len(chosen.inputs), 'column')}: {'; '.join(treatments)}."]
     notes += [*left_out(chosen), *chosen.notes, *column_notes(preparation)]
     notes += row_notes(preparation, prepared._replace(kept=np.arange(table.n_rows)))
-    return Objects(
-        every_row(table, preparation, prepared), preparation.measure, metric, chosen, notes, preparation
-    )
+    return Objects(every_row(table, preparation, prepared), preparation.measure, metric, chosen, notes, preparation)
 
 
 def every_row(table: Table, preparation: Preparation, prepared: Prepared) -> Array:
@@ -59,9 +50,7 @@ def every_row(table: Table, preparation: Preparation, prepared: Prepared) -> Arr
         return prepared.rows
     if preparation.measure.name != "gower":
         row = int(np.argmax(prepared.missing == len(preparation.codings)))
-        raise InputError(
-            f"In {table.name}, {table.place(row)} has no value in any input, so it has no distances."
-        )
+        raise InputError(f"In {table.name}, {table.place(row)} has no value in any input, so it has no distances.")
     rows = np.full((table.n_rows, prepared.rows.shape[1]), np.nan)
     rows[prepared.kept] = prepared.rows
     return rows
@@ -72,9 +61,7 @@ def of_columns(table: Table, choosing: Choosing, metric_name: str, scale: str, p
     metric = metric_named(metric_name)
     chosen = plan(table, choosing, metric.name if metric.rows == "bits" else "euclidean").without_unordered()
     if len(chosen.inputs) < 2:
-        raise InputError(
-            f"Comparing columns needs at least two of numbers, and {table.name} has {len(chosen.inputs)}."
-        )
+        raise InputError(f"Comparing columns needs at least two of numbers, and {table.name} has {len(chosen.inputs)}.")
     if metric.name in ("mahalanobis", "haversine", "gower") or chosen.weights() is not None:
         raise InputError(
             f"Columns cannot be compared {'with --weights' if chosen.weights() is not None else 'by ' + metric.name}."

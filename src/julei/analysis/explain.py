@@ -40,9 +40,7 @@ def _trait(column: Column, values: Array, labels: Array, weights: Array, k: int)
     if not sizes.any():
         return Trait(column, [None] * (k + 1), None, np.zeros(k), 0.0)
     with np.errstate(invalid="ignore", divide="ignore"):
-        return (_categories if column.kind in CATEGORICAL else _numbers)(
-            column, values, labels, weights, sizes
-        )
+        return (_categories if column.kind in CATEGORICAL else _numbers)(column, values, labels, weights, sizes)
 
 
 def _numbers(column: Column, values: Array, labels: Array, weights: Array, sizes: Array) -> Trait:
@@ -51,15 +49,11 @@ def _numbers(column: Column, values: Array, labels: Array, weights: Array, sizes
     sums = np.bincount(labels, weights * offsets, len(sizes))
     overall = sums.sum() / sizes.sum()
     effects = np.nan_to_num(
-        (sums / sizes - overall) / np.sqrt(np.average((offsets - overall) ** 2, weights=weights)),
-        posinf=0,
-        neginf=0,
+        (sums / sizes - overall) / np.sqrt(np.average((offsets - overall) ** 2, weights=weights)), posinf=0, neginf=0
     )
     means: list[Value] = []
     for mean in (origin + unit * np.append(sums / sizes, overall)).tolist():
-        means.append(
-            None if np.isnan(mean) else _EPOCH + datetime.timedelta(mean) if column.kind == "date" else mean
-        )
+        means.append(None if np.isnan(mean) else _EPOCH + datetime.timedelta(mean) if column.kind == "date" else mean)
     return Trait(column, means, None, effects, float(np.average(effects**2, weights=sizes)))
 
 
@@ -73,18 +67,12 @@ def _categories(column: Column, codes: Array, labels: Array, weights: Array, siz
     modes, shares = np.zeros(k, np.intp), np.zeros(k)
     order = np.lexsort([-level, within])
     modes[cluster[order]], shares[cluster[order]] = level[order], within[order]
-    effects = np.nan_to_num(
-        (shares - overall[modes]) / np.sqrt(overall * (1 - overall))[modes], posinf=0, neginf=0
-    ) * (sizes > 0)
+    effects = np.nan_to_num((shares - overall[modes]) / np.sqrt(overall * (1 - overall))[modes], posinf=0, neginf=0) * (
+        sizes > 0
+    )
     mixed = 1 - overall @ overall
     importance = float(1 - (1 - counts @ within / sizes.sum()) / mixed) if mixed > 1e-12 else 0.0
-    names: list[Value] = [
-        column.levels[mode] if size else None for mode, size in zip(modes, sizes, strict=True)
-    ]
+    names: list[Value] = [column.levels[mode] if size else None for mode, size in zip(modes, sizes, strict=True)]
     return Trait(
-        column,
-        [*names, column.levels[overall.argmax()]],
-        [*shares.tolist(), float(overall.max())],
-        effects,
-        importance,
+        column, [*names, column.levels[overall.argmax()]], [*shares.tolist(), float(overall.max())], effects, importance
     )

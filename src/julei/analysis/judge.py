@@ -24,11 +24,7 @@ class View(NamedTuple):
 
 def judge(problem: Problem, labels: Array, silhouette: float) -> tuple[str, View]:
     as_points = problem.has_points
-    size = (
-        max(_SCALED_POINTS, min(_POINTS, _SEEN_CELLS // problem.rows.shape[1]))
-        if as_points
-        else _SCALED_POINTS
-    )
+    size = max(_SCALED_POINTS, min(_POINTS, _SEEN_CELLS // problem.rows.shape[1])) if as_points else _SCALED_POINTS
     if len(labels) <= size:
         picked = np.flatnonzero(problem.masses)
     else:

@@ -24,16 +24,7 @@ from julei.tables.reduce import Components
 from julei.tables.table import Table
 
 FORMAT = 1
-_DAMAGE = (
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    LookupError,
-    TypeError,
-    ValueError,
-    AttributeError,
-    RuntimeError,
-)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, AttributeError, RuntimeError)
 
 
 def family(method: Method) -> Any:
@@ -63,9 +54,7 @@ class FittedModel:
             own, facts = family(self.method).assign(self.rule, self.preparation.measure, prepared.rows)
         labels = scattered(self.numbers[own], prepared.kept, table.n_rows, -1)
         facts = {name: scattered(fact, prepared.kept, table.n_rows, np.nan) for name, fact in facts.items()}
-        return Labelled(
-            table, labels, facts | gaps(prepared), [*table.notes, *row_notes(self.preparation, prepared)]
-        )
+        return Labelled(table, labels, facts | gaps(prepared), [*table.notes, *row_notes(self.preparation, prepared)])
 
     def to_bytes(self) -> bytes:
         preparation = self.preparation
@@ -138,15 +127,9 @@ def _model(
     measure = Measure(document["measure"]["name"], float(document["measure"]["power"]), arrays)
     codings = [Coding.from_json(stored) for stored in document["inputs"]]
     preparation = Preparation(
-        codings,
-        document["scale"],
-        document["metric"],
-        measure,
-        Components(**components) if components else None,
+        codings, document["scale"], document["metric"], measure, Components(**components) if components else None
     )
-    model = FittedModel(
-        METHODS[document["method"]], preparation, rule, np.array(document["numbers"], np.int32)
-    )
+    model = FittedModel(METHODS[document["method"]], preparation, rule, np.array(document["numbers"], np.int32))
     # Kernels trust their input, so the shapes must agree before any of them sees the arrays.
     family(model.method).check(rule, len(model.numbers), preparation.width())
     return model

@@ -39,15 +39,13 @@ def row_notes(preparation: Preparation, prepared: Prepared) -> list[str]:
     if blank := len(prepared.missing) - len(prepared.kept):
         notes.append(f"Set aside {count(blank, 'row')} with no value in any input (cluster -1).")
     if cells := int(prepared.missing.sum()) - blank * inputs:
-        what = f"{count(cells, 'missing cell')} in {count(np.count_nonzero(prepared.missing) - blank, 'row')}"
+        what = f"{count(cells, 'missing cell')} in {count(int(np.count_nonzero(prepared.missing)) - blank, 'row')}"
         if preparation.metric in BY_CELL:
             notes.append(f"Left {what} out of the distances.")
         else:
-            categories = ", or the mix of its categories" * any(
-                coding.indicated for coding in preparation.codings
-            )
+            categories = ", or the mix of its categories" * any(coding.indicated for coding in preparation.codings)
             notes.append(f"Filled {what} with the column's median{categories}.")
-    if unseen := np.count_nonzero(prepared.unseen):
+    if unseen := int(np.count_nonzero(prepared.unseen)):
         notes.append(f"Flagged {count(unseen, 'row')} with a category that the model has not seen.")
     return notes
 

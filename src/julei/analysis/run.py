@@ -54,14 +54,10 @@ def analyse(table: Table, choosing: Choosing, request: Request) -> Analysis:
     method, metric = _method_and_metric(request)
     progress.stage("Preparing the columns")
     if request.distances is not False and as_matrix(table, bool(request.distances)):
-        raise InputError(
-            f"{table.name} is a matrix of distances, and {method.title} needs the rows' own values."
-        )
+        raise InputError(f"{table.name} is a matrix of distances, and {method.title} needs the rows' own values.")
     chosen = plan(table, choosing, metric.name)
     weights = chosen.weights()
-    preparation, prepared = prepare(
-        table, chosen.inputs, weights, request.scale, metric, request.p, request.reduce
-    )
+    preparation, prepared = prepare(table, chosen.inputs, weights, request.scale, metric, request.p, request.reduce)
     problem = Problem.of(preparation, prepared, weights, request.seed)
 
     fitter = family(method).fitter(problem, method.name, request.options)
@@ -72,20 +68,10 @@ def analyse(table: Table, choosing: Choosing, request: Request) -> Analysis:
 
     progress.stage("Describing the clusters")
     verdict, view = judge(problem, fitted.labels, fitted.scores.get("silhouette", 0.0))
-    facts = {
-        name: scattered(fact, problem.places, table.n_rows, np.nan) for name, fact in fitted.facts().items()
-    }
-    notes = [
-        *chosen.notes,
-        *row_notes(preparation, prepared),
-        *column_notes(preparation),
-        *fitted.notes,
-        *choice_notes,
-    ]
+    facts = {name: scattered(fact, problem.places, table.n_rows, np.nan) for name, fact in fitted.facts().items()}
+    notes = [*chosen.notes, *row_notes(preparation, prepared), *column_notes(preparation), *fitted.notes, *choice_notes]
     sizes = np.bincount(numbers[fitted.labels], minlength=len(numbers)).tolist()
-    steps = [
-        step | {"centres": [step["centres"][own] for own in np.argsort(numbers)]} for step in fitted.steps
-    ]
+    steps = [step | {"centres": [step["centres"][own] for own in np.argsort(numbers)]} for step in fitted.steps]
     labelled = Labelled(table, labels, facts | gaps(prepared), notes)
     return Analysis(
         chosen,

@@ -54,9 +54,7 @@ def spaces_for(data: Any, metric: str, options: dict[str, Any], *others: Any) ->
         for i, other in enumerate(others, 1):
             own = [str(name) for name in other.columns]
             batches[i] = (
-                batches[i][:, [own.index(name) for name in names]]
-                if sorted(own) == sorted(set(names))
-                else batches[i]
+                batches[i][:, [own.index(name) for name in names]] if sorted(own) == sorted(set(names)) else batches[i]
             )
     measure = measure_for(batches[0], metric, **options)
     return measure.spaces(*map(measure.embed, batches))
@@ -78,17 +76,13 @@ def _table_spaces(data: Any, metric: str, options: Any, others: tuple[Any, ...])
 
     scaling, p = check_scale(options.pop("scale", "none")), options.pop("p", None)
     if options.keys() & _SCIPY_KEYWORDS:
-        raise InputError(
-            "w and VI go with plain numbers; weight a table's columns by name, with column_weights."
-        )
+        raise InputError("w and VI go with plain numbers; weight a table's columns by name, with column_weights.")
     objects = of_rows(open_table(data, options), options, metric, scaling, p)
     for note in objects.notes:
         if note.startswith(("Left out", "Filled")):
             warnings.warn(note, stacklevel=4)
     assert objects.preparation is not None
-    tables = [
-        open_table(other, options, expect=tuple(c.name for c in objects.plan.inputs)) for other in others
-    ]
+    tables = [open_table(other, options, expect=tuple(c.name for c in objects.plan.inputs)) for other in others]
     batches = [every_row(table, objects.preparation, objects.preparation.apply(table)) for table in tables]
     return objects.measure.spaces(objects.rows, *batches)
 
@@ -132,13 +126,9 @@ def scale(X: Any, method: str = "zscore") -> Any:
 
         frame = nw.from_native(X, eager_only=True)
         numbers = [
-            frame.get_column(name).cast(nw.Float64)
-            for name, dtype in frame.schema.items()
-            if dtype.is_numeric()
+            frame.get_column(name).cast(nw.Float64) for name, dtype in frame.schema.items() if dtype.is_numeric()
         ]
-        fresh = (
-            nw.new_series(c.name, scaled(c.to_numpy(), method), backend=frame.implementation) for c in numbers
-        )
+        fresh = (nw.new_series(c.name, scaled(c.to_numpy(), method), backend=frame.implementation) for c in numbers)
         return frame.with_columns(*(column.fill_nan(None) for column in fresh)).to_native()
     flat = np.ndim(X) == 1
     columns = as_rows(np.reshape(X, (-1, 1)) if flat else X).T.astype(np.float64)

@@ -45,19 +45,9 @@ def cluster(
     [0, 0, 0, 0, 1, 1, 1]
     """
     check_count("--seed", seed, 0)
-    own = MethodOptions(
-        init=init, n_init=n_init, max_iter=max_iter, batch_size=batch_size, steps=steps or None
-    )
+    own = MethodOptions(init=init, n_init=n_init, max_iter=max_iter, batch_size=batch_size, steps=steps or None)
     request = Request(
-        method,
-        counts_asked(k),
-        check_scale(scale),
-        amount_asked(reduce),
-        metric,
-        p,
-        distances,
-        int(seed),
-        own,
+        method, counts_asked(k), check_scale(scale), amount_asked(reduce), metric, p, distances, int(seed), own
     )
     with using_threads(threads), progress.shown():
         progress.stage("Reading the table")

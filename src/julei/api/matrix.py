@@ -43,9 +43,7 @@ class LabelledMatrix(NamedTuple):
         first, second = np.triu_indices(len(self.labels), 1)
         names = pl.Series(self.labels)
         pairs = {"first": names.gather(first), "second": names.gather(second)}
-        return pl.DataFrame(
-            pairs | binary_counts(self.bits)._asdict() | {self.metric: self.values[first, second]}
-        )
+        return pl.DataFrame(pairs | binary_counts(self.bits)._asdict() | {self.metric: self.values[first, second]})
 
 
 def distance_matrix(
@@ -87,9 +85,7 @@ def distance_matrix(
 def _measured(objects: Objects, labels: list[str]) -> LabelledMatrix:
     rows, name, notes = objects.rows, objects.metric.name, objects.notes
     if len(rows) > _MOST_OBJECTS:
-        raise InputError(
-            f"A matrix for {len(rows):,} objects is too large to write; the limit is {_MOST_OBJECTS:,}."
-        )
+        raise InputError(f"A matrix for {len(rows):,} objects is too large to write; the limit is {_MOST_OBJECTS:,}.")
     (space,) = objects.measure.spaces(rows)
     values = rectangle(space, space)
     np.fill_diagonal(values, 0.0)

@@ -89,10 +89,7 @@ class Assignment:
         cells = self._labelled.table.cells()
         added = {"cluster": self.labels, **self._labelled.facts}
         return cells.hstack(
-            [
-                pl.Series(_free(name, cells.columns), values, nan_to_null=True)
-                for name, values in added.items()
-            ]
+            [pl.Series(_free(name, cells.columns), values, nan_to_null=True) for name, values in added.items()]
         )
 
     def __repr__(self) -> str:

@@ -15,9 +15,7 @@ from julei.cli.distance import distance
 from julei.errors import InputError
 
 app = typer.Typer(
-    add_completion=False,
-    rich_markup_mode="markdown",
-    context_settings={"help_option_names": ["-h", "--help"]},
+    add_completion=False, rich_markup_mode="markdown", context_settings={"help_option_names": ["-h", "--help"]}
 )
 for command in (cluster, assign, distance):
     app.command()(command)
@@ -25,8 +23,7 @@ for command in (cluster, assign, distance):
 
 @app.callback(invoke_without_command=True)
 def _root(
-    context: typer.Context,
-    version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False,
+    context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False
 ) -> None:
     """Cluster analysis: from a table as you saved it to clusters you can explain, trust and reuse."""
     if version:

@@ -10,12 +10,9 @@ from julei.cli.output import checked_folder, finish
 
 def cluster(
     file: o.File,
-    method: Annotated[
-        str, option(METHOD, f"auto (default), {', '.join(METHODS)}.", "NAME", "--method", "-m")
-    ] = "auto",
+    method: Annotated[str, option(METHOD, f"auto (default), {', '.join(METHODS)}.", "NAME", "--method", "-m")] = "auto",
     k: Annotated[
-        str | None,
-        option(METHOD, "The number of clusters, or a range to choose from, as in 2-15.", "K", "-k", "--k"),
+        str | None, option(METHOD, "The number of clusters, or a range to choose from, as in 2-15.", "K", "-k", "--k")
     ] = None,
     init: Annotated[
         str | None,
@@ -29,9 +26,7 @@ def cluster(
     max_iter: Annotated[
         int | None, option(METHOD, f"The most passes over the rows ({taking('max_iter')}).", "N")
     ] = None,
-    batch_size: Annotated[
-        int | None, option(METHOD, f"Rows in a batch ({taking('batch_size')}).", "N")
-    ] = None,
+    batch_size: Annotated[int | None, option(METHOD, f"Rows in a batch ({taking('batch_size')}).", "N")] = None,
     steps: Annotated[bool, option(METHOD, f"Show each step ({taking('steps')}).", None, "--steps")] = False,
     seed: Annotated[int, option(METHOD, "One seed gives one answer; 0 by default.", "N")] = 0,
     threads: o.Threads = None,

@@ -31,8 +31,7 @@ def distance(
     ] = False,
     digits: Annotated[int | None, option(OUTPUT, "Decimals to print. Files keep every digit.", "N")] = None,
     out: Annotated[
-        Path | None,
-        option(OUTPUT, "Write the square to a .csv, .xlsx or .parquet file.", "FILE", "--out", "-o"),
+        Path | None, option(OUTPUT, "Write the square to a .csv, .xlsx or .parquet file.", "FILE", "--out", "-o")
     ] = None,
     force: o.Force = False,
     as_json: o.Json = False,
@@ -64,10 +63,7 @@ def distance(
     matrix = distance_matrix(file, **keywords)
     if out is not None:
         save_file(
-            out,
-            lambda draft: write_table(
-                matrix.counts() if counts else matrix.frame(), draft, out.suffix[1:].lower()
-            ),
+            out, lambda draft: write_table(matrix.counts() if counts else matrix.frame(), draft, out.suffix[1:].lower())
         )
     if as_json:
         _print_json(matrix, counts, similarity)
@@ -95,16 +91,8 @@ def check_matrix_file(out: Path, force: bool, file: str) -> None:
 
 def _print_json(matrix: "LabelledMatrix", counts: bool, similarity: bool) -> None:
     if len(matrix.labels) > 4 * _MOST_PRINTED:
-        raise InputError(
-            f"{len(matrix.labels):,} objects are too many for --json; write them with --out FILE."
-        )
+        raise InputError(f"{len(matrix.labels):,} objects are too many for --json; write them with --out FILE.")
     content = {"counts": matrix.counts().to_dicts()} if counts else {"matrix": matrix.values.tolist()}
     o.print_json(
-        {
-            "metric": matrix.metric,
-            "similarity": similarity,
-            "labels": matrix.labels,
-            **content,
-            "notes": matrix.notes,
-        }
+        {"metric": matrix.metric, "similarity": similarity, "labels": matrix.labels, **content, "notes": matrix.notes}
     )

@@ -17,28 +17,20 @@ def option(panel: str, help: str, metavar: str | None = None, *flags: str) -> An
 
 File = Annotated[
     str,
-    Argument(
-        metavar="FILE",
-        help="CSV or other text, Excel, ODS, Parquet, JSON Lines or SPSS; `-` is standard input.",
-    ),
+    Argument(metavar="FILE", help="CSV or other text, Excel, ODS, Parquet, JSON Lines or SPSS; `-` is standard input."),
 ]
 Sheet = Annotated[str | None, option(READING, "The sheet, by name or position from 1.", "SHEET", "--sheet")]
 Encoding = Annotated[str | None, option(READING, "Such as gbk; found if not given.", "NAME")]
 Header = Annotated[
     bool | None,
-    option(
-        READING, "Whether the first row names the columns; found if not given.", None, "--header/--no-header"
-    ),
+    option(READING, "Whether the first row names the columns; found if not given.", None, "--header/--no-header"),
 ]
 Separator = Annotated[str | None, option(READING, "Found if not given.", "CHAR")]
 Decimal = Annotated[str | None, option(READING, "The decimal mark, `.` or `,`; found if not given.", "CHAR")]
 Distances = Annotated[
     bool | None,
     option(
-        READING,
-        "Whether the file is a matrix of distances; found if not given.",
-        None,
-        "--distances/--no-distances",
+        READING, "Whether the file is a matrix of distances; found if not given.", None, "--distances/--no-distances"
     ),
 ]
 
@@ -55,24 +47,17 @@ Kind = Annotated[
     ),
 ]
 Missing = Annotated[
-    list[str] | None,
-    option(COLUMNS, "A code that stands for missing, as in `-99` or `age=0`; or `none`.", "CODE"),
+    list[str] | None, option(COLUMNS, "A code that stands for missing, as in `-99` or `age=0`; or `none`.", "CODE")
 ]
 Weights = Annotated[str | None, option(COLUMNS, "A column of row weights.", "NAME")]
-ColumnWeights = Annotated[
-    list[str] | None, option(COLUMNS, "How much a column counts; 1 by default.", "NAME=W")
-]
+ColumnWeights = Annotated[list[str] | None, option(COLUMNS, "How much a column counts; 1 by default.", "NAME=W")]
 
-Scale = Annotated[
-    str, option(DISTANCE, "auto (default), none, center, zscore, minmax, range, robust or rank.", "NAME")
-]
+Scale = Annotated[str, option(DISTANCE, "auto (default), none, center, zscore, minmax, range, robust or rank.", "NAME")]
 Reduce = Annotated[str | None, option(DISTANCE, "`pca` (90% of the variance), `pca:0.8` or `pca:5`.", "HOW")]
 Metric = Annotated[str | None, option(DISTANCE, ", ".join(METRICS) + ".", "NAME")]
 Power = Annotated[float | None, option(DISTANCE, "Minkowski's power.", "P", "-p", "--p")]
 
-Out = Annotated[
-    Path | None, option(OUTPUT, "The folder to write; `STEM.clusters` by default.", "DIR", "--out", "-o")
-]
+Out = Annotated[Path | None, option(OUTPUT, "The folder to write; `STEM.clusters` by default.", "DIR", "--out", "-o")]
 Format = Annotated[str, option(OUTPUT, "Of the labelled table: csv (default), xlsx or parquet.", "NAME")]
 Force = Annotated[bool, option(OUTPUT, "Replace earlier results in --out.", None, "--force")]
 Json = Annotated[bool, option(OUTPUT, "Print JSON and nothing else.", None, "--json")]

@@ -21,9 +21,7 @@ def checked_folder(out: Path | None, format: str, force: bool, *inputs: str | Pa
         check_folder(out, force, inputs)
 
 
-def finish(
-    result: "Assignment", file: str, out: Path | None, format: str, force: bool, as_json: bool
-) -> None:
+def finish(result: "Assignment", file: str, out: Path | None, format: str, force: bool, as_json: bool) -> None:
     from julei.report.wording import visible
 
     folder = result.write(out or free_folder(file), format=format, force=force and out is not None)

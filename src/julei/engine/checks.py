@@ -25,11 +25,9 @@ def checked_weights(sample_weight: Any, n: int) -> Array | None:
     return weights
 
 
-def check_number(
-    name: str, value: Any, least: float, *, whole: bool = False, also: Collection[Any] = ()
-) -> None:
+def check_number(name: str, value: Any, least: float, *, whole: bool = False, also: Collection[Any] = ()) -> None:
     if type(value) is int or isinstance(value, Integral if whole else Real):
-        if least <= value < math.inf:
+        if least <= float(value) < math.inf:
             return
     elif (value is None or isinstance(value, str)) and value in also:
         return
@@ -39,9 +37,7 @@ def check_number(
 
 def check_choice(name: str, value: Any, choices: Collection[str]) -> None:
     if not (isinstance(value, str) and value in choices):
-        raise InputError(
-            f"The {name!r} parameter must be one of {', '.join(choices)}. Got {value!r} instead."
-        )
+        raise InputError(f"The {name!r} parameter must be one of {', '.join(choices)}. Got {value!r} instead.")
 
 
 def generator(random_state: Any) -> np.random.Generator:

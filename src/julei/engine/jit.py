@@ -34,12 +34,8 @@ def kernel(function: Function) -> Function:
 
 
 def part(
-    *,
-    of: Callable[..., Any] | None = None,
-    on: type | None = None,
-    reorder: bool = False,
-    inline: bool = True,
-) -> Any:
+    *, of: Callable[..., Any] | None = None, on: type | None = None, reorder: bool = False, inline: bool = True
+) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Mark a function that only kernels call; it is compiled into them.
 
     `of=f, on=T` makes it the version of the part `f` for a first argument of the named tuple `T`.
@@ -50,11 +46,7 @@ def part(
     def register(function: Function) -> Function:
         versions = (of or function).__dict__.setdefault("versions", {})
         versions[on] = function
-        options = {
-            **_OPTIONS,
-            "forceinline": inline,
-            "fastmath": {"contract", "reassoc"} if reorder else False,
-        }
+        options = {**_OPTIONS, "forceinline": inline, "fastmath": {"contract", "reassoc"} if reorder else False}
 
         def choose(*arguments: Any) -> Function | None:
             chosen = versions.get(getattr(arguments[0], "instance_class", None), versions[None])
@@ -107,9 +99,7 @@ def scratch(_: Any, shape: Any, dtype: Any) -> Any:
         data = cgutils.alloca_once(builder, context.get_data_type(result.dtype), size=model.size)
         data.align = 64
         array = context.make_array(result)(context, builder)
-        sizes, steps = (
-            [context.get_constant(types.intp, n) for n in part] for part in (model.shape, model.strides)
-        )
+        sizes, steps = ([context.get_constant(types.intp, n) for n in part] for part in (model.shape, model.strides))
         populate_array(array, data=data, shape=sizes, strides=steps, itemsize=steps[-1], meminfo=None)
         return array._getvalue()
 

@@ -32,16 +32,14 @@ class Centroids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
 
     def predict(self, X: Any) -> Array:
         """The nearest centre of each row. A tie goes to the first."""
-        return nearest_labels(
-            Memory(self._new_rows(X), effort=effort(self.n_clusters)), self.cluster_centers_
-        )
+        return nearest_labels(Memory(self._new_rows(X), effort=effort(self.n_clusters)), self.cluster_centers_)
 
     def transform(self, X: Any) -> Array:
         """The distance from each row to each centre, of shape (n_samples, n_clusters)."""
         rows, measure = self._new_rows(X), Measure("euclidean")
         if isinstance(rows, np.ndarray):
-            spaces = measure.spaces(measure.embed(rows), self.cluster_centers_, single=True)
-            distances = rectangle(*spaces, dtype=rows.dtype)
+            new, centres = measure.spaces(measure.embed(rows), self.cluster_centers_, single=True)
+            distances = rectangle(new, centres, rows.dtype)
         else:
             distances = euclidean_distances(rows, self.cluster_centers_.astype(rows.dtype))
         return distances**2 / 2 if self.metric == "cosine" else distances

@@ -60,13 +60,7 @@ class KMeans(Centroids):
         algorithm: str = "lloyd",
         metric: str = "euclidean",
     ) -> None:
-        self.n_clusters, self.init, self.n_init, self.max_iter, self.tol = (
-            n_clusters,
-            init,
-            n_init,
-            max_iter,
-            tol,
-        )
+        self.n_clusters, self.init, self.n_init, self.max_iter, self.tol = (n_clusters, init, n_init, max_iter, tol)
         self.verbose, self.random_state, self.copy_x = verbose, random_state, copy_x
         self.algorithm, self.metric = algorithm, metric
 
@@ -125,12 +119,7 @@ class MiniBatchKMeans(Centroids):
         metric: str = "euclidean",
     ) -> None:
         self.n_clusters, self.init, self.max_iter, self.batch_size = n_clusters, init, max_iter, batch_size
-        self.verbose, self.compute_labels, self.random_state, self.tol = (
-            verbose,
-            compute_labels,
-            random_state,
-            tol,
-        )
+        self.verbose, self.compute_labels, self.random_state, self.tol = (verbose, compute_labels, random_state, tol)
         self.max_no_improvement, self.init_size, self.n_init = max_no_improvement, init_size, n_init
         self.reassignment_ratio, self.metric = reassignment_ratio, metric
 
@@ -138,9 +127,7 @@ class MiniBatchKMeans(Centroids):
         """Cluster X, a dense or sparse array of shape (n_samples, n_features)."""
         data, settings = self._begin(X, sample_weight)
         self._stream = minibatch.minibatch(data, int(self.n_clusters), settings, self._random)
-        self.n_iter_ = -(
-            -self._stream.steps * min(self.batch_size, data.source.shape[0]) // data.source.shape[0]
-        )
+        self.n_iter_ = -(-self._stream.steps * min(self.batch_size, data.source.shape[0]) // data.source.shape[0])
         sse = self._stream.error * data.weight
         if self.compute_labels:
             found = minibatch.label(data, self._stream, settings.spherical)
@@ -186,10 +173,7 @@ class MiniBatchKMeans(Centroids):
         )
 
     def _publish(self, data: Screened) -> Self:
-        self.cluster_centers_, self.n_steps_ = (
-            self._stream.centres.astype(data.source.dtype),
-            self._stream.steps,
-        )
+        self.cluster_centers_, self.n_steps_ = (self._stream.centres.astype(data.source.dtype), self._stream.steps)
         if self.verbose:
             print(f"Minibatch step {self.n_steps_} done.")
         return self

@@ -7,8 +7,10 @@ import numpy as np
 from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+from rich.cells import cell_len
 
 from julei.analysis.run import Analysis
+from julei.engine.arrays import Array
 from julei.report.wording import short
 
 # Okabe and Ito's palette, then three of Paul Tol's: all told apart with any common colour blindness.
@@ -60,6 +62,18 @@ def plain_axes(ax: Axes | None) -> Axes:
     return ax
 
 
+def _name_points(ax: Axes, points: Array, names: list[str]) -> None:
+    """From the outside in, leaving out a name that would cover another."""
+    spots = (points - points.mean(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-300)
+    taken: list[tuple[float, float, float]] = []
+    for i in np.argsort(-np.square(spots).sum(axis=1), kind="stable"):
+        name, (x, y) = short(names[i], 14), spots[i]
+        end = x + 0.012 * (cell_len(name) + 1)
+        if not any(x < right and left < end and abs(y - level) < 0.04 for left, right, level in taken):
+            taken.append((x, end, y))
+            ax.annotate(name, points[i], (4, 3), textcoords="offset points", fontsize=8, color=INK, **users_text())
+
+
 class Plots:
     """Each method draws on `ax`, or on a new figure, and returns the axes."""
 
@@ -79,16 +93,7 @@ class Plots:
             style = {"color": colour(cluster), "markersize": size, "alpha": alpha, "markeredgewidth": 0}
             ax.plot(*points[labels == cluster].T, marker, label=str(cluster), **style)
         if len(analysis.labelled.labels) <= _NAMED_POINTS:
-            for name, (x, y) in zip(analysis.plan.row_names(places), points, strict=True):
-                ax.annotate(
-                    short(name, 14),
-                    (x, y),
-                    (4, 3),
-                    textcoords="offset points",
-                    fontsize=8,
-                    color=INK,
-                    **users_text(),
-                )
+            _name_points(ax, points, analysis.plan.row_names(places))
         ax.set(xlabel=f"First axis ({shares[0]:.0%} of the variance)", xticks=[], yticks=[])
         ax.set_ylabel("" if flat else f"Second axis ({shares[1]:.0%})")
         ax.margins(0.08)
@@ -113,18 +118,10 @@ class Plots:
     def curve(self, ax: Axes | None = None) -> Axes:
         """The silhouette at each k that was tried, with R² where the method has it."""
         ax, analysis = plain_axes(ax), self._analysis
-        for key, label, style in (
-            ("silhouette", "Silhouette", "o-"),
-            ("r_squared", "R² (variance explained)", ".--"),
-        ):
+        for key, label, style in (("silhouette", "Silhouette", "o-"), ("r_squared", "R² (variance explained)", ".--")):
             points = [(point["k"], point[key]) for point in analysis.curve if key in point]
             if points:
-                ax.plot(
-                    *zip(*points, strict=True),
-                    style,
-                    label=label,
-                    color=colour(0) if key == "silhouette" else INK,
-                )
+                ax.plot(*zip(*points, strict=True), style, label=label, color=colour(0) if key == "silhouette" else INK)
         ax.axvline(len(analysis.sizes), color=colour(1), linewidth=8, alpha=0.3, zorder=0, label="Chosen")
         ax.set(xlabel="Number of clusters, k", ylim=(min(0, ax.get_ylim()[0]), 1.02))
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

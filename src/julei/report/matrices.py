@@ -15,7 +15,8 @@ def _pattern(values: Array, digits: int | None) -> str:
     largest = float(np.nanmax(np.abs(values), initial=0))
     if digits is None and largest and not 1e-4 <= largest < 1e15:
         return ".3e"
-    return f"z.{digits if digits is not None else max(4, 2 - math.floor(math.log10(largest or 1))) if largest < 1000 else 2}f"
+    usual = max(4, 2 - math.floor(math.log10(largest or 1))) if largest < 1000 else 2
+    return f"z.{usual if digits is None else digits}f"
 
 
 def grid(values: Array, labels: list[str], full: bool, digits: int | None) -> str:
@@ -31,7 +32,5 @@ def listing(frame: pl.DataFrame, digits: int | None = None) -> str:
     columns = []
     for cells in frame:
         pattern = _pattern(cells.to_numpy(), digits) if cells.dtype.is_float() else ""
-        columns.append(
-            [cells.name, *("–" if cell is None else short(format(cell, pattern), 30) for cell in cells)]
-        )
+        columns.append([cells.name, *("–" if cell is None else short(format(cell, pattern), 30) for cell in cells)])
     return "\n".join(aligned([list(row) for row in zip(*columns, strict=True)]))

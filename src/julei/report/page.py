@@ -52,23 +52,15 @@ def page(analysis: Analysis) -> str:
 def _trait(trait: Trait) -> dict[str, Any]:
     *values, overall = wording.cells(trait)
     tints = [
-        f"rgba({'213,94,0' if effect > 0 else '0,114,178'},{min(abs(effect) / 4, 0.5):.2f})"
-        for effect in trait.effects
+        f"rgba({'213,94,0' if effect > 0 else '0,114,178'},{min(abs(effect) / 4, 0.5):.2f})" for effect in trait.effects
     ]
-    return {
-        "column": trait.column,
-        "cells": list(zip(values, tints, strict=True))[:_MOST_CLUSTERS],
-        "overall": overall,
-    }
+    return {"column": trait.column, "cells": list(zip(values, tints, strict=True))[:_MOST_CLUSTERS], "overall": overall}
 
 
 def _svg(draw: Callable[..., object], height: float) -> Markup:
     """Text stays text, which Matplotlib escapes and the browser draws in its own fonts."""
     text = io.StringIO()
-    with (
-        matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": draw.__name__}),
-        warnings.catch_warnings(),
-    ):
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": draw.__name__}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figure = Figure(figsize=(7.5, height), layout="constrained")
         draw(ax=figure.add_subplot())

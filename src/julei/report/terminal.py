@@ -19,9 +19,7 @@ def aligned(rows: list[list[str]]) -> list[str]:
     widths = [max(cell_len(row[i]) for row in rows if i < len(row)) for i in range(max(map(len, rows)))]
     lines = []
     for first, *rest in rows:
-        padded = (
-            " " * (width - cell_len(cell)) + cell for cell, width in zip(rest, widths[1:], strict=False)
-        )
+        padded = (" " * (width - cell_len(cell)) + cell for cell, width in zip(rest, widths[1:], strict=False))
         lines.append("  ".join([first + " " * (widths[0] - cell_len(first)), *padded]).rstrip())
     return lines
 
@@ -42,7 +40,8 @@ def result(analysis: Analysis) -> str:
 
 
 def assignment(summary: dict[str, Any]) -> str:
-    head = f"Assigned {count(summary['rows'], 'row')} of {visible(summary['source'])} to {count(summary['k'], 'cluster')}."
+    rows = count(summary["rows"], "row")
+    head = f"Assigned {rows} of {visible(summary['source'])} to {count(summary['k'], 'cluster')}."
     parts = [
         [head],
         aligned(_size_rows(summary["sizes"], summary["rows"])),
@@ -53,23 +52,16 @@ def assignment(summary: dict[str, Any]) -> str:
 
 
 def _wrapped(lines: list[str], width: int) -> list[str]:
-    return [
-        textwrap.fill(visible(line), width, subsequent_indent="   ", break_on_hyphens=False) for line in lines
-    ]
+    return [textwrap.fill(visible(line), width, subsequent_indent="   ", break_on_hyphens=False) for line in lines]
 
 
 def _size_rows(sizes: list[int], n: int) -> list[list[str]]:
     shown = enumerate(sizes[:_MOST_CLUSTERS])
-    return [
-        ["cluster", "rows", "share"],
-        *([str(cluster), f"{size:,}", f"{size / n:.1%}"] for cluster, size in shown),
-    ]
+    return [["cluster", "rows", "share"], *([str(cluster), f"{size:,}", f"{size / n:.1%}"] for cluster, size in shown)]
 
 
 def _more(sizes: list[int]) -> list[str]:
-    return (
-        [f"And {count(len(sizes) - _MOST_CLUSTERS, 'more cluster')}."] if len(sizes) > _MOST_CLUSTERS else []
-    )
+    return [f"And {count(len(sizes) - _MOST_CLUSTERS, 'more cluster')}."] if len(sizes) > _MOST_CLUSTERS else []
 
 
 def _profile(analysis: Analysis, width: int) -> list[str]:

@@ -12,7 +12,7 @@ from julei.tables.wording import count
 VERDICTS = {
     "clear": "The clusters are separate groups.",
     "weak": "There are groups, but some overlap; rows near a border could go either way.",
-    "none": "No separate groups were found; the clusters are a useful way to cut one continuum.",
+    "none": "Nothing separates the clusters: they are segments of one continuum.",
 }
 _NAMED_ROWS = 60
 
@@ -22,9 +22,7 @@ def visible(text: object) -> str:
     hidden = ("Cc", "Cs", "Zl", "Zp")
     return "".join(
         ascii(letter)[1:-1]
-        if unicodedata.category(letter) in hidden
-        or "\u202a" <= letter <= "\u202e"
-        or "\u2066" <= letter <= "\u2069"
+        if unicodedata.category(letter) in hidden or "\u202a" <= letter <= "\u202e" or "\u2066" <= letter <= "\u2069"
         else letter
         for letter in str(text)
     )
@@ -96,6 +94,4 @@ def members(analysis: Analysis) -> list[list[str]]:
 
 def by_importance(analysis: Analysis) -> list[Trait]:
     """Inputs first, and among them those that differ most between clusters."""
-    return sorted(
-        analysis.traits, key=lambda trait: (trait.column.role != "input", -round(trait.importance, 9))
-    )
+    return sorted(analysis.traits, key=lambda trait: (trait.column.role != "input", -round(trait.importance, 9)))

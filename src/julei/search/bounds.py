@@ -124,12 +124,7 @@ def _crossed(bounds: Bounds, first_group: int, last_group: int, start: int, stop
 
 @part()
 def _scan(
-    screen: Screen,
-    centres: Centres,
-    bounds: Bounds,
-    task: tuple[int, bool, float],
-    picked: Array,
-    floors: Array,
+    screen: Screen, centres: Centres, bounds: Bounds, task: tuple[int, bool, float], picked: Array, floors: Array
 ) -> None:
     """Score a batch of rows against a group. `floors` holds a lower bound on each row's own distance."""
     (group, at_home, reach), (labels, upper, lower) = task, bounds
@@ -140,15 +135,11 @@ def _scan(
     end, ahead = min(base + centres.group_size, len(centres.values)), BATCH
     stride = BATCH // ((end - base + HEIGHT - 1) // HEIGHT) + 1
     for slot in range(base, end, HEIGHT):
-        for t in range(
-            ahead, min(ahead + stride, len(picked), 2 * BATCH)
-        ):  # the next batch, a little at a time
+        for t in range(ahead, min(ahead + stride, len(picked), 2 * BATCH)):  # the next batch, a little at a time
             fetch_row(screen.rows, np.int64(picked[np.uint64(t)]))
         ahead += stride
         rough = scores(screen.rows, picked, 0, stage, centres.panels, slot) + squares
-        tagged = as_integers(rough) & ~mask | spread(
-            centres.tags, slot - base, HEIGHT
-        )  # the slot, in its lowest bits
+        tagged = as_integers(rough) & ~mask | spread(centres.tags, slot - base, HEIGHT)  # the slot, in its lowest bits
         least, second = two_least(as_floats(tagged), least, second)
     slots, above = scratch(BATCH, np.int32), scratch(BATCH, np.float32)
     below, next_below = scratch(BATCH, np.float32), scratch(BATCH, np.float32)

@@ -74,9 +74,7 @@ def place(centres: Centres, values: Array) -> float:
         for j in range(d):
             moved += (values[centre, j] - centres.values[centre, j]) ** 2
             centres.values[centre, j] = values[centre, j]
-        centres.squares[centre] = fill_slot(
-            centres.panels, slot, values[centre], centres.origin, centres.scale
-        )
+        centres.squares[centre] = fill_slot(centres.panels, slot, values[centre], centres.origin, centres.scale)
         step = np.sqrt(moved) * centres.scale if moved >= 0 else np.inf
         centres.drift[centre] = (centres.drift[centre] + step) * _ROUND_UP
         if not np.isnan(values[centre, 0]):  # a centre that leaves comes nearer to no row

@@ -54,8 +54,6 @@ def own_distances(block: Block, centres: Centres, labels: Array) -> Array:
 
 
 @kernel
-def fill_own_distances(
-    rows: Array | SparseRows, centres: Array, squares: Array, labels: Array, out: Array
-) -> None:
+def fill_own_distances(rows: Array | SparseRows, centres: Array, squares: Array, labels: Array, out: Array) -> None:
     for i in range(len(out)):
         out[i] = squared_distance(rows, i, centres[labels[i]], squares[labels[i]])

@@ -30,9 +30,7 @@ BATCH = WIDTH * LANES
 _FEW, NARROW = 3, 48  # columns: up to which moving them one by one is quickest, and transposing them
 _UNDERFLOW = 1e-35
 _IN_ORDER = np.arange(PAIR, dtype=np.uint32)
-LINES = (
-    NARROW + 1
-)  # of the stage, an array of BATCH-wide lines: one for each column, or for each centre of two panels; then the squares
+LINES = NARROW + 1  # of the stage: one for each column, or for each centre of two panels; then the squares
 
 
 @part()
@@ -78,9 +76,7 @@ def _(rows: SparseRows, picked: Array, at: int, stage: Array, panels: Array, slo
 
 
 @part()
-def _turned_scores(
-    rows: Array | SparseRows, picked: Array, at: int, stage: Array, panels: Array, slot: int
-) -> Tile:
+def _turned_scores(rows: Array | SparseRows, picked: Array, at: int, stage: Array, panels: Array, slot: int) -> Tile:
     line = slot & (PAIR - 1)
     if line == 0:
         pair = panels[slot // LANES : slot // LANES + 2]

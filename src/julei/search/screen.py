@@ -106,9 +106,7 @@ def screen_block(block: Block, frame: Frame) -> Array:
         copy, terms = aligned((rows.size + LANES,), np.float32)[: rows.size].reshape(rows.shape), d
     error = (int(terms) + 4) * 2.0**-24  # a rounding for each term, and those of the inputs
     error = error if error < 1 / 30 else 1e6  # past the reach of first-order bounds, trust nothing
-    result = block.state["screen"] = Screen(
-        copy, np.zeros(round_up(len(block.weights), 64), np.float32), error
-    )
+    result = block.state["screen"] = Screen(copy, np.zeros(round_up(len(block.weights), 64), np.float32), error)
     moments = np.zeros(d + 2)
     _fill(rows, block.weights, frame, result, moments)
     return moments
@@ -131,9 +129,7 @@ def _fill(rows: Array | SparseRows, weights: Array, frame: Frame, screen: Screen
 
 
 @part(reorder=True)
-def _screen_row(
-    rows: Array, i: int, weight: float, origin: Array, scale: float, copy: Array, sums: Array
-) -> float:
+def _screen_row(rows: Array, i: int, weight: float, origin: Array, scale: float, copy: Array, sums: Array) -> float:
     square = 0.0
     for j in range(rows.shape[1]):
         value = rows[i, j] - origin[j]
@@ -144,9 +140,7 @@ def _screen_row(
 
 
 @part(of=_screen_row, on=SparseRows)
-def _(
-    rows: SparseRows, i: int, weight: float, origin: Array, scale: float, copy: SparseRows, sums: Array
-) -> float:
+def _(rows: SparseRows, i: int, weight: float, origin: Array, scale: float, copy: SparseRows, sums: Array) -> float:
     square = 0.0
     for cell in range(rows.starts[i], rows.starts[i + 1]):
         value = np.float64(rows.values[cell])

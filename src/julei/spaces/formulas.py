@@ -48,9 +48,7 @@ def _folding(term: Callable[[Tile, Tile, Tile], Tile], width: int = NARROW) -> A
         queries, query, others, other = pair
         total = zeros(queries, HEIGHT, width)
         for column in range(columns):
-            total = step(
-                total, spread(queries, (column, query), HEIGHT), load(others, (column, other), width)
-            )
+            total = step(total, spread(queries, (column, query), HEIGHT), load(others, (column, other), width))
         return total
 
     fold.__qualname__ = f"{term.__name__}_{width}"

@@ -50,7 +50,7 @@ def checked_matrix(matrix: Array) -> Array:
     if not (matrix.min() >= 0 and largest < np.inf):
         row, column = np.argwhere(~((matrix >= 0) & (matrix < np.inf)))[0]
         raise InputError(
-            f"The distance from row {row} to row {column} is {matrix[row, column]}; it must be finite and not negative."
+            f"The distance from row {row} to row {column} is {matrix[row, column]}, not a number from 0 up."
         )
     if matrix.diagonal().max() > 1e-6 * largest:
         raise InputError("A matrix of distances must have zeros on its diagonal.")

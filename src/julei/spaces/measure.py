@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -26,7 +27,7 @@ class RowError(InputError):
         return RowError, (self.row, self.fault)
 
 
-def _refuse(bad: Array, fault: str) -> None:
+def _refuse(bad: Any, fault: str) -> None:
     if bad.any():
         raise RowError(int(bad.argmax()), fault)
 
@@ -48,10 +49,7 @@ class Measure:
             _refuse(np.isinf(rows).any(axis=1), "holds an infinite value")
             return (rows - self.arrays["origin"]) / self.arrays["ranges"]
         if not np.isfinite(rows).all():
-            _refuse(
-                ~np.isfinite(rows).all(axis=1),
-                f"has a missing or infinite value, which {self.name} cannot take",
-            )
+            _refuse(~np.isfinite(rows).all(axis=1), f"has a missing or infinite value, which {self.name} cannot take")
         if form == "whitened":  # not BLAS, whose rounding differs with a row's place in the batch
             return np.einsum("ij,jk->ik", rows - self.arrays["origin"], self.arrays["whitening"])
         if form == "bits":
@@ -102,9 +100,7 @@ def fit_measure(
     arrays = _whitening(rows, inverse_covariance) if metric.rows == "whitened" else {}
     if weights is not None:
         if not metric.degree:
-            raise InputError(
-                f"The {metric.name} metric takes no column weights; gower and the Minkowski family do."
-            )
+            raise InputError(f"The {metric.name} metric takes no column weights; gower and the Minkowski family do.")
         arrays["stretch"] = weights ** (1 / power) * (weights > 0)
     return Measure(metric.name, power if metric.name == "minkowski" else 2.0, arrays)
 
@@ -130,9 +126,7 @@ def _centred(rows: Array) -> Array:
 
 def _on_globe(rows: Array) -> Array:
     if rows.shape[1] != 2:
-        raise InputError(
-            f"The haversine metric needs two columns, latitude then longitude, not {rows.shape[1]}."
-        )
+        raise InputError(f"The haversine metric needs two columns, latitude then longitude, not {rows.shape[1]}.")
     latitude, longitude = rows.T.astype(np.float64)
     _refuse(np.abs(latitude) > np.pi / 2 + 1e-6, "has a latitude beyond the pole (90°, or π/2 radians)")
     return np.column_stack(

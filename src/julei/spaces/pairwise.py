@@ -16,9 +16,7 @@ from julei.spaces.space import Precomputed, Space, fill, new_strip
 
 _TASK = 1 << 21  # pairs × columns
 _MOST_CALLS = 50_000_000
-_INSTEAD = (
-    "Take a sample of the rows, or cluster them with a method that needs no matrix, such as kmeans or ward."
-)
+_INSTEAD = "Take a sample of the rows, or cluster them with a method that needs no matrix, such as kmeans or ward."
 
 
 def condensed(space: Space) -> Array:
@@ -52,13 +50,7 @@ def _write_all(space: Space, other: Space, offsets: Array, triangle: bool, out: 
 
 @kernel
 def _write(
-    space: Space,
-    span: tuple[int, int],
-    other: Space,
-    offsets: Array,
-    triangle: bool,
-    strip: Array,
-    out: Array,
+    space: Space, span: tuple[int, int], other: Space, offsets: Array, triangle: bool, strip: Array, out: Array
 ) -> None:
     first, last = span
     width = strip.shape[1]

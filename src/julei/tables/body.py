@@ -12,8 +12,7 @@ from julei.tables.table import unique_names
 from julei.tables.wording import count, some
 
 _TOTAL = re.compile(
-    r"((grand |sub)?totals?|sum|summe|gesamt|average|mean|[合总小共] ?计|总和|平均[值数]?|均值):?",
-    re.IGNORECASE,
+    r"((grand |sub)?totals?|sum|summe|gesamt|average|mean|[合总小共] ?计|总和|平均[值数]?|均值):?", re.IGNORECASE
 )
 _FOOTNOTE = re.compile(r"[*#©`]|(notes?|sources?)\b|注|备注|说明|\w*来源|[^\d:]+:|\(\d+ rows", re.IGNORECASE)
 _MAX_FOOTER_ROWS = 30
@@ -31,9 +30,7 @@ def data_rows(body: pl.DataFrame, notes: list[str]) -> NDArray[np.int64]:
     if len(rows) and (n_empty := rows[-1] + 1 - len(rows)):
         notes.append(f"Skipped {count(n_empty, 'empty row')}.")
     if footer:
-        notes.append(
-            f"Skipped {count(len(footer), 'line')} of totals or notes at the end: {some(footer, 2)}."
-        )
+        notes.append(f"Skipped {count(len(footer), 'line')} of totals or notes at the end: {some(footer, 2)}.")
     return rows
 
 
@@ -45,9 +42,7 @@ def take(body: pl.DataFrame, rows: NDArray[np.int64]) -> pl.DataFrame:
 def name_columns(body: pl.DataFrame, top: Top) -> dict[str, str]:
     """New names by old, for the columns that have a name or a cell."""
     header = [*(top.header or []), *[""] * body.width]
-    kept = {
-        c.name: name for c, name in zip(body, header, strict=False) if name.strip() or not _is_empty(c).all()
-    }
+    kept = {c.name: name for c, name in zip(body, header, strict=False) if name.strip() or not _is_empty(c).all()}
     if kept and len(kept) < body.width:
         top.notes.append(f"Skipped {count(body.width - len(kept), 'empty column')}.")
     return dict(zip(kept, unique_names(list(kept.values()), top.notes), strict=True))
@@ -84,11 +79,7 @@ def _footer(body: pl.DataFrame, rows: NDArray[np.int64]) -> list[str]:
 def _is_total(row: Row, above: list[Row]) -> bool:
     label, *rest = filled(row) or [""]
     is_category = any(label in other for other in above)
-    return (
-        bool(_TOTAL.fullmatch(tidy(label)))
-        and not is_category
-        and set(map(form, rest)) - {"blank"} == {"number"}
-    )
+    return bool(_TOTAL.fullmatch(tidy(label))) and not is_category and set(map(form, rest)) - {"blank"} == {"number"}
 
 
 def _is_remark(row: Row) -> bool:

@@ -26,18 +26,14 @@ def texts(table: Table, name: str) -> pl.Series:
         cells = table.values[name]
         if cells.dtype == pl.Duration:
             return cells.dt.to_string("polars")
-        return (
-            cells.cast(pl.String).str.strip_suffix(".0") if cells.dtype.is_float() else cells.cast(pl.String)
-        )
+        return cells.cast(pl.String).str.strip_suffix(".0") if cells.dtype.is_float() else cells.cast(pl.String)
 
     return table.cached(("texts", name), convert)
 
 
 def spellings(table: Table, name: str) -> pl.DataFrame:
     """Each distinct `cell` and its `count`."""
-    return table.cached(
-        ("spellings", name), lambda: texts(table, name).drop_nulls().alias("cell").value_counts()
-    )
+    return table.cached(("spellings", name), lambda: texts(table, name).drop_nulls().alias("cell").value_counts())
 
 
 def find_levels(table: Table, name: str, codes: Collection[str]) -> Levels:

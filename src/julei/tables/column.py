@@ -36,16 +36,12 @@ class Column:
     """How a ratio enters: by log, by rank or, with "none", as it is."""
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            key: list(value) if isinstance(value, tuple) else value for key, value in asdict(self).items()
-        }
+        return {key: list(value) if isinstance(value, tuple) else value for key, value in asdict(self).items()}
 
     @classmethod
     def from_json(cls, stored: Any) -> "Column":
         if isinstance(stored, dict) and {"name", "kind"} <= stored.keys() <= {f.name for f in fields(cls)}:
-            values: dict[str, Any] = {
-                key: tuple(v) if isinstance(v, list) else v for key, v in stored.items()
-            }
+            values: dict[str, Any] = {key: tuple(v) if isinstance(v, list) else v for key, v in stored.items()}
             column = cls(**values)
             if column._has_valid_types() and column._is_consistent():
                 return column

@@ -51,14 +51,9 @@ def infer_columns(
 ) -> tuple[list[Column], list[str]]:
     """One `Column` for each of the table's, in order, and notes on how their cells were read."""
     named = {"--columns": columns, "--describe": describe, "--ignore": ignore}
-    named |= {
-        "--id": resolve_single(table, id, "--id"),
-        "--weights": resolve_single(table, weights, "--weights"),
-    }
+    named |= {"--id": resolve_single(table, id, "--id"), "--weights": resolve_single(table, weights, "--weights")}
     options = _options_by_column(table, named)
-    asked = _Asked(
-        options, "--columns" in options.values(), kinds_asked(table, kind), codes_asked(table, missing)
-    )
+    asked = _Asked(options, "--columns" in options.values(), kinds_asked(table, kind), codes_asked(table, missing))
     findings = [_decide(table, name, asked) for name in table.names]
     found = _with_one_id([finding.column for finding in findings], options)
     found = _weighted(found, weights_asked(table, column_weights))
@@ -143,18 +138,14 @@ def _check(table: Table, finding: Finding) -> None:
 def _with_one_id(columns: list[Column], options: dict[str, str]) -> list[Column]:
     """One identifier names the rows: the user's choice, else one named so, else the first."""
     ids = [column for column in columns if column.role == "id"]
-    chosen = max(
-        ids, key=lambda c: (c.name in options, c.reason == ROW_LABELS, is_named_id(c.name)), default=None
-    )
+    chosen = max(ids, key=lambda c: (c.name in options, c.reason == ROW_LABELS, is_named_id(c.name)), default=None)
     return [replace(c, role="dropped") if c.role == "id" and c is not chosen else c for c in columns]
 
 
 def _weighted(columns: list[Column], weights: dict[str, float]) -> list[Column]:
     for column in columns:
         if column.name in weights and column.role != "input":
-            raise InputError(
-                f"Column {quote(column.name)} has a weight but is not an input ({column.reason})."
-            )
+            raise InputError(f"Column {quote(column.name)} has a weight but is not an input ({column.reason}).")
     default = weights.get(EVERY, 1.0)
     return [replace(c, weight=weights.get(c.name, default)) for c in columns] if weights else columns
 

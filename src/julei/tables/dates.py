@@ -52,9 +52,7 @@ def read_dates(table: Table, name: str, order: str = "") -> Dates:
         return Dates(_days(day_first), order)
     if day_first.null_count() != month_first.null_count():
         order = "dmy" if day_first.null_count() < month_first.null_count() else "mdy"
-    is_guess = (
-        not order and not texts(table, name).str.contains(r"^\s*\d\d?\.\d").any()
-    )  # Points put the day first.
+    is_guess = not order and not texts(table, name).str.contains(r"^\s*\d\d?\.\d").any()  # Points put the day first.
     return Dates(_days(readings[order or "dmy"]), order or "dmy", is_guess)
 
 
@@ -74,9 +72,7 @@ def _readings(cells: pl.Series) -> pl.DataFrame:
     day = day.str.replace_all(r"[-/., 年月日]+", "-").str.strip_chars("-")
     frame = cells.to_frame("cell")
     spellings = frame.unique().with_columns(day=day, time=text.str.extract_groups(_TIME))
-    days = spellings.select(
-        "cell", **{order: _day(pl.col("day"), order) + _time_of_day() for order in ORDERS}
-    )
+    days = spellings.select("cell", **{order: _day(pl.col("day"), order) + _time_of_day() for order in ORDERS})
     return frame.join(days, on="cell", how="left", maintain_order="left")
 
 
@@ -103,7 +99,5 @@ def _time_of_day() -> pl.Expr:
         return field(name).cast(pl.Float64, strict=False).fill_null(0)
 
     hour = (number("hour") % 12 + 12 * (field("half") == "pm")).fill_null(number("hour"))
-    zone = (number("zone_hour") + number("zone_minute") / 60) * pl.when(field("sign") == "-").then(
-        -1
-    ).otherwise(1)
+    zone = (number("zone_hour") + number("zone_minute") / 60) * pl.when(field("sign") == "-").then(-1).otherwise(1)
     return (((hour - zone) * 3600 + number("minute") * 60 + number("second")) * 1e6).round().cast(pl.Int64)

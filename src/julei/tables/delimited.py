@@ -93,12 +93,7 @@ class _Text:
         """One column of decimal commas under its name looks like a title over two columns."""
         above = self.head[self.top.start - 1].cells if self.top.start else []
         is_guess = self.options.header is None and not self.top.header
-        if (
-            is_guess
-            and len(above) == 1
-            and self.width == 2
-            and all(form(r[0]) != "word" for r in self.sample)
-        ):
+        if is_guess and len(above) == 1 and self.width == 2 and all(form(r[0]) != "word" for r in self.sample):
             raise InputError(
                 f"Line {self.top.start} of {self.name} has one field and the next has two; give --decimal , "
                 "if it heads one column of numbers, or --no-header if it is a title."
@@ -107,12 +102,7 @@ class _Text:
     def read_regular(self) -> Table | None:
         """The table, if the file is large and all its records have the same number of fields."""
         separator = self.dialect.separator
-        if (
-            len(self.data) < LARGE_BYTES
-            or self.is_triangle
-            or self.dialect.escape
-            or separator not in ",;\t|"
-        ):
+        if len(self.data) < LARGE_BYTES or self.is_triangle or self.dialect.escape or separator not in ",;\t|":
             return None
         columns = islice(zip_longest(*self.sample, [""] * self.width, fillvalue=""), self.width)
         plain = [self.options.decimal != "," and are_plain_numbers(cells, separator) for cells in columns]
@@ -151,9 +141,7 @@ class _Text:
         rows = data_rows(body, self.top.notes)
         table = self._table(take(body, rows).rechunk(), names := name_columns(body, self.top))
         if is_typed:
-            table.read_cells = lambda: take(self._parse([False] * self.width), rows)[list(names)].rename(
-                names
-            )
+            table.read_cells = lambda: take(self._parse([False] * self.width), rows)[list(names)].rename(names)
         return table
 
     def read_by_record(self) -> Table:

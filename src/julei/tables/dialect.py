@@ -55,9 +55,7 @@ def _detect_encoding(data: bytes, name: str) -> str:
     sample = data[start : start + size // 2 * 2] if size > 0 else data[start:]
     matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False)
     if not matches:
-        raise InputError(
-            f"{name} is not a table in a known format or encoding; if it is text, give --encoding."
-        )
+        raise InputError(f"{name} is not a table in a known format or encoding; if it is text, give --encoding.")
     # Text is never valid UTF-8 by chance, though one symbol such as € is enough to lower its score.
     return min(matches, key=lambda match: match.encoding != "utf_8").encoding
 
@@ -69,9 +67,7 @@ def find_dialect(data: bytes, name: str, options: Options) -> Dialect:
             raise InputError(f"--separator takes one character, tab or space, not {quote(separator)}.")
         return Dialect(separator)
     sample = (
-        data[: data.rfind(b"\n", 0, _DIALECT_SAMPLE) + 1 or _DIALECT_SAMPLE]
-        .decode(errors="ignore")
-        .replace("\0", "")
+        data[: data.rfind(b"\n", 0, _DIALECT_SAMPLE) + 1 or _DIALECT_SAMPLE].decode(errors="ignore").replace("\0", "")
     )
     if declared := re.match(r"sep=(.)\r?\n", sample):
         return Dialect(declared[1])

@@ -26,17 +26,13 @@ def encode(table: Table, column: Column) -> Floats:
     """
     name = table.find(column.name)
     if name is None:
-        raise InputError(
-            f"Column {quote(column.name)} is not in {table.name}, which has {some(table.names, 8)}."
-        )
+        raise InputError(f"Column {quote(column.name)} is not in {table.name}, which has {some(table.names, 8)}.")
     if column.kind == "text":
         return np.full(table.n_rows, np.nan)
     if column.kind == "date":
         dates = read_dates(table, name, column.date_order)
         if dates.is_guess:
-            raise InputError(
-                f"The dates in {quote(name)} can be read day or month first; write them as 2024-01-31."
-            )
+            raise InputError(f"The dates in {quote(name)} can be read day or month first; write them as 2024-01-31.")
         return _checked(table, name, column, dates.values, "a date")
     if column.kind == "presence":
         return _presence(table, name, column)

@@ -1,8 +1,8 @@
 """How one column becomes features.
 
-Numbers are scaled, and their missing cells take the median. Categories become one indicator each, at
-a height that makes a mismatch count as much as the typical difference in a column of numbers. So a
-category's variance is that of a number times the chance that two rows differ in it: never more.
+Numbers are scaled, and their missing cells take the median. Categories become indicators, at a height
+that puts a mismatch one deviation apart, as in a column of numbers. That gives a category at most half
+a number's variance, since a split along it removes all of its variance and only part of a number's.
 """
 
 from typing import Any, NamedTuple
@@ -78,12 +78,10 @@ def fit_coding(column: Column, values: Array, weights: Array | None, scale: str)
     """The coding at a factor of 1. `balanced` sets the factors."""
     if column.kind in _UNORDERED:
         shares = _level_shares(values, weights)
-        two_sided = column.kind != "nominal"  # one indicator is enough, and √2 high it is as far apart as two
+        two_sided = column.kind != "nominal"  # one indicator is enough
         kept = np.array([1]) if two_sided else np.sort(np.argsort(-shares, kind="stable")[:MOST_LEVELS])
         variance = float((shares[kept] * (1 - shares[kept])).sum())
-        return Coding(
-            column, fill=tuple(shares[kept].tolist()), indicated=tuple(kept.tolist()), variance=variance
-        )
+        return Coding(column, fill=tuple(shares[kept].tolist()), indicated=tuple(kept.tolist()), variance=variance)
     observed = sort_observed(measured(column, values), weights)
     as_given = column.kind == "ordinal" or (column.kind == "ratio" and scale == "auto")
     scale = ("none" if column.kind == "ordinal" else "zscore") if as_given else scale
@@ -108,13 +106,13 @@ def balanced(
     for coding, column_values in zip(codings, values, strict=True):
         kind, squared = coding.column.kind, 1.0
         if kind == "nominal":
-            squared = typical
+            squared = typical / 2
         elif scale in ("none", "minmax") or coding.is_number:
             pass  # as textbooks code them: 0 and 1, and ordinals on [0, 1]
         elif kind != "ordinal":
-            squared = 2 * typical
+            squared = typical
         elif coding.variance:
-            squared = typical * (1 - np.sum(_level_shares(column_values, weights) ** 2)) / coding.variance
+            squared = typical / 2 * (1 - np.sum(_level_shares(column_values, weights) ** 2)) / coding.variance
         weight = coding.column.weight ** (1 / power) if coding.column.weight else 0.0
         result.append(coding._replace(factor=float(np.sqrt(squared) * weight)))
     return result

@@ -36,9 +36,7 @@ def from_file(path: str, options: Options) -> Table:
         return _read_parquet(data, name)
     if data.startswith((b"$FL2", b"$FL3")):
         return _read_spss(data, name, options.encoding)
-    return (
-        _read_json(data, name, options.encoding) if _JSON.match(data) else read_delimited(data, name, options)
-    )
+    return _read_json(data, name, options.encoding) if _JSON.match(data) else read_delimited(data, name, options)
 
 
 def _load(path: str) -> bytes:

@@ -153,7 +153,5 @@ def _to_pandas(index: Any, index_column: str | None, frame: pl.DataFrame, keep_i
             return pd.Categorical(cells.to_list(), cells.dtype.categories.to_list(), ordered=True)
         return cells.to_list() if cells.dtype == pl.Int128 else cells.to_numpy()
 
-    columns = {
-        cells.name: convert(cells) for cells in frame if not (keep_index and cells.name == index_column)
-    }
+    columns = {cells.name: convert(cells) for cells in frame if not (keep_index and cells.name == index_column)}
     return pd.DataFrame(columns, index=index if keep_index else None)

@@ -44,9 +44,7 @@ def find_top(rows: Sequence[Row], options: Options) -> Top:
     if titles := [" ".join(filled(row)) for row in rows[:start] if filled(row)]:
         notes.append(f"Skipped {count(len(titles), 'line')} above the table: {some(titles, 2)}.")
     if options.header is None and not _is_header(rows[start], rows[start + 1 :], options.expect):
-        return Top(
-            None, start, [*notes, "Found no header, so the first row is data (--header if it is one)."]
-        )
+        return Top(None, start, [*notes, "Found no header, so the first row is data (--header if it is one)."])
     if options.header is False:
         return Top(None, start, notes)
     header, below = rows[start], rows[start + 1 :]

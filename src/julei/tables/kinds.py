@@ -71,9 +71,7 @@ def _is_code(cells: pl.Series) -> bool:
     """Whether digits have leading zeros, or are too many for a number."""
     if not any(cell.strip().isdecimal() for cell in spread(cells)):
         return False
-    return (
-        cells.str.contains(r"^\s*(0\d+|\d{16,})\s*$").any() and not cells.str.contains(r"\d[.,]\d|^-\d").any()
-    )
+    return cells.str.contains(r"^\s*(0\d+|\d{16,})\s*$").any() and not cells.str.contains(r"\d[.,]\d|^-\d").any()
 
 
 def _mostly(table: Table, name: str, values: Floats, codes: Codes) -> bool:
@@ -108,9 +106,7 @@ def _measured(table: Table, column: Column, values: Floats, codes: Codes) -> Fin
     slips = tuple(sorted({level_key(cell) for cell in bad.unique()})) if len(bad) else ()
     if slips:
         wanted = "date" if column.kind == "date" else "number"
-        notes.append(
-            f"In {label}, took {count(len(bad), 'cell')} with no {wanted} as missing: {some(slips)}."
-        )
+        notes.append(f"In {label}, took {count(len(bad), 'cell')} with no {wanted} as missing: {some(slips)}.")
         values = without_codes(values, slips)
     if codes is None:
         codes = () if table.is_array else _find_codes(values)
@@ -119,9 +115,7 @@ def _measured(table: Table, column: Column, values: Floats, codes: Codes) -> Fin
             notes.append(f"In {label}, took {code} as missing in {count(n_coded, 'cell')} (see --missing).")
     values = without_codes(values, codes)
     low, high = _extremes(values)
-    return Finding(
-        replace(column, missing=codes + slips), int(np.isnan(values).sum()), low == high, notes=notes
-    )
+    return Finding(replace(column, missing=codes + slips), int(np.isnan(values).sum()), low == high, notes=notes)
 
 
 def _extremes(values: Floats) -> tuple[float, float]:
@@ -144,17 +138,13 @@ def _find_codes(values: Floats) -> tuple[str, ...]:
 def _binary_if_flags(table: Table, finding: Finding) -> Finding:
     column = finding.column
     values = without_codes(read_numbers(table, column.name).values, column.missing)
-    if column.unit or any(
-        ((part != 0) & (part != 1) & ~np.isnan(part)).any() for part in (values[:50], values)
-    ):
+    if column.unit or any(((part != 0) & (part != 1) & ~np.isnan(part)).any() for part in (values[:50], values)):
         return finding
     is_plain = table.values[column.name].dtype.is_numeric() or (
         set(find_levels(table, column.name, column.missing).names) <= {"0", "1", "0.0", "1.0"}
     )
     is_binary = is_plain and finding.n_missing < table.n_rows
-    return (
-        replace(finding, column=replace(column, kind="binary", levels=("0", "1"))) if is_binary else finding
-    )
+    return replace(finding, column=replace(column, kind="binary", levels=("0", "1"))) if is_binary else finding
 
 
 def as_categories(table: Table, name: str, codes: Codes) -> Finding:
@@ -167,9 +157,7 @@ def as_categories(table: Table, name: str, codes: Codes) -> Finding:
 def _as_words(table: Table, name: str, codes: Codes) -> Finding:
     """Categories, or text where they are too many or too long to be."""
     cells = texts(table, name)
-    if (
-        n_distinct := cells.drop_nulls().hash().n_unique()
-    ) > MAX_LEVELS:  # Hashes count far faster than text.
+    if (n_distinct := cells.drop_nulls().hash().n_unique()) > MAX_LEVELS:  # Hashes count far faster than text.
         return Finding(Column(name, "text"), cells.null_count(), False, n_distinct)
     finding = as_categories(table, name, codes)
     levels, n_filled = finding.column.levels, table.n_rows - finding.n_missing
@@ -195,6 +183,4 @@ def parsed(table: Table, name: str) -> pl.Series:
         times = (days * MICROSECONDS_PER_DAY / 1000).round().cast(pl.Int64).cast(pl.Datetime("ms"))
         return times.dt.date() if (days % 1 == 0).all() else times
     blanks = MISSING - set(map(level_key, column.levels))
-    return cells.clone().scatter(
-        np.flatnonzero(recode(table, name, lambda key: float(key in blanks)) == 1), None
-    )
+    return cells.clone().scatter(np.flatnonzero(recode(table, name, lambda key: float(key in blanks)) == 1), None)

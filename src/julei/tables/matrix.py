@@ -37,15 +37,11 @@ class Matrix(NamedTuple):
             return "given" if self.kind == "distance" else usual
         if self.kind == "distance" or name not in _FROM_CORRELATIONS:
             choices = "no --metric" if self.kind == "distance" else f"only {', '.join(_FROM_CORRELATIONS)}"
-            raise InputError(
-                f"A {self.kind} matrix takes {choices}; use --no-distances if it is a table of rows."
-            )
+            raise InputError(f"A {self.kind} matrix takes {choices}; use --no-distances if it is a table of rows.")
         return name
 
     def distances(self, metric: str) -> Floats:
-        return (
-            self.values if self.kind == "distance" else np.maximum(_FROM_CORRELATIONS[metric](self.values), 0)
-        )
+        return self.values if self.kind == "distance" else np.maximum(_FROM_CORRELATIONS[metric](self.values), 0)
 
 
 class _NotMatrix(InputError):
@@ -98,9 +94,7 @@ def _label_column(table: Table) -> str | None:
     cells = [cell or "" for cell in texts(table, first)]
     if first == table.index or (others and sum(form(cell) == "word" for cell in cells) > len(cells) / 2):
         return first
-    if table.has_header and len(set(map(name_key, cells)) & set(map(name_key, others))) >= max(
-        2, len(cells) - 1
-    ):
+    if table.has_header and len(set(map(name_key, cells)) & set(map(name_key, others))) >= max(2, len(cells) - 1):
         return first
     is_spare = len(others) == table.n_rows and len(set(cells)) == table.n_rows and "" not in cells
     return first if is_spare and table.has_header and table.values[-1, -1] is not None else None
@@ -166,9 +160,7 @@ def _gap(table: Table, names: list[str], entries: Floats) -> _NotMatrix:
     return _refusal(table, names[column], int(row), "so the matrix is neither square nor triangular")
 
 
-def _check(
-    table: Table, names: list[str], square: _Square, force: bool
-) -> Literal["distance", "correlation"]:
+def _check(table: Table, names: list[str], square: _Square, force: bool) -> Literal["distance", "correlation"]:
     def refuse(wrong: NDArray[np.bool_], complaint: str, fault: type[InputError] = _NotMatrix) -> None:
         if wrong.any():
             row, column = divmod(int(square.sources[wrong].min()), len(names))
@@ -176,14 +168,9 @@ def _check(
 
     values = square.values
     slack, diagonal = _TOLERANCE * np.abs(values).max(), np.eye(len(values), dtype=bool)
-    refuse(
-        np.abs(values / 2 - values.T / 2) > slack / 2,
-        "which differs from its mirror image across the diagonal",
-    )
+    refuse(np.abs(values / 2 - values.T / 2) > slack / 2, "which differs from its mirror image across the diagonal")
     if (np.abs(values.diagonal() - 1) <= _TOLERANCE).all():
-        refuse(
-            np.abs(values) > 1 + _TOLERANCE, "but a matrix with 1 on its diagonal must lie within -1 and 1"
-        )
+        refuse(np.abs(values) > 1 + _TOLERANCE, "but a matrix with 1 on its diagonal must lie within -1 and 1")
         if not force and np.isin(values, (0, 1)).all():
             raise _NotMatrix("Flags that happen to be symmetric.")
         return "correlation"

@@ -142,10 +142,6 @@ def _dressed(cells: pl.Expr, decimal: str) -> pl.Expr:
     text = text.str.replace(rf" ?{CURRENCY} ?", "").str.strip_chars(" \t\r\n\0")
     text = text.str.replace(r"^\((.+)\)$|^(.+)-$", "-${1}${2}")
     bare = text.str.strip_suffix("%").str.strip_chars_end()
-    digits = bare.str.replace_all("[,' ]" if decimal == "." else "[.' ]", "").str.replace(
-        ",", ".", literal=True
-    )
-    number = (
-        pl.when(text.str.ends_with("%")).then(digits + "e-2").otherwise(digits).cast(pl.Float64, strict=False)
-    )
+    digits = bare.str.replace_all("[,' ]" if decimal == "." else "[.' ]", "").str.replace(",", ".", literal=True)
+    number = pl.when(text.str.ends_with("%")).then(digits + "e-2").otherwise(digits).cast(pl.Float64, strict=False)
     return pl.when(bare.str.contains(rf"^[-+]?({_DIGITS[decimal]})([eE][-+]?\d+)?$")).then(number)

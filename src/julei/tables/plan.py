@@ -7,10 +7,12 @@ import polars as pl
 
 from julei.engine.arrays import Array
 from julei.errors import InputError
+from julei.tables.categories import texts
 from julei.tables.columns import ROW_WEIGHTS, Column, encode, infer_columns
 from julei.tables.read import read
 from julei.tables.requests import EVERY, Names, Settings, kinds_asked
 from julei.tables.roles import CONSTANT
+from julei.tables.spelling import ABSENT, MISSING, PRESENT, form, level_key
 from julei.tables.table import Table
 from julei.tables.wording import quote
 
@@ -46,10 +48,11 @@ class Plan:
 
     def without_unordered(self) -> "Plan":
         """For jobs that need each input to be one number."""
-        unordered = {"role": "dropped", "reason": "categories without an order"}
+        reason = "categories without an order"
         columns = [
-            replace(c, **unordered) if c.role == "input" and c.kind == "nominal" else c for c in self.columns
-        ]  # type: ignore[arg-type]
+            replace(c, role="dropped", reason=reason) if c.role == "input" and c.kind == "nominal" else c
+            for c in self.columns
+        ]
         return replace(self, columns=columns)
 
     def weights(self) -> Array | None:
@@ -71,22 +74,16 @@ def open_table(data: Any, options: Reading, allowed: Any = Choosing, expect: tup
 
 def plan(table: Table, options: Choosing, metric: str = "euclidean") -> Plan:
     """Decide the columns. Binary metrics read them as presences, and matching as categories."""
-    choices: dict[str, Any] = {
-        key: value for key, value in options.items() if key not in Reading.__annotations__
-    }
+    choices: dict[str, Any] = {key: value for key, value in options.items() if key not in Reading.__annotations__}
     implied = {"jaccard": "presence", "dice": "presence", "matching": "nominal"}.get(metric)
     if implied:
         choices["kind"] = {EVERY: implied} | kinds_asked(table, choices.get("kind"))
     columns, notes = infer_columns(table, **choices)
     if metric in ("matching", "gower", "cosine", "correlation", "1-r2", "1-|r|", "haversine"):
         # A constant adds nothing to a sum of differences, but it counts in these.
-        wanted = (
-            (lambda c: c.kind != "text")
-            if metric in ("matching", "gower")
-            else (lambda c: c.kind == "numeric")
-        )
+        kinds = ("numeric", "nominal", "binary") if metric in ("matching", "gower") else ("numeric",)
         columns = [
-            replace(c, role="input", reason="") if c.reason == CONSTANT and wanted(c) else c for c in columns
+            replace(c, role="input", reason="") if c.reason == CONSTANT and c.kind in kinds else c for c in columns
         ]
     result = Plan(table, columns, [*table.notes, *notes])
     if not result.inputs:
@@ -100,13 +97,12 @@ def plan(table: Table, options: Choosing, metric: str = "euclidean") -> Plan:
 def _check_presences(chosen: Plan, asked: dict[str, str], metric: str) -> None:
     for column in chosen.inputs:
         if column.kind != "presence":
+            raise InputError(f"The {metric} metric takes presences only, but {quote(column.name)} is {column.kind}.")
+        if column.name in asked or EVERY in asked or chosen.table.values[column.name].dtype.is_numeric():
+            continue
+        words = {level_key(cell).casefold() for cell in texts(chosen.table, column.name).drop_nulls().unique()}
+        if unclear := [word for word in words - PRESENT - ABSENT - MISSING if form(word) != "number"]:
             raise InputError(
-                f"The {metric} metric takes presences only, but {quote(column.name)} is {column.kind}."
-            )
-        guessed = column.name not in asked and EVERY not in asked
-        varies = chosen.table.values[column.name].drop_nulls().n_unique() > 1
-        if guessed and varies and not (encode(chosen.table, column) == 0).any():
-            raise InputError(
-                f"No value of {quote(column.name)} means absent, which the {metric} metric needs. Leave it out "
-                f"with --ignore, or say which are present with --kind '{column.name}=presence:VALUE'."
+                f"The {metric} metric needs yes or no, and {quote(column.name)} holds {quote(min(unclear))}. Leave it "
+                f"out with --ignore, or say what is present with --kind '{column.name}=presence:VALUE'."
             )

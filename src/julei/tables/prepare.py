@@ -46,9 +46,7 @@ class Preparation:
     def _features(self, values: list[Array], n: int) -> tuple[Array, Array]:
         """The kept rows' features, and how many inputs each row lacks."""
         ends = np.cumsum([len(coding.fill) for coding in self.codings])
-        require(
-            16 * n * int(ends[-1]), f"{n:,} rows of {ends[-1]:,} features", "Choose fewer with --columns."
-        )
+        require(16 * n * int(ends[-1]), f"{n:,} rows of {ends[-1]:,} features", "Choose fewer with --columns.")
         features = np.empty((ends[-1], n))
 
         def write(index: int) -> None:
@@ -118,9 +116,7 @@ def prepare(
         codings = [_cell_coding(*pair, weights, scale) for pair in zip(inputs, values, strict=True)]
     else:
         codings = _each(lambda i: fit_coding(inputs[i], values[i], weights, scale), len(inputs), table.n_rows)
-        codings = balanced(
-            codings, values, weights, scale, {"manhattan": 1, "chebyshev": 1}.get(metric.name, p or 2)
-        )
+        codings = balanced(codings, values, weights, scale, {"manhattan": 1, "chebyshev": 1}.get(metric.name, p or 2))
     draft = Preparation(codings, scale, metric.name, Measure("euclidean"))
     features, missing = draft._features(values, table.n_rows)
     kept, basis = np.flatnonzero(missing < len(values)), features
@@ -129,9 +125,7 @@ def prepare(
         order = canonical_order(features, kept_weights)
         basis = features[order]
         if reduce:
-            components = principal_components(
-                basis, None if kept_weights is None else kept_weights[order], reduce
-            )
+            components = principal_components(basis, None if kept_weights is None else kept_weights[order], reduce)
             draft, basis = replace(draft, components=components), components.project(basis)
     preparation = replace(draft, measure=_measure(metric, basis, inputs, p))
     return preparation, preparation._embedded(table, values, features, missing)
@@ -143,12 +137,8 @@ def canonical_order(rows: Array, weights: Array | None = None) -> Array:
     first = rows[:, 0][order]
     if (first[1:] > first[:-1]).all():
         return order
-    keys = pl.DataFrame(
-        {str(i): key for i, key in enumerate([*rows.T, *([] if weights is None else [weights])])}
-    )
-    return (
-        keys.select(pl.arg_sort_by(keys.columns, maintain_order=True)).to_series().to_numpy().astype(np.intp)
-    )
+    keys = pl.DataFrame({str(i): key for i, key in enumerate([*rows.T, *([] if weights is None else [weights])])})
+    return keys.select(pl.arg_sort_by(keys.columns, maintain_order=True)).to_series().to_numpy().astype(np.intp)
 
 
 def input_values(table: Table, inputs: list[Column]) -> list[Array]:
@@ -175,21 +165,12 @@ def _measure(metric: Metric, rows: Array, inputs: list[Column], p: float | None)
     # Gower's formula is simple matching on nominal columns and Jaccard's on presence ones, and knows
     # about weights and missing cells.
     kinds = {"nominal": "nominal", "binary": "nominal", "presence": "presence"}
-    by_column = [
-        "nominal" if metric.name == "matching" else kinds.get(column.kind, "numeric") for column in inputs
-    ]
-    return fit_measure(
-        "gower", rows, p=p, weights=np.array([column.weight for column in inputs]), kinds=by_column
-    )
+    by_column = ["nominal" if metric.name == "matching" else kinds.get(column.kind, "numeric") for column in inputs]
+    return fit_measure("gower", rows, p=p, weights=np.array([column.weight for column in inputs]), kinds=by_column)
 
 
 def _check_fit(
-    inputs: list[Column],
-    values: list[Array],
-    weights: Array | None,
-    scale: str,
-    metric: Metric,
-    reduce: float | None,
+    inputs: list[Column], values: list[Array], weights: Array | None, scale: str, metric: Metric, reduce: float | None
 ) -> None:
     for column, column_values in zip(inputs, values, strict=True):
         if weights is not None and np.isnan(column_values[weights > 0]).all():

@@ -17,9 +17,7 @@ class Components(NamedTuple):
 
     def project(self, rows: Array) -> Array:
         # Not BLAS, whose rounding differs with a row's place in the batch and with the threads.
-        return np.einsum(
-            "ij,kj->ik", np.subtract(rows, self.origin, order="C"), np.ascontiguousarray(self.axes.T)
-        )
+        return np.einsum("ij,kj->ik", np.subtract(rows, self.origin, order="C"), np.ascontiguousarray(self.axes.T))
 
 
 def amount_asked(reduce: str | None) -> float | None:
@@ -32,9 +30,7 @@ def amount_asked(reduce: str | None) -> float | None:
     except ValueError:
         value = 0.0
     if name != "pca" or not (0 < value < 1 or (value >= 1 and value.is_integer())):
-        raise InputError(
-            f"--reduce takes pca, pca:5 (components) or pca:0.8 (share of variance), not {reduce!r}."
-        )
+        raise InputError(f"--reduce takes pca, pca:5 (components) or pca:0.8 (share of variance), not {reduce!r}.")
     return value
 
 
@@ -46,7 +42,7 @@ def principal_components(rows: Array, weights: Array | None, amount: float) -> C
     values, vectors = np.linalg.eigh(centred.T @ centred if tall else centred @ centred.T)
     shares = np.maximum(values[::-1], 0) / (values.sum() or 1.0)
     wanted = int(amount) if amount >= 1 else int(np.searchsorted(np.cumsum(shares), amount - 1e-12)) + 1
-    kept = max(1, min(wanted, np.count_nonzero(shares > 1e-14)))
+    kept = max(1, min(wanted, int(np.count_nonzero(shares > 1e-14))))
     axes = vectors[:, ::-1][:, :kept] if tall else centred.T @ vectors[:, ::-1][:, :kept]
     lead = axes[np.abs(axes).round(9).argmax(axis=0), np.arange(kept)]
     lengths = np.linalg.norm(axes, axis=0) * np.where(lead < 0, -1, 1)

@@ -22,9 +22,7 @@ _ID_NAME = re.compile(
     r"|(编号|序号|学号|工号|账号|卡号|单号|证号|号码|代码|编码|邮编)$"
 )
 # Names that a measure can have too, so they only count where every value differs.
-_LABEL_NAME = re.compile(
-    rf" (no|nr|code|key)$|^(no|nr|code|key|index|obs|{_THINGS}|unnamed 0|)$|name$|[号名称]$"
-)
+_LABEL_NAME = re.compile(rf" (no|nr|code|key)$|^(no|nr|code|key|index|obs|{_THINGS}|unnamed 0|)$|name$|[号名称]$")
 
 
 def find_role(table: Table, finding: Finding) -> tuple[Role, str]:
@@ -56,9 +54,7 @@ def _role_of_numbers(table: Table, finding: Finding) -> tuple[Role, str]:
         return "input", ""
     is_named = is_named_id(name)
     span = np.fmax.reduce(values) - np.fmin.reduce(values) + 1
-    is_unnamed_first = name == default_name(0) and (
-        table.has_header or len(table.names) > 2 < table.n_rows / 2
-    )
+    is_unnamed_first = name == default_name(0) and (table.has_header or len(table.names) > 2 < table.n_rows / 2)
     is_run = table.n_rows <= span <= 1.5 * table.n_rows and (table.n_rows >= 20 or is_unnamed_first)
     if not (is_named or is_run or _LABEL_NAME.search(words)) or (values % 1 > 0).any():
         return "input", ""

@@ -21,17 +21,17 @@ class Sorted(NamedTuple):
     weights: Array | None
 
     @property
-    def count(self) -> float:
+    def size(self) -> float:
         """How many rows there are. Weights that sum to less than the rows they cover are only shares."""
         return len(self.values) if self.weights is None else max(float(self.weights.sum()), len(self.values))
 
     def quantiles(self, shares: Array) -> Array:
         """By linear interpolation, as NumPy and R do by default."""
-        places = shares * (self.count - 1)
+        places = shares * (self.size - 1)
         below, above = np.floor(places), np.ceil(places)
         if self.weights is not None:
             ends = np.cumsum(self.weights)
-            picked = np.searchsorted(ends * (self.count / ends[-1]), [below + 0.5, above + 0.5])
+            picked = np.searchsorted(ends * (self.size / ends[-1]), [below + 0.5, above + 0.5])
         else:
             picked = np.array([below, above], np.intp)
         low, high = self.values[np.minimum(picked, len(self.values) - 1)]
@@ -45,9 +45,7 @@ class Sorted(NamedTuple):
         mean = np.average(offsets, weights=self.weights)
         offsets -= mean
         variance = np.average(np.square(offsets, out=offsets), weights=self.weights)
-        return float(middle + mean * span), float(
-            span * np.sqrt(variance * self.count / max(self.count - 1, 1))
-        )
+        return float(middle + mean * span), float(span * np.sqrt(variance * self.size / max(self.size - 1, 1)))
 
 
 def sort_observed(values: Array, weights: Array | None = None) -> Sorted:
@@ -101,11 +99,7 @@ def fit_scaling(
     if scale != "none" and high - low <= _ROUNDING * max(abs(low), abs(high)):
         return Scaling(low, 0.0), 0.0
     scaling = (
-        _ranks(column, most_knots)
-        if ranked or scale == "rank"
-        else _bend(column)
-        if scale == "auto"
-        else Scaling()
+        _ranks(column, most_knots) if ranked or scale == "rank" else _bend(column) if scale == "auto" else Scaling()
     )
     column = Sorted(scaling.curve(column.values), column.weights)
     low, high = column.values[[0, -1]].tolist()
@@ -129,8 +123,8 @@ def _ranks(column: Sorted, most_knots: int) -> Scaling:
     """Past `most_knots` distinct values, ranks are interpolated between evenly spaced ones."""
     knots, firsts, counts = np.unique(column.values, return_index=True, return_counts=True)
     masses = counts if column.weights is None else np.add.reduceat(column.weights, firsts)
-    masses = masses * (column.count / masses.sum())
-    ranks = (np.cumsum(masses) - (masses + 1) / 2) / max(column.count - 1, 1)
+    masses = masses * (column.size / masses.sum())
+    ranks = (np.cumsum(masses) - (masses + 1) / 2) / max(column.size - 1, 1)
     kept = np.unique(np.linspace(0, len(knots) - 1, min(len(knots), most_knots)).round().astype(np.intp))
     return Scaling(knots=tuple(knots[kept].tolist()), ranks=tuple(ranks[kept].tolist()))
 
@@ -141,7 +135,7 @@ def _bend(column: Sorted) -> Scaling:
     Skew must show in the middle half and the middle 80%, and the tail must go on thinning beyond. A
     distant group fails one of these, whatever its size, and so keeps its distance.
     """
-    if column.count < _FEWEST_FOR_SKEW:
+    if column.size < _FEWEST_FOR_SKEW:
         return Scaling()
     quantiles = column.quantiles(np.array([0.025, 0.1, 0.25, 0.5, 0.75, 0.9, 0.975]))
     for sign in (1, -1):
@@ -161,8 +155,4 @@ def scaled(values: Array, scale: str) -> Array:
     if np.isinf(values).any():
         raise InputError("Infinite values cannot be scaled.")
     column = sort_observed(values)
-    return (
-        fit_scaling(column, scale, most_knots=len(values))[0].apply(values)
-        if len(column.values)
-        else values.copy()
-    )
+    return fit_scaling(column, scale, most_knots=len(values))[0].apply(values) if len(column.values) else values.copy()

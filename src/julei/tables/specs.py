@@ -39,9 +39,7 @@ def apply_spec(table: Table, found: Finding, spec: str, codes: Codes) -> Finding
             return _binned(table, _numbers(table, found, codes), detail)
         case "ordinal", _:
             return _ordered(table, found, detail, codes)
-    raise InputError(
-        f"--kind does not know {quote(spec)} for {quote(name)}; the kinds are {', '.join(KINDS)}."
-    )
+    raise InputError(f"--kind does not know {quote(spec)} for {quote(name)}; the kinds are {', '.join(KINDS)}.")
 
 
 def _changed(finding: Finding, **changes: object) -> Finding:
@@ -55,9 +53,7 @@ def _numbers(table: Table, found: Finding, codes: Codes) -> Finding:
 def _dates(table: Table, found: Finding, order: str, codes: Codes) -> Finding:
     finding = as_dates(table, found.column.name, codes, order)
     if order not in ("", finding.column.date_order):
-        raise InputError(
-            f"The dates in {quote(found.column.name)} are not in the order {order} that --kind gives."
-        )
+        raise InputError(f"The dates in {quote(found.column.name)} are not in the order {order} that --kind gives.")
     return _readable(table, finding, found, codes)
 
 
@@ -89,9 +85,7 @@ def _presence(table: Table, finding: Finding, detail: str) -> Finding:
 def _binary(finding: Finding) -> Finding:
     name, levels = finding.column.name, finding.column.levels
     if len(levels) > 2:
-        raise InputError(
-            f"{quote(name)} is not binary: it holds {some(levels)}; make it nominal or presence."
-        )
+        raise InputError(f"{quote(name)} is not binary: it holds {some(levels)}; make it nominal or presence.")
     return _changed(finding, kind="binary")
 
 
@@ -102,9 +96,7 @@ def _ordered(table: Table, found: Finding, order: str, codes: Codes) -> Finding:
         if found.column.kind == "ordinal":
             return found
         if len(levels) > 2 and not all(level.lstrip("-")[:1].isdigit() for level in levels):
-            raise InputError(
-                f"Give the order of {quote(name)}, as in --kind '{name}=ordinal:{'<'.join(levels[:9])}'."
-            )
+            raise InputError(f"Give the order of {quote(name)}, as in --kind '{name}=ordinal:{'<'.join(levels[:9])}'.")
         return _changed(finding, kind="ordinal")
     levels = tuple(level.strip() for level in order.split("<" if "<" in order else ","))
     if len(set(map(level_key, levels))) < len(levels) or not all(levels):
@@ -140,7 +132,5 @@ def _cuts(detail: str) -> tuple[float, ...]:
     except ValueError:
         edges = (np.nan,)
     if not np.isfinite(edges).all() or any(low >= high for low, high in pairwise(edges)):
-        raise InputError(
-            f"Cut points must be rising numbers, as in ordinal:cut:18,35,65, not {quote(detail)}."
-        )
+        raise InputError(f"Cut points must be rising numbers, as in ordinal:cut:18,35,65, not {quote(detail)}.")
     return edges

@@ -17,6 +17,9 @@ ABSENT = frozenset(
     {"0", "n", "no", "f", "false", "absent", "none", "never", "neg", "negative", "off", "-", "×"}
     | {"否", "无", "没有", "阴", "阴性"}
 )
+PRESENT = frozenset(
+    {"y", "yes", "t", "true", "present", "p", "pos", "positive", "on", "+", "x", "√", "✓", "是", "有", "阳", "阳性"}
+)
 
 CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽])"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"

@@ -84,9 +84,7 @@ def _grid(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:
     numbers = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="float").to_polars()
     return pl.DataFrame(
         [
-            exact.cast(pl.String).zip_with(
-                (text.cast(pl.Float64, strict=False) != exact).fill_null(False), text
-            )
+            exact.cast(pl.String).zip_with((text.cast(pl.Float64, strict=False) != exact).fill_null(False), text)
             for text, exact in zip(texts, numbers, strict=True)
         ]
     )

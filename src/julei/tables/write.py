@@ -93,9 +93,7 @@ def _for_sheet(cells: pl.Series) -> pl.Series:
     if is_number.all():
         return cells.cast(pl.Float64)
     is_code = cells.str.contains(r"^(0[0-9]+|[0-9]{16,})$").any()
-    numbers = pl.select(
-        pl.when(is_number & (not is_code)).then(cells.cast(pl.Float64, strict=False))
-    ).to_series()
+    numbers = pl.select(pl.when(is_number & (not is_code)).then(cells.cast(pl.Float64, strict=False))).to_series()
     mixed = [text if number is None else number for text, number in zip(cells, numbers, strict=True)]
     return pl.Series(cells.name, mixed, dtype=pl.Object)
 
@@ -103,15 +101,13 @@ def _for_sheet(cells: pl.Series) -> pl.Series:
 def _cell_writer(book: Any, sheet: Any, dtype: pl.DataType) -> Callable[[int, int, Any], object]:
     """One method for each type, since the general `write` makes formulas and links of text."""
     if dtype.is_temporal():
-        pattern = (
-            "yyyy-mm-dd" if dtype == pl.Date else "hh:mm:ss" if dtype == pl.Time else "yyyy-mm-dd hh:mm:ss"
-        )
+        pattern = "yyyy-mm-dd" if dtype == pl.Date else "hh:mm:ss" if dtype == pl.Time else "yyyy-mm-dd hh:mm:ss"
         style = book.add_format({"num_format": pattern})
         return lambda row, position, value: sheet.write_datetime(row, position, value, style)
     if dtype == pl.Boolean:
         return sheet.write_boolean
     if dtype == pl.Object:
-        return lambda row, position, value: (
-            sheet.write_string if isinstance(value, str) else sheet.write_number
-        )(row, position, value)
+        return lambda row, position, value: (sheet.write_string if isinstance(value, str) else sheet.write_number)(
+            row, position, value
+        )
     return sheet.write_number if dtype.is_numeric() else sheet.write_string

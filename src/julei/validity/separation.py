@@ -14,6 +14,7 @@ _NEIGHBOURS = 2
 _WINDOW = 0.15  # half-width, as a share of the distance between the centres
 _MIDDLES = np.linspace(0.3, 0.7, 5)
 _SURE, _DEEP = 3.3, 0.35  # standard errors that make a valley real, and the depth that makes it a parting
+_CHANCE = 0.1
 _CLEAR_SILHOUETTE = 0.35
 _MOST_CLUSTERS = 100
 
@@ -30,18 +31,16 @@ def verdict(points: Array, labels: Array, silhouette: float) -> str:
     centres = np.array([points[labels == cluster].mean(axis=0) for cluster in judged])
     squares = np.array([np.square(points - centre).sum(axis=1) for centre in centres])
     gaps = np.array([np.square(centres - centre).sum(axis=1) for centre in centres])
-    pairs = {
-        (min(a, b), max(a, b)) for a in range(len(judged)) for b in np.argsort(gaps[a])[1 : _NEIGHBOURS + 1]
-    }
+    pairs = {(min(a, b), max(a, b)) for a in range(len(judged)) for b in np.argsort(gaps[a])[1 : _NEIGHBOURS + 1]}
     depths = [
-        _valley(squares[[a, b]], gaps[a, b], labels == judged[[a, b], None]) for a, b in pairs if gaps[a, b]
+        _valley(squares[[a, b]], gaps[a, b], labels == judged[[a, b], None], len(pairs)) for a, b in pairs if gaps[a, b]
     ]
     if depths and max(depths) < _DEEP and silhouette >= _CLEAR_SILHOUETTE:
         return "clear"
     return "weak" if min(depths, default=1.0) < 1 else "none"
 
 
-def _valley(squares: Array, gap: float, members: Array) -> float:
+def _valley(squares: Array, gap: float, members: Array, tries: int) -> float:
     """The lowest density between two centres over the lower of theirs; 1 unless that is beyond chance."""
     sizes = members.sum(axis=1, keepdims=True)
     along = 0.5 + (squares[0] - squares[1]) / (2 * gap)
@@ -49,7 +48,7 @@ def _valley(squares: Array, gap: float, members: Array) -> float:
     # Leave each row out of its own centre: with many columns, even noise lies nearer to a centre it made.
     fair = np.where(members, squares * (sizes / (sizes - 1)) ** 2, squares)
     along = 0.5 + (fair[0] - fair[1]) / (2 * gap)
-    if _is_chasm(along[members[0]], along[members[1]]):
+    if _is_chasm(along[members[0]], along[members[1]], tries):
         return 0.0
     tube = along[across <= max(np.quantile(across[own], 0.8) for own in members) + 1e-9 * gap]
     counts = (np.abs(tube - np.array([0.0, 1.0, *_MIDDLES])[:, None]) <= _WINDOW).sum(axis=1)
@@ -57,11 +56,12 @@ def _valley(squares: Array, gap: float, members: Array) -> float:
     return float(floor / peak) if peak - floor > _SURE * math.sqrt(peak + floor) else 1.0
 
 
-def _is_chasm(left: Array, right: Array) -> bool:
-    """For clusters too small to count on: an empty stretch that an even spread would rarely leave."""
+def _is_chasm(left: Array, right: Array, tries: int) -> bool:
+    """For clusters too small to count on: a gap about as wide as they are, which an even spread would rarely leave."""
     gap, n = right.min() - left.max(), len(left) + len(right)
-    smaller = min(left, right, key=len)
-    if gap <= 0.8 * np.ptp(smaller) or gap < 0.5:
+    few = min(len(left), len(right)) < 5  # as in the tail of any cloud, so the gap must be far wider
+    if gap <= (3 if few else 0.75) * max(np.ptp(left), np.ptp(right)):
         return False
-    share = gap / (right.max() - left.min())
-    return bool(n * (1 - share) ** (n - 2) < 0.1 and (len(smaller) >= 5 or gap > 0.7))
+    return bool(
+        tries * n * (1 - gap / (right.max() - left.min())) ** (n - 2) < (_CHANCE**3 if few and n > 6 else _CHANCE)
+    )

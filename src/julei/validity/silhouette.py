@@ -106,9 +106,7 @@ def _sum_distances(
                     line[i - start] = 0.0
                 while j < stop:
                     end = min(rows.ends[rows.labels[j]], stop)
-                    sums[i - first, rows.labels[j] - base] += _dot(
-                        line[j - start : end - start], rows.weights[j:end]
-                    )
+                    sums[i - first, rows.labels[j] - base] += _dot(line[j - start : end - start], rows.weights[j:end])
                     j = end
                 if later < stop:
                     _pass_on(rows, i, line[later - start : stop - start], later)
@@ -125,12 +123,7 @@ def _dot(distances: Array, weights: Array) -> float:
 @part(reorder=True)
 def _pass_on(rows: _Sorted, i: int, distances: Array, start: int) -> None:
     """Add row i's distances to the sums of the rows from `start` on."""
-    pending, nearest, weight, cluster = (
-        rows.pending[start:],
-        rows.nearest[start:],
-        rows.weights[i],
-        rows.labels[i],
-    )
+    pending, nearest, weight, cluster = (rows.pending[start:], rows.nearest[start:], rows.weights[i], rows.labels[i])
     for j in range(len(distances)):
         pending[j] += weight * distances[j]
     if i + 1 == rows.ends[cluster]:

@@ -17,11 +17,7 @@ def fit(rows, k, weights=None, **options):
 
 @settings(derandomize=True, deadline=None, max_examples=120, database=None)
 @given(
-    st.lists(
-        st.tuples(st.integers(0, 12), st.sampled_from([0, 0, 1e9]), st.integers(1, 3)),
-        min_size=2,
-        max_size=14,
-    ),
+    st.lists(st.tuples(st.integers(0, 12), st.sampled_from([0, 0, 1e9]), st.integers(1, 3)), min_size=2, max_size=14),
     st.data(),
 )
 def test_one_column_gets_the_exact_optimum(cells, data):
@@ -36,9 +32,7 @@ def test_one_column_gets_the_exact_optimum(cells, data):
 def test_evenly_spaced_values_where_many_k_tie_at_one_price(k):
     n = 3000
     sizes = np.full(k, n // k) + (np.arange(k) < n % k)
-    assert fit(np.arange(n, dtype=float)[:, None], k).sse == pytest.approx(
-        (sizes * (sizes**2 - 1) / 12).sum()
-    )
+    assert fit(np.arange(n, dtype=float)[:, None], k).sse == pytest.approx((sizes * (sizes**2 - 1) / 12).sum())
 
 
 def test_the_default_escapes_the_textbook_optimum():

@@ -11,9 +11,7 @@ from julei.search.screen import screen
 
 
 def run(rows, start, steps=300, weights=None, **options):
-    return lloyd(
-        screen(Memory(rows, weights, effort(len(start)))), np.asarray(start, float), steps, **options
-    )
+    return lloyd(screen(Memory(rows, weights, effort(len(start)))), np.asarray(start, float), steps, **options)
 
 
 def column(*values):
@@ -23,8 +21,7 @@ def column(*values):
 @pytest.mark.parametrize("form", [np.float64, np.float32, sparse.csr_array])
 @pytest.mark.parametrize("ties", [False, True])
 @pytest.mark.parametrize(
-    ("n", "d", "k"),
-    [(90, 2, 4), (900, 5, 20), (12000, 3, 70), (2500, 40, 100), (2100, 70, 80), (40000, 4, 6)],
+    ("n", "d", "k"), [(90, 2, 4), (900, 5, 20), (12000, 3, 70), (2500, 40, 100), (2100, 70, 80), (40000, 4, 6)]
 )
 def test_equals_plain_lloyd(form, ties, n, d, k):
     random = np.random.default_rng(k)
@@ -63,12 +60,7 @@ def test_threads_change_no_bit(init):
             [(5.2, 12, 48.33), (4.25, 11.25, 48.33), (3, 10.6, 48.33)],
             478.53,
         ),
-        (
-            column(2, 4, 10, 12, 3, 20, 30, 11, 25),
-            column(2, 4),
-            [(2.5, 16), (3, 18), (4.75, 19.6), (7, 25)],
-            150,
-        ),
+        (column(2, 4, 10, 12, 3, 20, 30, 11, 25), column(2, 4), [(2.5, 16), (3, 18), (4.75, 19.6), (7, 25)], 150),
     ],
 )
 def test_textbook_traces(rows, start, trace, sse):
@@ -94,8 +86,7 @@ def test_no_cluster_stays_empty_however_bad_the_start(steps, seed):
     found = run(rows, np.full((9, 2), 100.0 * seed), steps)
     assert len(set(found.labels)) == 9
     np.testing.assert_allclose(
-        ((rows - found.centres[found.labels]) ** 2).sum(1),
-        oracles.squared_distances(rows, found.centres).min(1),
+        ((rows - found.centres[found.labels]) ** 2).sum(1), oracles.squared_distances(rows, found.centres).min(1)
     )
 
 

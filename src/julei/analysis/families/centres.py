@@ -50,9 +50,7 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
             )
             found = kmeans(data, k, settings, random)
         total = data.variance * data.weight * problem.rows.shape[1]
-        scores = {"sse": found.sse} | (
-            {} if spherical or not total else {"r_squared": max(1 - found.sse / total, 0.0)}
-        )
+        scores = {"sse": found.sse} | ({} if spherical or not total else {"r_squared": max(1 - found.sse / total, 0.0)})
         return Fitted(
             found.labels,
             {"centres": found.centres},
@@ -93,9 +91,7 @@ def _init(init: Any, preparation: Preparation) -> Init:
 
 def _typed_centres(text: str, width: int) -> Array:
     try:
-        return np.array([[float(cell) for cell in row.split(",")] for row in text.split(";")]).reshape(
-            -1, width
-        )
+        return np.array([[float(cell) for cell in row.split(",")] for row in text.split(";")]).reshape(-1, width)
     except ValueError:
         raise InputError(
             f"--init takes {', '.join(STARTS)}, a file of centres, or centres of {width} numbers each, "

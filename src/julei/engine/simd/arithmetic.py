@@ -31,12 +31,8 @@ def _broadcast(context: Any, builder: Any, value: Any, given: Any, common: TileT
 def _generator(emit: Callable[..., Any]) -> Callable[..., Any]:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         common = _common(signature.args)
-        operands = [
-            _broadcast(context, builder, *pair, common) for pair in zip(values, signature.args, strict=True)
-        ]
-        return cgutils.pack_array(
-            builder, [emit(builder, *vectors) for vectors in zip(*operands, strict=True)]
-        )
+        operands = [_broadcast(context, builder, *pair, common) for pair in zip(values, signature.args, strict=True)]
+        return cgutils.pack_array(builder, [emit(builder, *vectors) for vectors in zip(*operands, strict=True)])
 
     return generate
 

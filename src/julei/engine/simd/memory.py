@@ -49,9 +49,7 @@ def _loaded(builder: Any, tile: TileType, addresses: list[Any]) -> Any:
 
 def _loader(tile: TileType) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _loaded(
-            builder, tile, _run(context, builder, signature, values, tile.height * tile.width, tile.lanes)
-        )
+        return _loaded(builder, tile, _run(context, builder, signature, values, tile.height * tile.width, tile.lanes))
 
     return generate
 
@@ -123,8 +121,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
         read, keep, data = (cgutils.int32_t(value) for value in (0, 3, 1))
         shape = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
         builder.call(
-            cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0"),
-            [address, read, keep, data],
+            cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0"), [address, read, keep, data]
         )
 
     return types.none(array, index), generate

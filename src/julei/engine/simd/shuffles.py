@@ -84,9 +84,7 @@ def pack(_: Any, truths: Any) -> Any:
 @primitive
 def lowest_bit(_: Any, bits: Any) -> Any:
     """The position of the lowest set bit of an integer that is not 0."""
-    return types.int64(bits), lambda _context, builder, _signature, values: builder.cttz(
-        values[0], ir.IntType(1)(1)
-    )
+    return types.int64(bits), lambda _context, builder, _signature, values: builder.cttz(values[0], ir.IntType(1)(1))
 
 
 @primitive

@@ -33,12 +33,7 @@ class _Search(NamedTuple):
 
 
 def breathe(
-    data: Screened,
-    rows: Array | SparseRows,
-    start: Array,
-    spherical: bool,
-    random: np.random.Generator,
-    patience: int,
+    data: Screened, rows: Array | SparseRows, start: Array, spherical: bool, random: np.random.Generator, patience: int
 ) -> Array:
     """Better centres than `start`. The search ends after `patience` failed breaths."""
     (n, d), k = data.source.shape, len(start)

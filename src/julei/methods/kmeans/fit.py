@@ -41,10 +41,7 @@ def kmeans(data: Screened, k: int, settings: Settings, random: np.random.Generat
         start = _search(data, k, settings, random)
         return lloyd(data, start, max_iter, _SEARCH_TOL if tol is None else tol, spherical, on_step)
     tol = _PLAIN_TOL if tol is None else tol
-    runs = (
-        lloyd(data, start, max_iter, tol, spherical, on_step)
-        for start in starts(data, k, init, restarts, random)
-    )
+    runs = (lloyd(data, start, max_iter, tol, spherical, on_step) for start in starts(data, k, init, restarts, random))
     return min(runs, key=lambda run: run.sse)
 
 
@@ -59,7 +56,7 @@ def starts(data: Screened, k: int, init: Init, count: int, random: np.random.Gen
         yield dense_rows(source, slice(k))
     elif init == "random":
         chances = all_weights(source) / data.weight
-        short = np.count_nonzero(chances) < k
+        short = bool(np.count_nonzero(chances) < k)
         yield from (dense_rows(source, random.choice(len(chances), k, short, chances)) for _ in range(count))
     else:
         whole = _in_one_block(data, sample(data, _sample_size(data, k), random))

@@ -27,7 +27,7 @@ def _transfer(share: Share, run: Run) -> bool:
         copy_row(centres.values, cluster, run.means[cluster])
         lightest = min(lightest, totals[cluster, WEIGHT]) if totals[cluster, WEIGHT] > 0 else lightest
     for i in range(len(share.weights)):
-        own, weight = np.int64(labels[i]), share.weights[i]
+        own, weight = int(np.int64(labels[i])), share.weights[i]
         left = totals[own, WEIGHT] - weight
         relief, other = totals[own, WEIGHT] / left, np.inf
         for group in range(len(lower)):

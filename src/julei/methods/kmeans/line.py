@@ -107,10 +107,7 @@ def _partition(points: Array, masses: Array, price: float, sums: Array, links: A
     for stop in range(1, n + 1):
         # A gap worth more than the price is always cut. Solving each stretch about its own middle
         # keeps a far group from swamping the digits of the others.
-        if (
-            stop == n
-            or (points[stop] - points[stop - 1]) ** 2 * min(masses[stop], masses[stop - 1]) > 2 * price
-        ):
+        if stop == n or (points[stop] - points[stop - 1]) ** 2 * min(masses[stop], masses[stop - 1]) > 2 * price:
             _partition_stretch(points, masses, price, start, stop, sums, links)
             start = stop
     at, links[1, n] = n, n

@@ -7,25 +7,12 @@ import numpy as np
 
 from julei.engine.arrays import Array
 from julei.engine.blocks import Block, dense_rows, joined
-from julei.methods.kmeans.steps import (
-    DRAINED,
-    GROSS,
-    WEIGHT,
-    Run,
-    begin,
-    converge,
-    find_means,
-    measure,
-    recount,
-    tally,
-)
+from julei.methods.kmeans.steps import DRAINED, GROSS, WEIGHT, Run, begin, converge, find_means, measure, recount, tally
 from julei.search.centres import Centres, arrange, place
 from julei.search.nearest import own_distances
 from julei.search.screen import Screened
 
-Observer: TypeAlias = Callable[
-    [int, Array, float], None
-]  # the step, the centres after it, and their squared move
+Observer: TypeAlias = Callable[[int, Array, float], None]  # the step, the centres after it, and their squared move
 
 
 class Partition(NamedTuple):

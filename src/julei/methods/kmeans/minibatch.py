@@ -55,9 +55,7 @@ def open_stream(data: Screened, k: int, settings: Settings, random: np.random.Ge
     return Stream(np.array(candidates[0], np.float64), np.zeros(k))
 
 
-def learn(
-    stream: Stream, batch: Screened, settings: Settings, random: np.random.Generator
-) -> tuple[float, float]:
+def learn(stream: Stream, batch: Screened, settings: Settings, random: np.random.Generator) -> tuple[float, float]:
     """Make each centre the mean of all rows that it has ever won. Returns the batch's error per unit
     of weight before the move, and the move's sum of squares."""
     rows, run = begin(batch, stream.centres, settings.spherical)
@@ -95,9 +93,7 @@ def _move_starving(stream: Stream, batch: Screened, share: float, random: np.ran
         present = np.flatnonzero(all_weights(batch.source))
         floor = np.delete(stream.counts, starving).min()
         starving = starving[np.argsort(stream.counts[starving], kind="stable")[: len(present) // 2]]
-        stream.centres[starving] = dense_rows(
-            batch.source, random.choice(present, len(starving), replace=False)
-        )
+        stream.centres[starving] = dense_rows(batch.source, random.choice(present, len(starving), replace=False))
         stream.counts[starving] = floor
 
 
@@ -107,17 +103,13 @@ def minibatch(data: Screened, k: int, settings: Settings, random: np.random.Gene
     size, weights = settings.batch_size, all_weights(data.source)
     if size >= n:  # one batch would hold every row, so drawing could only add noise
         found = lloyd(data, stream.centres, settings.max_iter, settings.tol, settings.spherical)
-        return Stream(
-            found.centres.astype(np.float64), found.weights.copy(), found.steps, found.sse / data.weight
-        )
+        return Stream(found.centres.astype(np.float64), found.weights.copy(), found.steps, found.sse / data.weight)
     running = None if weights.min() == weights.max() else np.cumsum(weights)
     smoothing, lowest, idle = min(1.0, 2 * size / (n + 1)), np.inf, 0
     for step in range(settings.max_iter * n // size):
         draws = random.random(size)
         picked = (
-            (draws * n).astype(np.intp)
-            if running is None
-            else np.searchsorted(running, draws * running[-1], "right")
+            (draws * n).astype(np.intp) if running is None else np.searchsorted(running, draws * running[-1], "right")
         )
         batch = screen(Memory(data.source.take(picked), effort=effort(k)), data.frame)
         error, shift = learn(stream, batch, settings, random)

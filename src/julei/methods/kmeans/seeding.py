@@ -20,9 +20,7 @@ _WORK_PER_CALL = 1 << 29
 class _Work(NamedTuple):
     distances: Array  # from each row to its nearest seed, squared and exact
     cumulative: Array  # running sum of weight × distance
-    rough: (
-        Array  # float32 lines in the frame: each trial's scores, then `distances`, then shares of the weight
-    )
+    rough: Array  # float32 lines in the frame: each trial's scores, then `distances`, then shares of the weight
     candidates: Array  # a row for each trial, then its squared length
     panel: Array
     order: Array  # 0, 1, 2…, padded with the last row
@@ -64,16 +62,10 @@ def _add_seeds(
             work.candidates[trial, d] = fill_slot(work.panel, trial, point, frame.origin, frame.scale)
         best = _best_trial(screen, work)
         copy_row(work.candidates, best, seeds[seed])
-        for at in range(
-            0, n, BATCH
-        ):  # only the rows that the seed may have come nearer to are measured exactly
+        for at in range(0, n, BATCH):  # only the rows that the seed may have come nearer to are measured exactly
             rough, squares = load(work.rough, (best, at), WIDTH), load(screen.squares, at, WIDTH)
-            farther = rough - slack(screen, squares, rough, np.sqrt(FAR)) > load(
-                work.rough, (_TRIALS, at), WIDTH
-            )
-            bits = (-1 if seed == 0 else ~pack(farther & (squares < FAR / 2))) & (
-                (1 << min(BATCH, n - at)) - 1
-            )
+            farther = rough - slack(screen, squares, rough, np.sqrt(FAR)) > load(work.rough, (_TRIALS, at), WIDTH)
+            bits = (-1 if seed == 0 else ~pack(farther & (squares < FAR / 2))) & ((1 << min(BATCH, n - at)) - 1)
             while bits:
                 i = at + lowest_bit(bits)
                 bits &= bits - 1
@@ -93,18 +85,12 @@ def _best_trial(screen: Screen, work: _Work) -> int:
     for at in range(0, len(work.order), BATCH):
         squares = put_on_stage(screen, work.order, at, stage)
         for trial in range(0, _TRIALS, HEIGHT):
-            store(
-                work.rough,
-                (trial, at),
-                scores(screen.rows, work.order, at, stage, work.panel, trial) + squares,
-            )
+            store(work.rough, (trial, at), scores(screen.rows, work.order, at, stage, work.panel, trial) + squares)
     best, least = 0, np.inf
     for trial in range(_TRIALS):
         errors = zeros(work.rough, 1, WIDTH)
         for at in range(0, len(work.order), BATCH):
-            nearer = minimum(
-                maximum(load(work.rough, (trial, at), WIDTH), 0.0), load(work.rough, (_TRIALS, at), WIDTH)
-            )
+            nearer = minimum(maximum(load(work.rough, (trial, at), WIDTH), 0.0), load(work.rough, (_TRIALS, at), WIDTH))
             errors = fma(nearer, load(work.rough, (_TRIALS + 1, at), WIDTH), errors)
         if total(errors) < least:
             best, least = trial, total(errors)

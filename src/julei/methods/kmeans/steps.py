@@ -57,9 +57,7 @@ def _join(block: Block, centres: Centres, errors: Array) -> None:
     counted = np.zeros(len(bounds.labels), np.uint32)
     counted[: len(block.weights)] = _UNCOUNTED
     own_errors = errors[block.start : block.start + len(block.weights)]
-    block.state["share"] = Share(
-        block.rows, block.weights, block.state["screen"], bounds, counted, own_errors
-    )
+    block.state["share"] = Share(block.rows, block.weights, block.state["screen"], bounds, counted, own_errors)
 
 
 def _over_blocks(step: Callable[[Share, Centres, Array], None]) -> Callable[[Any, Centres, Array], None]:

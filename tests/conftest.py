@@ -1,0 +1,34 @@
+import json
+from pathlib import Path
+
+import matplotlib
+import pytest
+
+matplotlib.use("agg")
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="session")
+def examples():
+    return ROOT / "examples"
+
+
+@pytest.fixture(scope="session")
+def expected():
+    """R's answers for the examples."""
+    return json.loads((ROOT / "tests/data/expected.json").read_text("utf-8"))
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    """Run the command line in an empty folder, and return its status, output and messages."""
+    from julei import cli
+
+    monkeypatch.chdir(tmp_path)
+
+    def invoke(*arguments):
+        status = cli.run([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        return status, out, "".join(line for line in err.splitlines(True) if not line.endswith(("at once.\n", " s)\n")))
+
+    return invoke

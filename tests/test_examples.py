@@ -1,0 +1,12 @@
+"""The examples in docstrings give what they say."""
+
+import doctest
+import importlib
+
+import pytest
+
+
+@pytest.mark.parametrize("module", ["api.main", "api.distances", "estimators.kmeans", "metrics"])
+def test_docstring_examples(module):
+    failed, attempted = doctest.testmod(importlib.import_module(f"julei.{module}"))
+    assert (failed, attempted > 0) == (0, True)
