@@ -32,6 +32,7 @@ def verdict(points: Array, labels: Array, silhouette: float) -> str:
     squares = np.array([np.square(points - centre).sum(axis=1) for centre in centres])
     gaps = np.array([np.square(centres - centre).sum(axis=1) for centre in centres])
     pairs = {(min(a, b), max(a, b)) for a in range(len(judged)) for b in np.argsort(gaps[a])[1 : _NEIGHBOURS + 1]}
+    pairs = {(a, b) for a, b in pairs if (gaps[a] + gaps[b]).min() >= gaps[a, b]}  # with no third between them
     depths = [
         _valley(squares[[a, b]], gaps[a, b], labels == judged[[a, b], None], len(pairs)) for a, b in pairs if gaps[a, b]
     ]
@@ -60,8 +61,7 @@ def _is_chasm(left: Array, right: Array, tries: int) -> bool:
     """For clusters too small to count on: a gap about as wide as they are, which an even spread would rarely leave."""
     gap, n = right.min() - left.max(), len(left) + len(right)
     few = min(len(left), len(right)) < 5  # as in the tail of any cloud, so the gap must be far wider
-    if gap <= (3 if few else 0.75) * max(np.ptp(left), np.ptp(right)):
+    if gap <= max(0.4, (3 if few else 0.75) * max(np.ptp(left), np.ptp(right))):
         return False
-    return bool(
-        tries * n * (1 - gap / (right.max() - left.min())) ** (n - 2) < (_CHANCE**3 if few and n > 6 else _CHANCE)
-    )
+    chance = tries * n * (1 - gap / (right.max() - left.min())) ** (n - 2)
+    return bool(chance < (_CHANCE**3 if few and n > 6 else _CHANCE))
