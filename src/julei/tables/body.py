@@ -16,6 +16,7 @@ _TOTAL = re.compile(
 )
 _FOOTNOTE = re.compile(r"[*#©`]|(notes?|sources?)\b|注|备注|说明|\w*来源|[^\d:]+:|\(\d+ rows", re.IGNORECASE)
 _MAX_FOOTER_ROWS = 30
+_MAX_REPORT_ROWS = 20_000  # Longer tables are exports, which have no subtotals.
 
 
 def as_rows(frame: pl.DataFrame) -> list[Row]:
@@ -31,7 +32,18 @@ def data_rows(body: pl.DataFrame, notes: list[str]) -> NDArray[np.int64]:
         notes.append(f"Skipped {count(n_empty, 'empty row')}.")
     if footer:
         notes.append(f"Skipped {count(len(footer), 'line')} of totals or notes at the end: {some(footer, 2)}.")
+    if totals := _totals_within(body, rows):
+        notes.append(f"Kept as data what may be totals: {some(totals)}. Delete such rows, or they distort the result.")
     return rows
+
+
+def _totals_within(body: pl.DataFrame, rows: NDArray[np.int64]) -> list[str]:
+    """Labels such as Subtotal in the first column, unless they are common enough to be a category."""
+    if not body.width or body.dtypes[0] != pl.String or len(rows) > _MAX_REPORT_ROWS:
+        return []
+    labels = body.to_series().gather(rows).str.strip_chars()
+    totals = labels.filter(labels.str.contains(f"(?i)^({_TOTAL.pattern})$"))
+    return sorted(totals.unique()) if 4 * len(totals) <= len(rows) < 2 * labels.n_unique() else []
 
 
 def take(body: pl.DataFrame, rows: NDArray[np.int64]) -> pl.DataFrame:

@@ -124,7 +124,9 @@ def _from_pandas(frame: Any) -> Table:
     table = from_columns(header, columns)
     table.has_header, table.is_array = not is_numbered, is_numbered
     table.index = table.names[0] if is_labelled else None
-    table.to_native = partial(_to_pandas, index, table.index)
+    named = zip(table.names[is_labelled:], (cells for _, cells in frame.items()), strict=True)
+    originals = {name: cells.array.copy() for name, cells in named if not isinstance(cells.dtype, np.dtype)}
+    table.to_native = partial(_to_pandas, index, table.index, originals)
     return table
 
 
@@ -145,10 +147,15 @@ def _pandas_series(cells: Any) -> pl.Series:
     return _series(cells.astype(object).to_numpy(na_value=None).tolist())
 
 
-def _to_pandas(index: Any, index_column: str | None, frame: pl.DataFrame, keep_index: bool) -> Any:
+def _to_pandas(
+    index: Any, index_column: str | None, originals: dict[str, Any], frame: pl.DataFrame, keep_index: bool
+) -> Any:
+    """`originals` are the columns of pandas' own types, such as zoned times, which a round trip would change."""
     import pandas as pd
 
     def convert(cells: pl.Series) -> Any:
+        if keep_index and cells.name in originals:
+            return originals[cells.name]
         if isinstance(cells.dtype, pl.Enum):
             return pd.Categorical(cells.to_list(), cells.dtype.categories.to_list(), ordered=True)
         return cells.to_list() if cells.dtype == pl.Int128 else cells.to_numpy()

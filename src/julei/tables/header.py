@@ -115,17 +115,20 @@ def _is_header(row: Row, below: Sequence[Row], expect: Sequence[str]) -> bool:
 
 
 def _are_numbered(samples: list[_Sample], corner: _Sample) -> bool:
-    """Whether numbers above columns of numbers are their names: years, or a count of the columns."""
+    """Whether numbers above columns of numbers are their names: years, or even steps such as wavelengths."""
     if len(samples) < 2 or not all(s.top.isdecimal() and len(s.top) < 9 for s in samples):
         return False
     steps = {int(b.top) - int(a.top) for a, b in pairwise(samples)}
     below = [cell for s in samples for cell in s.below]
     if all(_YEAR.fullmatch(s.top) for s in samples):
-        in_order = steps <= set(range(1, 11)) or steps <= set(range(-10, 0))
-        return in_order and not all(map(_YEAR.fullmatch, below))
+        in_order, are_years = min(steps) > 0 or max(steps) < 0, list(map(_YEAR.fullmatch, below))
+        is_dense = max(map(abs, steps)) <= 10
+        return in_order and (not all(are_years) if is_dense else len(samples) > 2 and not any(are_years))
     counts = steps == {1} and int(samples[0].top) <= 1
-    has_row_labels = not corner.top and bool(corner.below)
-    return counts and (has_row_labels or not any(cell.lstrip("-").isdecimal() for cell in below))
+    if counts and not corner.top and corner.below:  # Above row labels.
+        return True
+    is_even = len(steps) == 1 and 0 not in steps and len(samples) > 2 and len(below) > len(samples)
+    return (counts or is_even) and not any(cell.lstrip("-").isdecimal() for cell in below)
 
 
 def _continues_header(rows: Sequence[Row]) -> bool:
@@ -134,7 +137,7 @@ def _continues_header(rows: Sequence[Row]) -> bool:
         return True  # Dashes for no unit, or a rule under the names.
     samples = _samples(rows[0], rows[1:]) if rows else []
     words = [s for s in samples if form(s.top) != "blank"]
-    misplaced = [s for s in words if s.usual == "number" and not s.top[0].isdigit()]
+    misplaced = [s for s in words if s.usual == "number" and not re.match(r"[<>≤≥~=\s]*\d", s.top)]
     if not misplaced or any(form(s.top) != "word" for s in words):
         return False
     return len(misplaced) > 1 or len(words) == 1 < len(samples) or misplaced[0].top[0] in "([（"

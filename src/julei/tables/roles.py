@@ -13,6 +13,7 @@ from julei.tables.table import Table, default_name
 
 CONSTANT = "constant"
 ROW_LABELS = "identifier: the row labels"
+_SAVED_INDEX = "__index_level_"  # pandas' index in Parquet and Arrow
 _NEARLY_EMPTY = 0.8
 _TIME_OF_DAY = re.compile(r"[0-2]?\d(:[0-5]\d(:[\d.]+)?|\.[0-5]\d\.[0-5]\d)")
 _THINGS = "sample|row|case|serial|record|customer|client|account|order|invoice|student|patient|subject|item"
@@ -27,7 +28,7 @@ _LABEL_NAME = re.compile(rf" (no|nr|code|key)$|^(no|nr|code|key|index|obs|{_THIN
 
 def find_role(table: Table, finding: Finding) -> tuple[Role, str]:
     column, share_missing = finding.column, finding.n_missing / table.n_rows
-    if column.name == table.index:
+    if column.name == table.index or column.name.startswith(_SAVED_INDEX):
         return "id", ROW_LABELS
     if share_missing >= _NEARLY_EMPTY:
         return "dropped", "empty" if share_missing == 1 else f"{min(share_missing, 0.99):.0%} empty"
@@ -56,7 +57,8 @@ def _role_of_numbers(table: Table, finding: Finding) -> tuple[Role, str]:
     span = np.fmax.reduce(values) - np.fmin.reduce(values) + 1
     is_unnamed_first = name == default_name(0) and (table.has_header or len(table.names) > 2 < table.n_rows / 2)
     is_run = table.n_rows <= span <= 1.5 * table.n_rows and (table.n_rows >= 20 or is_unnamed_first)
-    if not (is_named or is_run or _LABEL_NAME.search(words)) or (values % 1 > 0).any():
+    is_label = _LABEL_NAME.search(words) or (is_unnamed_first and table.has_header)
+    if not (is_named or is_run or is_label) or (values % 1 > 0).any():
         return "input", ""
     if not finding.n_missing and table.values[name].n_unique() == table.n_rows:
         return "id", "identifier: a running number" if is_run else "identifier: every value differs"
