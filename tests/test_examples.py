@@ -6,7 +6,10 @@ import importlib
 import pytest
 
 
-@pytest.mark.parametrize("module", ["api.main", "api.distances", "estimators.kmeans", "metrics"])
+@pytest.mark.parametrize(
+    "module",
+    ["api.main", "api.distances", "api.trees", "api.variables", "estimators.hierarchy", "estimators.kmeans", "metrics"],
+)
 def test_docstring_examples(module):
     failed, attempted = doctest.testmod(importlib.import_module(f"julei.{module}"))
     assert (failed, attempted > 0) == (0, True)

@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from julei.api.distances import binary_counts, cdist, pdist, scale
     from julei.api.main import cluster, load
     from julei.api.results import Assignment, Model, Result
+    from julei.api.trees import Tree, cut, dendrogram, hierarchy, linkage
+    from julei.api.variables import cluster_variables
+    from julei.estimators.hierarchy import AgglomerativeClustering, Diana, Genie
     from julei.estimators.kmeans import KMeans, MiniBatchKMeans
     from julei.tables.read import read_table
 
@@ -22,20 +25,32 @@ _HOMES = {
     "api.distances": ("binary_counts", "cdist", "pdist", "scale"),
     "api.main": ("cluster", "load"),
     "api.results": ("Assignment", "Model", "Result"),
+    "api.trees": ("Tree", "cut", "dendrogram", "hierarchy", "linkage"),
+    "api.variables": ("cluster_variables",),
+    "estimators.hierarchy": ("AgglomerativeClustering", "Diana", "Genie"),
     "estimators.kmeans": ("KMeans", "MiniBatchKMeans"),
     "tables.read": ("read_table",),
 }
 
 __all__ = [
+    "AgglomerativeClustering",
     "Assignment",
+    "Diana",
+    "Genie",
     "InputError",
     "KMeans",
     "MiniBatchKMeans",
     "Model",
     "Result",
+    "Tree",
     "binary_counts",
     "cdist",
     "cluster",
+    "cluster_variables",
+    "cut",
+    "dendrogram",
+    "hierarchy",
+    "linkage",
     "load",
     "metrics",
     "pdist",

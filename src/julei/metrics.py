@@ -7,7 +7,7 @@ import numpy as np
 from julei.engine.arrays import Array
 from julei.engine.checks import checked_weights, generator
 from julei.errors import InputError
-from julei.spaces.given import as_rows, space_of
+from julei.spaces.given import as_rows, objects_of
 from julei.validity.silhouette import mean_width, silhouettes
 
 __all__ = ["silhouette_samples", "silhouette_score"]
@@ -22,7 +22,7 @@ def silhouette_samples(
     """
     rows = as_rows(X)
     weights = checked_weights(sample_weight, len(rows))
-    return silhouettes(space_of(rows, metric, single=True, **parameters), _codes(labels, len(rows)), weights)
+    return silhouettes(objects_of(rows, metric, **parameters).space(single=True), _codes(labels, len(rows)), weights)
 
 
 def silhouette_score(

@@ -191,3 +191,42 @@ def test_plots_draw_on_the_given_axes(examples, name):
     ax = Figure().add_subplot()
     assert getattr(julei.cluster(examples / "ages.csv").plot, name)(ax=ax) is ax
     assert ax.has_data()
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda random: random.poisson(3, 2000),
+        lambda random: random.integers(1, 6, 500),
+        lambda random: random.normal(5, 1.2, (1000, 2)).round(),
+        lambda random: {name: random.choice(["x", "y", "z"], 200) for name in "abc"},
+    ],
+)
+def test_the_space_between_whole_numbers_is_no_gap(draw):
+    assert julei.cluster(draw(np.random.default_rng(0))).verdict != "clear"
+
+
+def test_counts_in_two_groups_are_clear_as_rows_and_as_frequencies():
+    values = np.random.default_rng(0).normal([30, 60], 4, (3000, 2)).ravel().round()
+    distinct, counts = np.unique(np.append(values, np.arange(15, 76)), return_counts=True)
+    for result in (julei.cluster(values), julei.cluster({"value": distinct, "n": counts}, weights="n")):
+        assert (result.k, result.verdict) == (2, "clear")
+
+
+def test_one_far_row_does_not_hide_the_groups():
+    rows, truth = oracles.blobs(99, 2, 3, seed=4, spread=0.3)
+    result = julei.cluster(np.vstack([rows, [1e4, 1e4]]))
+    assert oracles.same_partition(result.labels, [*truth, 3])
+    assert (result.verdict, result.notes) == (
+        "clear",
+        ["k = 2 has a higher silhouette, but only splits off a row or two."],
+    )
+
+
+def test_one_row_can_be_assigned_in_any_form():
+    frame = pd.DataFrame({"a": [0.5, 1, 9, 10], "b": [0.5, 2, 9, 8]})
+    named, bare = julei.cluster(frame), julei.cluster(frame.to_numpy())
+    for model, row in ((named, frame.iloc[3]), (named, {"b": 8, "a": 10}), (bare, [10, 8]), (bare, np.array([10, 8]))):
+        assert model.assign(row).labels.tolist() == [model.labels[3]]
+    with pytest.raises(InputError, match="column 'a' holds"):
+        named.assign({"a": 1e300, "b": 1})

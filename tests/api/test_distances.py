@@ -146,3 +146,8 @@ def test_jobs_too_large_are_refused_at_once():
         pdist(np.zeros((3_000_000, 1)))
     with pytest.raises(InputError, match="would be called"):
         pdist(np.zeros((20_000, 1)), lambda a, b: 0.0)
+
+
+def test_places_in_a_table_are_in_degrees_whichever_comes_first():
+    places = pd.DataFrame({"Longitude": [2.3522, -0.1278], "Latitude": [48.8566, 51.5074]})
+    assert pdist(places, "haversine")[0] == pytest.approx(343.6, abs=0.1)

@@ -9,8 +9,8 @@ import pytest
 
 SMALL_JOB = """
 import numpy as np
-from julei.methods.kmeans.sample import Sample, folded
-print(folded(Sample(np.zeros((9, 2)), np.ones(9))).weights)
+from julei.search.duplicates import distinct_rows
+print(distinct_rows(np.zeros((9, 2)))[0] + 9.0)
 """
 
 

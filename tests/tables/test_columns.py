@@ -195,3 +195,28 @@ def test_new_dates_are_never_guessed():
     assert encode(read({"d": ["31/01/2024"]}), column) == 19753
     with pytest.raises(InputError, match="day or month first"):
         encode(read({"d": ["01/02/2024"]}), column)
+
+
+@pytest.mark.parametrize(("cells", "odd"), [(["12%", "15", "20%"], "'15'"), (["$12", "€15", "$20"], "€15")])
+def test_mixed_units_are_refused(cells, odd):
+    with pytest.raises(InputError, match=odd):
+        infer_columns(read({"x": cells}))
+
+
+def test_ages_in_a_table_of_frequencies_are_a_measure():
+    columns, _ = infer_columns(read({"age": list(range(18, 60)), "count": [3, 4] * 21}), weights="count")
+    assert columns[0].role == "input"
+
+
+@pytest.mark.parametrize("index", [None, ["a", "b", "c"]])
+def test_the_numbers_that_pandas_gave_columns_select_them(index):
+    frame = pd.DataFrame([[1.5, 2, 3], [4, 5.5, 6], [7, 8, 9.5]], index=index)
+    table = read(frame)
+    (chosen,) = (column for column in infer_columns(table, columns=[1])[0] if column.role == "input")
+    assert encode(table, chosen).tolist() == [2, 5.5, 8]
+
+
+@pytest.mark.parametrize("last", ["average,3,3", "Source Ltd,3,"])
+def test_a_last_row_of_data_is_not_taken_for_a_footer(tmp_path, last):
+    (tmp_path / "t.csv").write_text(f"rating,a,b\ngood,1,2\nbad,5,6\ngood,2,2\n{last}\n")
+    assert read(tmp_path / "t.csv").n_rows == 4

@@ -11,28 +11,33 @@ _CENTRED = ("euclidean", "sqeuclidean", "mahalanobis", "cosine", "correlation", 
 class Method(NamedTuple):
     name: str
     title: str
-    family: str  # the module under analysis/families that fits it
+    family: str  # the module under analysis/families that fits it and assigns new rows
     options: tuple[str, ...]  # its own, besides k
     metrics: tuple[str, ...] | None  # those that it takes; None for all, and for a given matrix
-    assigns: str  # how it labels a new row
+
+
+def _tree(name: str, title: str, *options: str) -> Method:
+    return Method(name, title, "trees", ("threshold", "steps", *options), None)
 
 
 _TABLE = (
-    Method("kmeans", "k-means", "centres", ("init", "n_init", "max_iter", "steps"), _CENTRED, "nearest centre"),
-    Method(
-        "minibatch",
-        "mini-batch k-means",
-        "centres",
-        ("init", "n_init", "max_iter", "batch_size"),
-        _CENTRED,
-        "nearest centre",
-    ),
+    Method("kmeans", "k-means", "centres", ("init", "n_init", "max_iter", "steps"), _CENTRED),
+    Method("minibatch", "mini-batch k-means", "centres", ("init", "n_init", "max_iter", "batch_size"), _CENTRED),
+    *(_tree(name, f"{name} linkage") for name in ("single", "complete", "average", "weighted", "centroid", "median")),
+    _tree("ward", "Ward's linkage"),
+    _tree("ward.D", "Ward's linkage on unsquared distances"),
+    _tree("centroid.D", "centroid linkage on unsquared distances"),
+    _tree("genie", "Genie", "gini_threshold"),
+    _tree("diana", "DIANA"),
 )
 METHODS = {method.name: method for method in _TABLE}
 
 
 def method_named(name: str) -> Method:
-    by_key = {key.casefold(): method for key, method in METHODS.items()}
+    by_key = {key.casefold(): method for key, method in METHODS.items()} | {
+        "ward.d2": METHODS["ward"],
+        "mcquitty": METHODS["weighted"],
+    }
     key = str(name).casefold().replace("-", "").replace("_", "")
     if key in by_key:
         return by_key[key]
@@ -42,4 +47,9 @@ def method_named(name: str) -> Method:
 
 
 def taking(option: str) -> str:
-    return ", ".join(method.name for method in _TABLE if option in method.options)
+    takers = [method for method in _TABLE if option in method.options]
+    trees = [method for method in _TABLE if method.family == "trees"]
+    grouped = all(method in takers for method in trees)
+    return ", ".join(
+        [method.name for method in takers if not (grouped and method in trees)] + ["the hierarchical methods"] * grouped
+    )

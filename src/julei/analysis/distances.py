@@ -16,7 +16,7 @@ from julei.tables.table import Table
 from julei.tables.wording import count, quote, some
 
 
-class Objects(NamedTuple):
+class Compared(NamedTuple):
     """Rows or columns, ready to be measured."""
 
     rows: Array
@@ -33,15 +33,17 @@ def default_metric(inputs: list[Column]) -> str:
 
 def of_rows(
     table: Table, choosing: Choosing, metric_name: str | None, scale: str, p: float | None, reduce: float | None = None
-) -> Objects:
+) -> Compared:
     metric = metric_named(metric_name or default_metric(plan(table, choosing).inputs))
     chosen = plan(table, choosing, metric.name)
     preparation, prepared = prepare(table, chosen.inputs, chosen.weights(), scale, metric, p, reduce)
     treatments = dict.fromkeys(treatment(coding, preparation) for coding in preparation.codings)
-    notes = [f"{metric.name.capitalize()} distances on {count(len(chosen.inputs), 'column')}: {'; '.join(treatments)}."]
+    notes = [
+        f"{metric.name.capitalize()} distances on {count(len(chosen.inputs), 'column')} ({'; '.join(treatments)})."
+    ]
     notes += [*left_out(chosen), *chosen.notes, *column_notes(preparation)]
     notes += row_notes(preparation, prepared._replace(kept=np.arange(table.n_rows)))
-    return Objects(every_row(table, preparation, prepared), preparation.measure, metric, chosen, notes, preparation)
+    return Compared(every_row(table, preparation, prepared), preparation.measure, metric, chosen, notes, preparation)
 
 
 def every_row(table: Table, preparation: Preparation, prepared: Prepared) -> Array:
@@ -56,7 +58,7 @@ def every_row(table: Table, preparation: Preparation, prepared: Prepared) -> Arr
     return rows
 
 
-def of_columns(table: Table, choosing: Choosing, metric_name: str, scale: str, p: float | None) -> Objects:
+def of_columns(table: Table, choosing: Choosing, metric_name: str, scale: str, p: float | None) -> Compared:
     """Columns are compared on the rows that have a value in all of them."""
     metric = metric_named(metric_name)
     chosen = plan(table, choosing, metric.name if metric.rows == "bits" else "euclidean").without_unordered()
@@ -81,7 +83,7 @@ def of_columns(table: Table, choosing: Choosing, metric_name: str, scale: str, p
     if lacking := table.n_rows - int(complete.sum()):
         notes.append(f"Left out {count(lacking, 'row')} with missing cells.")
     try:
-        return Objects(measure.embed(rows), measure, metric, chosen, notes, None)
+        return Compared(measure.embed(rows), measure, metric, chosen, notes, None)
     except RowError as error:
         raise InputError(f"Column {quote(chosen.inputs[error.row].name)} {error.fault}.") from None
 

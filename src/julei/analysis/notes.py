@@ -9,7 +9,7 @@ from julei.tables.wording import count, some
 _SCALED = {
     "auto": "z-score",
     "zscore": "z-score",
-    "none": "as it is",
+    "none": "unscaled",
     "center": "centred",
     "minmax": "min-max",
     "range": "centred, over its range",
@@ -22,7 +22,7 @@ def treatment(coding: Coding, preparation: Preparation) -> str:
     """What one input went through, in a few words."""
     by_cell, kind = preparation.metric in BY_CELL, coding.column.kind
     if not coding.is_number:
-        return "by rank" if kind == "ordinal" else "compared as it is" if by_cell else "indicators"
+        return "by rank" if kind == "ordinal" else "compared directly" if by_cell else "indicators"
     curve = (
         "log"
         if takes_log(coding.column)
@@ -43,8 +43,8 @@ def row_notes(preparation: Preparation, prepared: Prepared) -> list[str]:
         if preparation.metric in BY_CELL:
             notes.append(f"Left {what} out of the distances.")
         else:
-            categories = ", or the mix of its categories" * any(coding.indicated for coding in preparation.codings)
-            notes.append(f"Filled {what} with the column's median{categories}.")
+            fills = {"mix of categories" if coding.indicated else "median" for coding in preparation.codings}
+            notes.append(f"Filled {what} with the column's {' or '.join(sorted(fills))}.")
     if unseen := int(np.count_nonzero(prepared.unseen)):
         notes.append(f"Flagged {count(unseen, 'row')} with a category that the model has not seen.")
     return notes

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, fields
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 from julei.analysis.catalogue import Method, taking
@@ -19,6 +19,8 @@ class MethodOptions:
     n_init: int | None = None
     max_iter: int | None = None
     batch_size: int | None = None
+    threshold: float | None = None
+    gini_threshold: float | None = None
     steps: bool | None = None
 
     def check(self, method: Method) -> None:
@@ -28,6 +30,13 @@ class MethodOptions:
                 raise InputError(f"{flag} is not an option of {method.name}; it goes with {taking(name)}.")
             if value is not None and name in ("n_init", "max_iter", "batch_size"):
                 check_count(flag, value, 1)
+            if value is not None and name in ("threshold", "gini_threshold"):
+                check_height(flag, value)
+
+
+def check_height(flag: str, value: Any) -> None:
+    if not isinstance(value, Real) or not float(value) >= 0:
+        raise InputError(f"{flag} must be a number from 0 up, not {value!r}.")
 
 
 def check_count(flag: str, value: Any, least: int) -> None:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from julei.engine.arrays import Array
-from julei.spaces.space import Space
+from julei.spaces.given import Objects
 from julei.tables.prepare import Preparation, Prepared, canonical_order
 
 
@@ -16,7 +16,7 @@ from julei.tables.prepare import Preparation, Prepared, canonical_order
 class Problem:
     """The rows that take part, in an order that does not depend on the table's."""
 
-    rows: Array
+    objects: Objects
     weights: Array | None
     places: Array  # where each is in the table
     preparation: Preparation
@@ -27,29 +27,46 @@ class Problem:
         weights = None if weights is None else weights[prepared.kept]
         order = canonical_order(prepared.rows, weights)
         rows = np.ascontiguousarray(prepared.rows).take(order, axis=0)
-        return cls(rows, None if weights is None else weights[order], prepared.kept[order], preparation, seed)
+        return cls(
+            Objects(rows, preparation.measure),
+            None if weights is None else weights[order],
+            prepared.kept[order],
+            preparation,
+            seed,
+        )
 
     @cached_property
     def masses(self) -> Array:
         return np.ones(len(self.places)) if self.weights is None else self.weights
 
     @property
+    def rows(self) -> Array:
+        return self.objects.rows
+
+    @property
     def has_points(self) -> bool:
         """Whether straight lines between the rows, as they are, mean something under the metric."""
-        return self.preparation.measure.metric.rows not in ("ranged", "bits")
+        return self.objects.measure is not None and self.objects.measure.metric.rows not in ("ranged", "bits")
 
+    @cached_property
     def distinct(self) -> int:
         """How many different rows have weight."""
+        if self.objects.measure is None:
+            return int(np.count_nonzero((self.rows == 0).argmax(axis=1) == np.arange(len(self.rows))))
         rows = self.rows if self.masses.all() else self.rows[self.masses > 0]
         words = (rows + 0.0).view(np.int64)  # so that missing cells are equal, and −0 is 0
         return int(np.count_nonzero((words[1:] != words[:-1]).any(axis=1))) + min(len(rows), 1)
 
-    def space(self, picked: Array | slice = slice(None)) -> Space:
-        return self.preparation.measure.spaces(self.rows[picked])[0]
-
     def random(self, *purpose: int) -> np.random.Generator:
         """A stream of its own for each purpose, so that k = 4 alone is the k = 4 of a range."""
         return np.random.default_rng([self.seed, *purpose])
+
+
+class FittedTree(NamedTuple):
+    matrix: Array
+    objects: Objects  # its leaves
+    weights: Array | None
+    places: Array  # where they are in the table
 
 
 @dataclass
@@ -60,6 +77,7 @@ class Fitted:
     steps: list[dict[str, Any]] = field(default_factory=list)
     facts: Callable[[], dict[str, Array]] = dict  # about each row; worked out only for the chosen fit
     notes: list[str] = field(default_factory=list)
+    tree: FittedTree | None = None
 
 
 class Fitter(NamedTuple):

@@ -9,6 +9,8 @@ from julei.analysis.model import FittedModel, Labelled
 from julei.analysis.notes import treatment
 from julei.analysis.run import Analysis
 
+_MERGES = 30
+
 
 def of_labels(model: FittedModel, labelled: Labelled) -> dict[str, Any]:
     counts = np.bincount(labelled.labels + 1, minlength=len(model.numbers) + 1).tolist()
@@ -37,6 +39,7 @@ def of_analysis(analysis: Analysis) -> dict[str, Any]:
         "seed": analysis.seed,
         "columns": columns(analysis),
         "centres": centres,
+        **({"merges": analysis.merges[-_MERGES:]} if analysis.merges else {}),
         "curve": analysis.curve,
         **({"steps": analysis.steps} if analysis.steps else {}),
     }
@@ -44,10 +47,14 @@ def of_analysis(analysis: Analysis) -> dict[str, Any]:
 
 def columns(analysis: Analysis) -> list[dict[str, Any]]:
     preparation = analysis.model.preparation
-    inputs = {
-        coding.column.name: {"treatment": treatment(coding, preparation), "share": share}
-        for coding, share in zip(preparation.codings, preparation.shares(), strict=True)
-    }
+    inputs = (
+        {}
+        if preparation.is_given
+        else {
+            coding.column.name: {"treatment": treatment(coding, preparation), "share": share}
+            for coding, share in zip(preparation.codings, preparation.shares(), strict=True)
+        }
+    )
     return [
         {"name": c.name, "kind": c.kind, "role": c.role, **inputs.get(c.name, {"reason": c.reason})}
         for c in analysis.plan.columns

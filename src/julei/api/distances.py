@@ -2,17 +2,20 @@
 
 import os
 import warnings
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from julei.engine.arrays import Array
 from julei.errors import InputError
-from julei.spaces.given import as_rows, measure_for
+from julei.spaces.given import Objects, as_rows, measure_for, objects_of
+from julei.spaces.measure import Measure
 from julei.spaces.pairwise import called, condensed, rectangle
-from julei.spaces.space import Space, precomputed
+from julei.spaces.space import precomputed
 
 _SCIPY_KEYWORDS = {"p", "w", "VI"}
+_Embedded: TypeAlias = tuple[Measure, list[Array], Callable[[], list[str] | None]]  # the last gives the rows' names
 
 
 def pdist(X: Any, metric: Any = "euclidean", **options: Any) -> Array:
@@ -27,7 +30,8 @@ def pdist(X: Any, metric: Any = "euclidean", **options: Any) -> Array:
     """
     if callable(metric):
         return condensed(precomputed(called(lambda a, b: metric(a, b, **options), as_rows(X))))
-    return condensed(spaces_for(X, metric, options)[0])
+    measure, (rows,), _ = _embedded(X, metric, options)
+    return condensed(measure.spaces(rows)[0])
 
 
 def cdist(XA: Any, XB: Any, metric: Any = "euclidean", **options: Any) -> Array:
@@ -38,30 +42,56 @@ def cdist(XA: Any, XB: Any, metric: Any = "euclidean", **options: Any) -> Array:
     """
     if callable(metric):
         return called(lambda a, b: metric(a, b, **options), as_rows(XA, "XA"), as_rows(XB, "XB"))
-    reference, new = spaces_for(XB, metric, options, XA)
-    return rectangle(new, reference)
+    measure, (reference, new), _ = _embedded(XB, metric, options, XA)
+    queries, space = measure.spaces(new, reference)
+    return rectangle(queries, space)
 
 
-def spaces_for(data: Any, metric: str, options: dict[str, Any], *others: Any) -> list[Space]:
-    """The space of `data`, then those of `others` by the measure that was fitted to it."""
-    if options.keys() - _SCIPY_KEYWORDS or not _is_numbers(data):
-        return _table_spaces(data, metric, dict(options), others)
-    batches = [as_rows(rows).astype(np.float64, copy=False) for rows in (data, *others)]
+def objects_for(data: Any, metric: Any, options: dict[str, Any]) -> tuple[Objects, list[str] | None]:
+    """What `pdist` takes, or distances; and the rows' names where a table has them."""
+    if callable(metric) or _is_plain(data, metric, options):
+        index = getattr(data, "index", None) if hasattr(data, "columns") else None
+        return objects_of(data, metric, **options), None if index is None or hasattr(index, "step") else list(
+            map(str, index)
+        )
+    from julei.tables.matrix import as_matrix
+    from julei.tables.plan import open_table
+
+    table = open_table(data, {key: value for key, value in options.items() if key not in ("scale", *_SCIPY_KEYWORDS)})  # type: ignore[arg-type]
+    if matrix := as_matrix(table, force=metric == "precomputed"):
+        name = matrix.metric(None if metric in ("euclidean", "precomputed") else metric)
+        return Objects(matrix.distances(name), None), matrix.labels
+    measure, (rows,), names = _embedded(table, metric, options)
+    return Objects(rows, measure), names()
+
+
+def _embedded(data: Any, metric: str, options: dict[str, Any], *others: Any) -> _Embedded:
+    """`data`, then `others`, as the measure that is fitted to `data` embeds them."""
+    if not _is_plain(data, metric, options):
+        return _from_tables(data, metric, dict(options), others)
+    batches = [
+        as_rows(rows).astype(np.float64, copy=False) for rows in (data, *(_aligned(other, data) for other in others))
+    ]
     if len({rows.shape[1] for rows in batches}) > 1:
         raise InputError(f"XA has {batches[1].shape[1]} columns and XB has {batches[0].shape[1]}.")
-    if all(hasattr(rows, "columns") for rows in (data, *others)):
-        names = [str(name) for name in data.columns]
-        for i, other in enumerate(others, 1):
-            own = [str(name) for name in other.columns]
-            batches[i] = (
-                batches[i][:, [own.index(name) for name in names]] if sorted(own) == sorted(set(names)) else batches[i]
-            )
     measure = measure_for(batches[0], metric, **options)
-    return measure.spaces(*map(measure.embed, batches))
+    return measure, [measure.embed(rows) for rows in batches], lambda: None
+
+
+def _aligned(frame: Any, reference: Any) -> Any:
+    names, own = (list(getattr(table, "columns", [])) for table in (reference, frame))
+    return frame[names] if own != names and set(own) == set(names) else frame
+
+
+def _is_plain(data: Any, metric: Any, options: dict[str, Any]) -> bool:
+    """Whether these are just numbers, to be taken as SciPy would. Places in a frame are in degrees, so are not."""
+    if options.keys() - _SCIPY_KEYWORDS or (hasattr(data, "columns") and str(metric).casefold() == "haversine"):
+        return False
+    return _is_numbers(data)
 
 
 def _is_numbers(data: Any) -> bool:
-    if isinstance(data, str | os.PathLike | dict):
+    if isinstance(data, str | os.PathLike | dict) or hasattr(data, "has_header"):
         return False
     try:
         return hasattr(data, "toarray") or np.asarray(data).dtype.kind in "biufc"
@@ -69,7 +99,7 @@ def _is_numbers(data: Any) -> bool:
         return True
 
 
-def _table_spaces(data: Any, metric: str, options: Any, others: tuple[Any, ...]) -> list[Space]:
+def _from_tables(data: Any, metric: str, options: Any, others: tuple[Any, ...]) -> _Embedded:
     from julei.analysis.distances import every_row, of_rows
     from julei.tables.plan import open_table
     from julei.tables.scale import check_scale
@@ -84,7 +114,12 @@ def _table_spaces(data: Any, metric: str, options: Any, others: tuple[Any, ...])
     assert objects.preparation is not None
     tables = [open_table(other, options, expect=tuple(c.name for c in objects.plan.inputs)) for other in others]
     batches = [every_row(table, objects.preparation, objects.preparation.apply(table)) for table in tables]
-    return objects.measure.spaces(objects.rows, *batches)
+    named = objects.plan.has_names
+    return (
+        objects.measure,
+        [objects.rows, *batches],
+        lambda: objects.plan.row_names(np.arange(len(objects.rows))) if named else None,
+    )
 
 
 class BinaryCounts(NamedTuple):

@@ -22,6 +22,7 @@ def cluster(
     scale: str = "auto",
     seed: int = 0,
     *,
+    threshold: float | None = None,
     metric: str | None = None,
     p: float | None = None,
     reduce: str | None = None,
@@ -31,6 +32,7 @@ def cluster(
     n_init: int | None = None,
     max_iter: int | None = None,
     batch_size: int | None = None,
+    gini_threshold: float | None = None,
     steps: bool = False,
     **options: Unpack[Choosing],
 ) -> Result:
@@ -45,7 +47,7 @@ def cluster(
     [0, 0, 0, 0, 1, 1, 1]
     """
     check_count("--seed", seed, 0)
-    own = MethodOptions(init=init, n_init=n_init, max_iter=max_iter, batch_size=batch_size, steps=steps or None)
+    own = MethodOptions(init, n_init, max_iter, batch_size, threshold, gini_threshold, steps or None)
     request = Request(
         method, counts_asked(k), check_scale(scale), amount_asked(reduce), metric, p, distances, int(seed), own
     )

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 import polars as pl
 
-from julei.analysis.distances import Objects, of_columns, of_rows
+from julei.analysis.distances import Compared, of_columns, of_rows
 from julei.api.distances import binary_counts
 from julei.engine import progress
 from julei.engine.arrays import Array
@@ -19,7 +19,6 @@ from julei.tables.reduce import amount_asked
 from julei.tables.scale import check_scale
 from julei.tables.table import unique_names
 
-EARTH_KILOMETRES = 6371.0088
 _MOST_OBJECTS = 20_000
 
 
@@ -51,6 +50,7 @@ def distance_matrix(
     *,
     of: str = "rows",
     metric: str | None = None,
+    usual: str = "correlation",
     scale: str = "auto",
     p: float | None = None,
     reduce: str | None = None,
@@ -67,10 +67,10 @@ def distance_matrix(
     with using_threads(threads), progress.shown():
         table = open_table(data, options)
         if given := distances is not False and as_matrix(table, bool(distances)):
-            name = given.metric(metric)
+            name = given.metric(metric, usual)
             matrix = LabelledMatrix(given.distances(name), given.labels, name, [*table.notes, given.note])
         elif of == "columns":
-            objects = of_columns(table, options, metric or "correlation", scale, p)
+            objects = of_columns(table, options, metric or usual, scale, p)
             matrix = _measured(objects, [column.name for column in objects.plan.inputs])
         else:
             objects = of_rows(table, options, metric, scale, p, amount)
@@ -82,15 +82,14 @@ def distance_matrix(
     return matrix._replace(values=values, notes=[*matrix.notes, f"Similarity is {rule}."])
 
 
-def _measured(objects: Objects, labels: list[str]) -> LabelledMatrix:
+def _measured(objects: Compared, labels: list[str]) -> LabelledMatrix:
     rows, name, notes = objects.rows, objects.metric.name, objects.notes
     if len(rows) > _MOST_OBJECTS:
         raise InputError(f"A matrix for {len(rows):,} objects is too large to write; the limit is {_MOST_OBJECTS:,}.")
     (space,) = objects.measure.spaces(rows)
     values = rectangle(space, space)
     np.fill_diagonal(values, 0.0)
-    if name == "haversine":
-        values, notes = values * EARTH_KILOMETRES, [*notes, "Distances are in kilometres."]
+    notes = [*notes, "Distances are in kilometres."] if name == "haversine" else notes
     bits = rows[:, :-1] if objects.measure.metric.rows == "bits" else rows
     is_binary = name in ("matching", "jaccard", "dice") and np.isin(bits, (0, 1)).all()
     return LabelledMatrix(values, labels, name, notes, bits if is_binary else None)

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
+import numpy as np
 import polars as pl
 
 from julei.analysis import summary
@@ -21,6 +22,7 @@ from julei.tables.plan import Reading, open_table
 from julei.tables.write import check_writable, write_table
 
 if TYPE_CHECKING:
+    from julei.api.trees import Tree
     from julei.report.figures import Plots
 
 Location = str | os.PathLike[str]
@@ -38,7 +40,7 @@ class Model:
     def assign(self, data: Any, *, threads: int | None = None, **options: Unpack[Reading]) -> "Assignment":
         """Label new rows. Columns are matched by name, and a row's label does not depend on the others."""
         with using_threads(threads), progress.shown():
-            table = open_table(data, options, Reading, tuple(self.columns))
+            table = open_table(_as_rows(data, len(self.columns)), options, Reading, tuple(self.columns))
             return Assignment(self._fitted, self._fitted.assign(table))
 
     def save(self, path: Location) -> None:
@@ -121,9 +123,24 @@ class Result(Assignment, Model):
         own = {_free("cluster", list(traits)): range(self.k), _free("size", list(traits)): self.sizes}
         return self._labelled.table.native(pl.DataFrame(own | traits))
 
+    @cached_property
+    def tree(self) -> "Tree | None":
+        """The tree of a hierarchical method. Its leaves are the rows that were fitted, in the table's order."""
+        from julei.api.trees import Tree
+        from julei.methods.hierarchy.tree import renumbered
+
+        if (fitted := self._analysis.tree) is None:
+            return None
+        order = fitted.places.argsort()
+        weights, names = (
+            None if fitted.weights is None else fitted.weights[order],
+            self._analysis.plan.row_names(fitted.places[order]),
+        )
+        return Tree._of(renumbered(fitted.matrix, order), names, fitted.objects.picked(order), weights)
+
     @property
     def plot(self) -> "Plots":
-        """Figures, each drawn on a given Matplotlib `ax` or a new one: `map`, `sizes` and `curve`."""
+        """Figures, each drawn on a given Matplotlib `ax` or a new one: `map`, `sizes`, `curve`, `dendrogram`."""
         from julei.report.figures import Plots
 
         return Plots(self._analysis)
@@ -146,6 +163,19 @@ class Result(Assignment, Model):
 
     def __repr__(self) -> str:
         return terminal.result(self._analysis)
+
+
+def _as_rows(data: Any, width: int) -> Any:
+    """One row on its own, as a dict, a pandas Series or a flat array, becomes a table of that row."""
+    if width > 1 and hasattr(data, "to_dict") and not hasattr(data, "columns"):
+        data = data.to_dict()
+    if isinstance(data, dict):
+        return {name: [cell] if np.ndim(cell) == 0 else cell for name, cell in data.items()}
+    return (
+        [data]
+        if width > 1 and isinstance(data, list | np.ndarray) and len(data) == width and np.isscalar(data[0])
+        else data
+    )
 
 
 def _free(name: str, taken: list[str]) -> str:

@@ -14,6 +14,7 @@ def cluster(
     k: Annotated[
         str | None, option(METHOD, "The number of clusters, or a range to choose from, as in 2-15.", "K", "-k", "--k")
     ] = None,
+    threshold: o.Threshold = None,
     init: Annotated[
         str | None,
         option(
@@ -27,6 +28,9 @@ def cluster(
         int | None, option(METHOD, f"The most passes over the rows ({taking('max_iter')}).", "N")
     ] = None,
     batch_size: Annotated[int | None, option(METHOD, f"Rows in a batch ({taking('batch_size')}).", "N")] = None,
+    gini_threshold: Annotated[
+        float | None, option(METHOD, f"0.3 by default ({taking('gini_threshold')}).", "G")
+    ] = None,
     steps: Annotated[bool, option(METHOD, f"Show each step ({taking('steps')}).", None, "--steps")] = False,
     seed: Annotated[int, option(METHOD, "One seed gives one answer; 0 by default.", "N")] = 0,
     threads: o.Threads = None,

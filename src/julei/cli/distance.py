@@ -4,9 +4,10 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from julei.api.saving import check_file, save_file
+from julei.api.saving import save_file
 from julei.cli import options as o
 from julei.cli.options import DISTANCE, OUTPUT, option
+from julei.cli.output import check_table_file
 from julei.errors import InputError
 
 if TYPE_CHECKING:
@@ -54,10 +55,10 @@ def distance(
     if digits is not None and not 0 <= digits <= 17:
         raise InputError(f"--digits must be from 0 to 17, not {digits}.")
     if out is not None:
-        check_matrix_file(out, force, file)
+        check_table_file(out, force, file)
     from julei.api.matrix import distance_matrix
     from julei.report import matrices
-    from julei.report.wording import visible
+    from julei.report.text import visible
     from julei.tables.write import write_table
 
     matrix = distance_matrix(file, **keywords)
@@ -81,12 +82,6 @@ def distance(
     for note in matrix.notes:
         print(visible(note), file=sys.stderr)
     print(text)
-
-
-def check_matrix_file(out: Path, force: bool, file: str) -> None:
-    if out.suffix.lower() not in (".csv", ".xlsx", ".parquet"):
-        raise InputError(f"--out must end in .csv, .xlsx or .parquet, not {out.name!r}.")
-    check_file(out, force, (file,))
 
 
 def _print_json(matrix: "LabelledMatrix", counts: bool, similarity: bool) -> None:

@@ -61,6 +61,7 @@ Out = Annotated[Path | None, option(OUTPUT, "The folder to write; `STEM.clusters
 Format = Annotated[str, option(OUTPUT, "Of the labelled table: csv (default), xlsx or parquet.", "NAME")]
 Force = Annotated[bool, option(OUTPUT, "Replace earlier results in --out.", None, "--force")]
 Json = Annotated[bool, option(OUTPUT, "Print JSON and nothing else.", None, "--json")]
+Threshold = Annotated[float | None, option(METHOD, "Cut a tree at this height, instead of giving -k.", "HEIGHT")]
 Threads = Annotated[int | None, option(METHOD, "All cores by default. Results do not depend on it.", "N")]
 
 _OF_OUTPUT = ("file", "model", "out", "format", "force", "as_json")

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from julei.api.saving import RESULTS, check_folder, free_folder
+from julei.api.saving import RESULTS, check_file, check_folder, free_folder
 from julei.cli.options import print_json
 from julei.errors import InputError
 
@@ -21,8 +21,14 @@ def checked_folder(out: Path | None, format: str, force: bool, *inputs: str | Pa
         check_folder(out, force, inputs)
 
 
+def check_table_file(out: Path, force: bool, file: str) -> None:
+    if out.suffix.lower() not in (".csv", ".xlsx", ".parquet"):
+        raise InputError(f"--out must end in .csv, .xlsx or .parquet, not {out.name!r}.")
+    check_file(out, force, (file,))
+
+
 def finish(result: "Assignment", file: str, out: Path | None, format: str, force: bool, as_json: bool) -> None:
-    from julei.report.wording import visible
+    from julei.report.text import visible
 
     folder = result.write(out or free_folder(file), format=format, force=force and out is not None)
     if as_json:

@@ -47,3 +47,21 @@ def generator(random_state: Any) -> np.random.Generator:
     elif not isinstance(random_state, np.random.Generator):
         check_number("random_state", random_state, 0, whole=True)
     return np.random.default_rng(random_state)
+
+
+def checked_sizes(name: str, sizes: Any, n: int) -> Array | None:
+    if sizes is None:
+        return None
+    values = np.array(sizes, np.float64)
+    if values.shape != (n,) or not (np.isfinite(values).all() and values.min() > 0):
+        raise InputError(f"{name} must hold a size above 0 for each of the {n} rows.")
+    return values
+
+
+def checked_graph(connectivity: Any, n: int) -> tuple[Array, Array]:
+    """The edges of an adjacency matrix. As in scikit-learn, a sparse one's stored zeros are none."""
+    graph = connectivity if hasattr(connectivity, "tocoo") else np.asarray(connectivity)
+    if graph.shape != (n, n):
+        raise InputError(f"The connectivity matrix has the shape {graph.shape}, but there are {n} rows.")
+    firsts, seconds = graph.nonzero()
+    return firsts.astype(np.int64), seconds.astype(np.int64)

@@ -1,65 +1,21 @@
 """The figures. A cluster has the same colour and marker in all of them."""
 
-import functools
 from typing import Any
 
 import numpy as np
-from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from rich.cells import cell_len
 
 from julei.analysis.run import Analysis
 from julei.engine.arrays import Array
-from julei.report.wording import short
+from julei.errors import InputError
+from julei.report.dendrogram import draw_dendrogram
+from julei.report.style import COLOURS, INK, colour, plain_axes, users_text
+from julei.report.text import short
 
-# Okabe and Ito's palette, then three of Paul Tol's: all told apart with any common colour blindness.
-_COLOURS = (
-    "#0072B2",
-    "#E69F00",
-    "#009E73",
-    "#CC79A7",
-    "#56B4E9",
-    "#D55E00",
-    "#332288",
-    "#999933",
-    "#882255",
-    "#444444",
-)
 _MARKERS = "os^Dv"
-_CHINESE_FONTS = (
-    "Noto Sans CJK SC",
-    "Noto Sans CJK JP",
-    "Source Han Sans SC",
-    "Microsoft YaHei",
-    "PingFang SC",
-    "Hiragino Sans GB",
-    "SimHei",
-    "WenQuanYi Micro Hei",
-)
 _NAMED_POINTS, _LEGEND_ENTRIES = 40, 12
-INK = "#555555"
-
-
-def colour(cluster: int) -> str:
-    return _COLOURS[cluster % len(_COLOURS)]
-
-
-@functools.cache
-def users_text() -> dict[str, Any]:
-    """How to draw a cell: never as mathematics, and with a font that has Chinese if one is installed."""
-    installed = {font.name for font in font_manager.fontManager.ttflist}
-    families = ["DejaVu Sans", *(name for name in _CHINESE_FONTS if name in installed), "sans-serif"]
-    return {"parse_math": False, "usetex": False, "fontfamily": families}
-
-
-def plain_axes(ax: Axes | None) -> Axes:
-    if ax is None:
-        from matplotlib import pyplot
-
-        ax = pyplot.subplots(layout="constrained")[1]
-    ax.spines[["top", "right"]].set_visible(False)
-    return ax
 
 
 def _name_points(ax: Axes, points: Array, names: list[str]) -> None:
@@ -89,7 +45,7 @@ class Plots:
             points = np.column_stack([points[:, 0], labels])
         size, alpha = np.clip(90 / np.sqrt(len(points)), 2.5, 6.5), 0.9 if len(points) < 300 else 0.6
         for cluster in np.unique(labels).tolist():
-            marker = _MARKERS[cluster // len(_COLOURS) % len(_MARKERS)]
+            marker = _MARKERS[cluster // len(COLOURS) % len(_MARKERS)]
             style = {"color": colour(cluster), "markersize": size, "alpha": alpha, "markeredgewidth": 0}
             ax.plot(*points[labels == cluster].T, marker, label=str(cluster), **style)
         if len(analysis.labelled.labels) <= _NAMED_POINTS:
@@ -127,3 +83,13 @@ class Plots:
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         ax.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
         return ax
+
+    def dendrogram(self, ax: Axes | None = None, **style: Any) -> Axes:
+        """The tree of a hierarchical method, with the options of `Tree.plot`."""
+        analysis, tree = self._analysis, self._analysis.tree
+        if tree is None:
+            raise InputError(f"{analysis.model.method.title} makes no tree; use a method such as ward.")
+        clusters = analysis.labelled.labels[tree.places]
+        return draw_dendrogram(
+            tree.matrix, lambda rows: analysis.plan.row_names(tree.places[rows]), clusters, ax, **style
+        )

@@ -7,7 +7,7 @@ import polars as pl
 
 from julei.engine.arrays import Array
 from julei.report.terminal import aligned
-from julei.report.wording import short
+from julei.report.text import short
 
 
 def _pattern(values: Array, digits: int | None) -> str:

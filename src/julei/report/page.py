@@ -1,23 +1,21 @@
 """The report: one HTML file with no script and nothing to fetch."""
 
-import io
-import warnings
 from collections.abc import Callable
 from typing import Any
 
 import jinja2
-import matplotlib
 from markupsafe import Markup
-from matplotlib.figure import Figure
 
 import julei
 from julei.analysis import summary
 from julei.analysis.explain import Trait
 from julei.analysis.run import Analysis
 from julei.report import wording
-from julei.report.figures import Plots, colour
+from julei.report.figures import Plots
+from julei.report.style import colour, rendered
+from julei.report.text import visible
 
-_MOST_CLUSTERS, _MOST_TRAITS, _MOST_COLUMNS = 100, 60, 300
+_MOST_CLUSTERS, _MOST_TRAITS, _MOST_COLUMNS, _MOST_MERGES = 100, 60, 300, 15
 
 
 def page(analysis: Analysis) -> str:
@@ -28,12 +26,7 @@ def page(analysis: Analysis) -> str:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    templates.filters |= {
-        "visible": wording.visible,
-        "colour": colour,
-        "commas": "{:,}".format,
-        "percent": "{:.1%}".format,
-    }
+    templates.filters |= {"visible": visible, "colour": colour, "commas": "{:,}".format, "percent": "{:.1%}".format}
     plots, columns = Plots(analysis), summary.columns(analysis)
     return templates.get_template("report.html").render(
         analysis=analysis,
@@ -44,6 +37,8 @@ def page(analysis: Analysis) -> str:
         members=wording.members(analysis),
         traits=[_trait(trait) for trait in wording.by_importance(analysis)[:_MOST_TRAITS]],
         columns=columns[:_MOST_COLUMNS],
+        dendrogram=analysis.tree and _svg(plots.dendrogram, 4.6),
+        merges=wording.merge_rows(analysis.merges[-_MOST_MERGES:]),
         map=_svg(plots.map, 4.6),
         curve=_svg(plots.curve, 3.2) if len(analysis.curve) > 1 else None,
     )
@@ -58,11 +53,5 @@ def _trait(trait: Trait) -> dict[str, Any]:
 
 
 def _svg(draw: Callable[..., object], height: float) -> Markup:
-    """Text stays text, which Matplotlib escapes and the browser draws in its own fonts."""
-    text = io.StringIO()
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": draw.__name__}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure = Figure(figsize=(7.5, height), layout="constrained")
-        draw(ax=figure.add_subplot())
-        figure.savefig(text, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]))
-    return Markup(text.getvalue()[text.getvalue().index("<svg") :])
+    text = rendered(draw, height, "svg").decode()
+    return Markup(text[text.index("<svg") :])

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 
 from julei.analysis.run import Analysis
 from julei.report import wording
-from julei.report.wording import short, visible
+from julei.report.text import number, short, visible
 from julei.tables.wording import count, some
 
 _MOST_CLUSTERS, _MOST_TRAITS = 15, 8
@@ -76,17 +76,19 @@ def _profile(analysis: Analysis, width: int) -> list[str]:
             break
         rows, shown = wider, shown + 1
     rest = len(analysis.traits) - shown
-    caption = [f"Means of the columns that differ most; the profile has {rest:,} more."] if rest else []
+    caption = [f"These columns differ most; the profile has {rest:,} more."] if rest else []
     return [*aligned(rows), *_more(sizes), *caption]
 
 
 def _steps(analysis: Analysis) -> list[str]:
     def point(values: list[float]) -> str:
-        text = ", ".join(map(wording.number, values))
+        text = ", ".join(map(number, values))
         return f"({text})" if len(values) > 1 else text
 
     if not analysis.steps:
         return []
+    if analysis.tree:
+        return aligned(wording.merge_rows(analysis.steps))
     head = ["step", *(f"centre {cluster}" for cluster in range(len(analysis.sizes)))]
     return aligned([head, *([str(step["step"]), *map(point, step["centres"])] for step in analysis.steps)])
 

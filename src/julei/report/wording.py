@@ -1,12 +1,13 @@
 """Words and numbers that the terminal and the report share."""
 
-import math
-import unicodedata
+from typing import Any
 
 import numpy as np
 
 from julei.analysis.explain import Trait
 from julei.analysis.run import Analysis
+from julei.report.text import number, short, visible
+from julei.tables.prepare import GIVEN
 from julei.tables.wording import count
 
 VERDICTS = {
@@ -15,36 +16,6 @@ VERDICTS = {
     "none": "Nothing separates the clusters: they are segments of one continuum.",
 }
 _NAMED_ROWS = 60
-
-
-def visible(text: object) -> str:
-    """With control characters spelled out, so that a cell cannot steer a terminal or break a figure."""
-    hidden = ("Cc", "Cs", "Zl", "Zp")
-    return "".join(
-        ascii(letter)[1:-1]
-        if unicodedata.category(letter) in hidden or "\u202a" <= letter <= "\u202e" or "\u2066" <= letter <= "\u2069"
-        else letter
-        for letter in str(text)
-    )
-
-
-def short(text: object, length: int) -> str:
-    text = visible(str(text)[: length + 1])
-    return text if len(text) <= length else text[: length - 1] + "…"
-
-
-def number(value: float, step: float = math.inf) -> str:
-    """With four significant digits, or as many more as it takes to show a difference of `step`."""
-    size = abs(value)
-    if size and not 1e-4 <= size < 1e15:
-        return f"{value:.4g}"
-    decimals = max(
-        0,
-        3 - math.floor(math.log10(size)) if size else 0,
-        1 - math.floor(math.log10(step)) if 0 < step < math.inf else 0,
-    )
-    text = f"{value:,.{min(decimals, 10)}f}"
-    return text.rstrip("0").rstrip(".") if "." in text else text
 
 
 def cells(trait: Trait) -> list[str]:
@@ -67,24 +38,41 @@ def headline(analysis: Analysis) -> str:
 
 def how(analysis: Analysis) -> str:
     preparation, tried = analysis.model.preparation, [point["k"] for point in analysis.curve]
+    choice = f"; k has the best silhouette of {tried[0]} to {tried[-1]}." if len(tried) > 1 else "."
+    if preparation.is_given:
+        basis = preparation.metric.removeprefix(GIVEN).strip()
+        given = f"correlations, as {basis}" if basis else "distances"
+        return f"By {analysis.model.method.title} on the given {given}{choice}"
     metric = "" if preparation.metric == "euclidean" else f" with the {preparation.metric} metric"
-    text = f"By {analysis.model.method.title}{metric} on {count(len(preparation.codings), 'column')}"
-    return text + (f"; k has the best silhouette of {tried[0]} to {tried[-1]}." if len(tried) > 1 else ".")
+    return f"By {analysis.model.method.title}{metric} on {count(len(preparation.codings), 'column')}{choice}"
 
 
 def scores(analysis: Analysis) -> str:
-    names = {"silhouette": "Silhouette", "sse": "SSE", "r_squared": "R²"}
+    names = {"sse": "SSE", "r_squared": "R²"}
     shown = (
-        f"{names[key]} {value:,.2f}" if key != "sse" or value >= 1 else f"SSE {value:.3g}"
+        f"{names.get(key, key.replace('_', ' '))} {value:{'.3g' if key == 'sse' and value < 1 else ',.2f'}}"
         for key, value in analysis.scores.items()
     )
-    return ", ".join(shown) + "."
+    text = ", ".join(shown)
+    return text and f"{text[0].upper()}{text[1:]}."
+
+
+def merge_rows(merges: list[dict[str, Any]]) -> list[list[str]]:
+    """A heading and a line for each merge, or nothing."""
+    patterns = {"clusters": ",", "first": "", "second": "", "size": ",", "height": ".4g"}
+    patterns |= {"semipartial_r2": ".4f", "r2": ".3f", "pseudo_f": ",.1f", "pseudo_t2": ",.1f"}
+    head = ["clusters", "joins", "and", "rows", "height", "semipartial R²", "R²", "pseudo-F", "pseudo-t²"]
+    rows = [
+        ["–" if merge[key] is None else short(format(merge[key], how), 20) for key, how in patterns.items()]
+        for merge in merges
+    ]
+    return rows and [head, *rows]
 
 
 def members(analysis: Analysis) -> list[list[str]]:
     """Each cluster's rows by name, where the table is short and names them."""
     labels = analysis.labelled.labels
-    if len(labels) > _NAMED_ROWS or not any(column.role == "id" for column in analysis.plan.columns):
+    if len(labels) > _NAMED_ROWS or not analysis.plan.has_names:
         return []
     return [
         [short(name, 24) for name in analysis.plan.row_names(np.flatnonzero(labels == c))]

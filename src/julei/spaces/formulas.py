@@ -107,7 +107,7 @@ def _mismatches(total: Tile, a: Tile, b: Tile) -> Tile:
 def distances(pair: Pair, formula: int, power: float, columns: Array) -> Tile:
     d = len(pair[0])
     if formula <= metrics.DICE:
-        return _from_squares(pair, formula)
+        return _from_squares(pair, formula) * power
     if formula == metrics.MANHATTAN:
         return _manhattan(pair, d)
     if formula == metrics.CANBERRA:

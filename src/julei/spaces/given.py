@@ -1,14 +1,18 @@
 """Spaces from what callers hand over: arrays with a metric, a matrix of distances, or a function."""
 
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from julei.engine.arrays import Array
+from julei.engine.threads import parallel_map
 from julei.errors import InputError
 from julei.spaces.measure import Measure, fit_measure
 from julei.spaces.pairwise import called
-from julei.spaces.space import Space, precomputed
+from julei.spaces.space import Space, precomputed, take
+
+_CELLS_AT_ONCE, _CHECKED_ROWS = 1 << 17, 64
 
 
 def as_rows(data: Any, name: str = "X") -> Array:
@@ -31,27 +35,69 @@ def measure_for(rows: Array, metric: str, p: float | None = None, w: Any = None,
     return fit_measure(metric, rows, p=p, weights=weights, inverse_covariance=inverse)
 
 
-def space_of(data: Any, metric: Any = "euclidean", *, single: bool = False, **parameters: Any) -> Space:
-    """`metric` is a name, "precomputed" or a function of two rows. `single` lets float32 stay so."""
+class Objects(NamedTuple):
+    """Rows as their measure embeds them or, without a measure, a square or condensed matrix of distances."""
+
+    rows: Array
+    measure: Measure | None
+    chosen: Array | None = None  # the matrix's rows that take part, if not all
+
+    @property
+    def n(self) -> int:
+        return len(self.rows) if self.measure else self.space().n
+
+    @property
+    def is_euclidean(self) -> bool:
+        return self.measure is not None and self.measure.metric.formula is None
+
+    def space(self, single: bool = False) -> Space:
+        """`single` lets float32 rows stay so."""
+        if self.measure:
+            return self.measure.spaces(self.rows, single=single)[0]
+        return precomputed(self.rows) if self.chosen is None else take(precomputed(self.rows), self.chosen)
+
+    def picked(self, which: Array) -> "Objects":
+        if self.measure:
+            return Objects(self.rows[which], self.measure)
+        return Objects(self.rows, None, which if self.chosen is None else self.chosen[which])
+
+
+def objects_of(data: Any, metric: Any = "euclidean", **parameters: Any) -> Objects:
+    """`metric` is a name, "precomputed" or a function of two rows. A flat array is a condensed matrix."""
+    if np.ndim(data) == 1 and not hasattr(data, "toarray"):
+        return Objects(_checked_distances(as_rows(np.reshape(data, (-1, 1)))[:, 0]), None)
     rows = as_rows(data)
     if callable(metric):
-        return precomputed(checked_matrix(called(lambda a, b: metric(a, b, **parameters), rows)))
+        return Objects(_checked_distances(called(lambda a, b: metric(a, b, **parameters), rows)), None)
     if metric == "precomputed":
-        return precomputed(checked_matrix(rows))
-    rows = rows if single else rows.astype(np.float64, copy=False)
+        return Objects(_checked_distances(rows), None)
     measure = measure_for(rows, metric, **parameters)
-    return measure.spaces(measure.embed(rows), single=single)[0]
+    plain = measure.name == "euclidean" and not measure.arrays
+    return Objects(measure.embed(rows if plain else rows.astype(np.float64, copy=False)), measure)
 
 
-def checked_matrix(matrix: Array) -> Array:
-    if matrix.shape[0] != matrix.shape[1]:
+def _checked_distances(matrix: Array) -> Array:
+    if matrix.ndim == 1 and math.isqrt(1 + 8 * len(matrix)) ** 2 != 1 + 8 * len(matrix):
+        raise InputError(f"{len(matrix):,} values are not a condensed matrix; for one column, pass the shape (n, 1).")
+    if matrix.ndim == 2 and matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"A matrix of distances must be square, not {matrix.shape[0]} × {matrix.shape[1]}.")
-    largest = matrix.max()
-    if not (matrix.min() >= 0 and largest < np.inf):
-        row, column = np.argwhere(~((matrix >= 0) & (matrix < np.inf)))[0]
-        raise InputError(
-            f"The distance from row {row} to row {column} is {matrix[row, column]}, not a number from 0 up."
+    cells = matrix.ravel("K")
+
+    def is_sound(start: int) -> bool:
+        blocks = (
+            cells[at : at + _CELLS_AT_ONCE]
+            for at in range(start, min(start + 64 * _CELLS_AT_ONCE, len(cells)), _CELLS_AT_ONCE)
         )
-    if matrix.diagonal().max() > 1e-6 * largest:
-        raise InputError("A matrix of distances must have zeros on its diagonal.")
+        return all(block.min() >= 0 and block.max() < np.inf for block in blocks)
+
+    if not all(parallel_map(is_sound, range(0, len(cells), 64 * _CELLS_AT_ONCE))):
+        where = np.unravel_index(np.argmin((matrix >= 0) & (matrix < np.inf)), matrix.shape)
+        raise InputError(f"The distance at {[int(i) for i in where]} is {matrix[where]}, not a number from 0 up.")
+    if matrix.ndim == 2:
+        some = slice(
+            None, None, max(1, len(matrix) // _CHECKED_ROWS)
+        )  # reading all columns would cost more than a tree
+        slack = 1e-6 * matrix[some].max()
+        if matrix.diagonal().max() > slack or np.abs(matrix[some] - matrix[:, some].T).max() > slack:
+            raise InputError("A matrix of distances must be symmetric, with zeros on its diagonal.")
     return matrix

@@ -35,7 +35,7 @@ def _refuse(bad: Any, fault: str) -> None:
 @dataclass(frozen=True)
 class Measure:
     name: str
-    power: float = 2.0
+    power: float = 1.0  # Minkowski's p, or the radius of the haversine's sphere
     arrays: dict[str, Array] = field(default_factory=dict)
 
     @property
@@ -70,7 +70,7 @@ class Measure:
                 for p, rows in zip(panels, batches, strict=True)
             ]
         dtype = np.float32 if single and all(rows.dtype == np.float32 for rows in batches) else np.float64
-        return euclidean([np.asarray(rows, dtype) for rows in batches])
+        return [*euclidean([np.asarray(rows, dtype) for rows in batches])]
 
 
 def fit_measure(
@@ -102,7 +102,7 @@ def fit_measure(
         if not metric.degree:
             raise InputError(f"The {metric.name} metric takes no column weights; gower and the Minkowski family do.")
         arrays["stretch"] = weights ** (1 / power) * (weights > 0)
-    return Measure(metric.name, power if metric.name == "minkowski" else 2.0, arrays)
+    return Measure(metric.name, power if metric.name == "minkowski" else 1.0, arrays)
 
 
 def unit_rows(rows: Array) -> Array:

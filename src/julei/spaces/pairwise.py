@@ -12,7 +12,7 @@ from julei.engine.memory import require
 from julei.engine.threads import parallel_map
 from julei.errors import InputError
 from julei.spaces.formulas import HEIGHT
-from julei.spaces.space import Precomputed, Space, fill, new_strip
+from julei.spaces.space import Precomputed, Space, condensed_offsets, fill, new_strip
 
 _TASK = 1 << 21  # pairs × columns
 _MOST_CALLS = 50_000_000
@@ -23,8 +23,8 @@ def condensed(space: Space) -> Array:
     """The upper triangle, row by row, as SciPy lays it out."""
     n = space.n
     require(4 * n * (n - 1), f"The distances between {n:,} rows", _INSTEAD)
-    out, rows = np.empty(n * (n - 1) // 2), np.arange(n)
-    _write_all(space, space, rows * (2 * n - rows - 3) // 2 - 1, True, out)
+    out = np.empty(n * (n - 1) // 2)
+    _write_all(space, space, condensed_offsets(n), True, out)
     return out
 
 

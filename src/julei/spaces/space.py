@@ -20,20 +20,24 @@ class Euclidean(NamedTuple):
     n: int
     unit: float
     trust: float  # see `squared_euclidean`; 0 for few columns
+    root: bool = True  # without it, `fill` gives squared distances
 
 
 class General(NamedTuple):
     panels: Array
     n: int
     formula: int
-    power: float  # Minkowski's p
+    power: float  # Minkowski's p, or a factor for the formulas that start from squares
     columns: Array  # (2, columns): Gower's weights and offsets
 
 
 class Precomputed(NamedTuple):
-    matrix: Array
+    cells: Array  # a square matrix or its upper triangle, flat: i to j > i is at `offsets[i] + j`
     n: int
     rows: Array  # which rows of the matrix this space holds, in order
+    offsets: Array
+    square: bool
+    whole: bool  # it holds every row, in the matrix's order
 
 
 Space: TypeAlias = Euclidean | General | Precomputed
@@ -53,14 +57,14 @@ def to_panels(rows: Array, spare: int = 0) -> Array:
     return panels
 
 
-def euclidean(batches: list[Array]) -> list[Space]:
+def euclidean(batches: list[Array]) -> list[Euclidean]:
     """A space for each batch of rows of one type, all in one unit."""
     dtype, d = batches[0].dtype, batches[0].shape[1]
     largest = max(max(float(rows.max(initial=0)), -float(rows.min(initial=0))) for rows in batches)
     safe = 2.0 ** (np.finfo(dtype).maxexp // 8)
     unit = 1.0 if largest == 0 or 1 / safe < largest < safe else 2.0 ** (math.frexp(largest)[1] - 1)
     trust = 0.0 if d < _MANY_COLUMNS else 2.0**-10 if dtype == np.float64 else 2.0**-5
-    spaces: list[Space] = []
+    spaces = []
     for rows in batches:
         panels = to_panels(rows if unit == 1 else rows / unit, spare=trust > 0)
         if trust:
@@ -70,14 +74,23 @@ def euclidean(batches: list[Array]) -> list[Space]:
 
 
 def precomputed(matrix: Array) -> Precomputed:
-    single = matrix.dtype == np.float32
-    return Precomputed(frozen(matrix, None if single else np.float64), len(matrix), np.arange(len(matrix)))
+    """From a square matrix, or from one that is condensed as SciPy does it."""
+    square = matrix.ndim == 2
+    n = len(matrix) if square else (1 + math.isqrt(1 + 8 * len(matrix))) // 2
+    matrix = matrix.T if matrix.flags.f_contiguous else matrix
+    cells, rows = frozen(matrix, None if matrix.dtype == np.float32 else np.float64).reshape(-1), np.arange(n)
+    return Precomputed(cells, n, rows, rows * n if square else condensed_offsets(n), square, True)
+
+
+def condensed_offsets(n: int) -> Array:
+    rows = np.arange(n)
+    return rows * (2 * n - rows - 3) // 2 - 1
 
 
 def take(space: Space, indices: Array) -> Space:
     """The space of some rows, in the given order."""
     if isinstance(space, Precomputed):
-        return Precomputed(space.matrix, len(indices), space.rows[indices])
+        return space._replace(n=len(indices), rows=space.rows[indices], whole=False)
     panel, lane = np.divmod(indices, space.panels.shape[2])
     return space._replace(panels=to_panels(space.panels[panel, :, lane]), n=len(indices))
 
@@ -85,7 +98,7 @@ def take(space: Space, indices: Array) -> Space:
 def new_strip(space: Space) -> Array:
     """Room for `fill`: as wide as keeps the rows that it covers in cache."""
     if isinstance(space, Precomputed):
-        return aligned((HEIGHT, STRIP), space.matrix.dtype)
+        return aligned((HEIGHT, STRIP), np.float64)
     _, d, span = space.panels.shape
     return aligned((HEIGHT, min(STRIP, span * max(1, 2048 // d))), space.panels.dtype)
 
@@ -100,7 +113,8 @@ def fill(space: Euclidean, row: int, other: Euclidean, start: int, stop: int, ou
     span = WIDE * lanes(out)
     for j in range(start, stop, WIDE * lanes(out)):
         pair = space.panels[row // span], row % span, other.panels[j // span], j % span
-        store(out, (0, j - start), sqrt(squared_euclidean(pair, space.trust)) * space.unit)
+        squares = squared_euclidean(pair, space.trust)
+        store(out, (0, j - start), sqrt(squares) * space.unit if space.root else squares * space.unit**2)
 
 
 @part(of=fill, on=General)
@@ -113,7 +127,14 @@ def _(space: General, row: int, other: General, start: int, stop: int, out: Arra
 
 @part(of=fill, on=Precomputed)
 def _(space: Precomputed, row: int, other: Precomputed, start: int, stop: int, out: Array) -> None:
+    cells, offsets = space.cells, space.offsets
     for i in range(min(HEIGHT, space.n - row)):
-        line = space.matrix[space.rows[row + i]]
-        for j in range(np.uint64(stop - start)):
-            out[i, j] = line[np.uint64(other.rows[np.uint64(start) + j])]
+        own, line = space.rows[row + i], out[i]
+        # From `middle` on, the cells lie side by side. Before it, each has to be looked up.
+        middle = stop if not other.whole else start if space.square else max(start, min(stop, own + 1))
+        for j, column in enumerate(other.rows[start:middle]):
+            low, high = (own, column) if space.square or own < column else (column, own)
+            line[j] = cells[np.uint64(offsets[np.uint64(low)] + high)] if own != column else 0.0
+        source, target = cells[offsets[own] + middle :], line[middle - start :]
+        for j in range(stop - middle):
+            target[j] = source[j]

@@ -90,7 +90,8 @@ def _footer(body: pl.DataFrame, rows: NDArray[np.int64]) -> list[str]:
 
 def _is_total(row: Row, above: list[Row]) -> bool:
     label, *rest = filled(row) or [""]
-    is_category = any(label in other for other in above)
+    is_rating = tidy(label).casefold() == "average" and len({other[0] for other in above}) < len(above)
+    is_category = is_rating or any(label in other for other in above)
     return bool(_TOTAL.fullmatch(tidy(label))) and not is_category and set(map(form, rest)) - {"blank"} == {"number"}
 
 
@@ -102,6 +103,8 @@ def _is_remark(row: Row) -> bool:
 def _is_footnote(row: Row, above: list[Row]) -> bool:
     labels = [other[0] for other in above if not _is_remark(other)]
     if not labels or form(row[0]) != "word" or len(filled(row)) > min(2, len(row) - 1):
+        return False
+    if "number" in map(form, row[1:]) and not tidy(row[0]).endswith(":"):
         return False
     if _FOOTNOTE.match(tidy(row[0])) and not _FOOTNOTE.match(tidy(labels[0])):
         return True

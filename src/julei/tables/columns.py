@@ -9,6 +9,7 @@ from julei.errors import InputError
 from julei.tables.column import CATEGORICAL, Column, Kind, Role
 from julei.tables.encoding import encode
 from julei.tables.kinds import Finding, find_kind
+from julei.tables.numbers import check_one_unit
 from julei.tables.requests import (
     EVERY,
     Names,
@@ -127,6 +128,8 @@ def _check(table: Table, finding: Finding) -> None:
             f"The dates in {quote(column.name)} can be read day first or month first; "
             f"give --kind '{column.name}=date:dmy' or date:mdy."
         )
+    if column.role == "input" and column.kind in ("numeric", "ratio"):
+        check_one_unit(table, column.name)
     if column.reason == ROW_WEIGHTS:
         weights = encode(table, column)
         if len(bad := np.flatnonzero(~(weights >= 0))):

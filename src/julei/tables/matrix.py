@@ -15,7 +15,7 @@ from julei.tables.spelling import form, name_key
 from julei.tables.table import Table, default_name
 from julei.tables.wording import count
 
-_FROM_CORRELATIONS: dict[str, Callable[[Floats], Floats]] = {
+FROM_CORRELATIONS: dict[str, Callable[[Floats], Floats]] = {
     "correlation": lambda r: 1 - r,
     "1-r2": lambda r: 1 - r * r,
     "1-|r|": lambda r: 1 - abs(r),
@@ -35,13 +35,13 @@ class Matrix(NamedTuple):
         name = metric_named(asked).name if asked else None
         if name is None:
             return "given" if self.kind == "distance" else usual
-        if self.kind == "distance" or name not in _FROM_CORRELATIONS:
-            choices = "no --metric" if self.kind == "distance" else f"only {', '.join(_FROM_CORRELATIONS)}"
+        if self.kind == "distance" or name not in FROM_CORRELATIONS:
+            choices = "no --metric" if self.kind == "distance" else f"only {', '.join(FROM_CORRELATIONS)}"
             raise InputError(f"A {self.kind} matrix takes {choices}; use --no-distances if it is a table of rows.")
         return name
 
     def distances(self, metric: str) -> Floats:
-        return self.values if self.kind == "distance" else np.maximum(_FROM_CORRELATIONS[metric](self.values), 0)
+        return self.values if self.kind == "distance" else np.maximum(FROM_CORRELATIONS[metric](self.values), 0)
 
 
 class _NotMatrix(InputError):

@@ -112,6 +112,20 @@ def _table_mark(table: Table) -> str | None:
     return table.cached("decimal mark", lambda: next(marks, None))
 
 
+def check_one_unit(table: Table, name: str) -> None:
+    """Refuse 15 among per cents, which may be 15% or 1500%, and amounts in several currencies."""
+    cells = table.values[name]
+    if cells.dtype != pl.String or not cells.str.contains("[%％$€£¥￥₹₩₽]").any():
+        return
+    signs = cells.str.normalize("NFKC").str.extract(f"(%|{CURRENCY})")
+    usual = signs.drop_nulls().mode().min()
+    odd = (signs != usual).fill_null(False)
+    if usual == "%":
+        odd |= signs.is_null() & pl.Series(np.abs(read_numbers(table, name).values) > 1)
+    if odd.any():
+        raise table.cell_error(name, odd.arg_true()[0], f"but others are in {usual!s}; give them all one unit")
+
+
 def _common_unit(cells: pl.Series) -> str:
     """The unit beside every number, if there is one. A lone 5k among plain numbers is not 5."""
     if unit := _sampled_unit(cells):

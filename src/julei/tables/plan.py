@@ -41,6 +41,11 @@ class Plan:
     table: Table
     columns: list[Column]
     notes: list[str]
+    names: list[str] | None = None  # of the rows, where no column holds them
+
+    @property
+    def has_names(self) -> bool:
+        return self.names is not None or any(column.role == "id" for column in self.columns)
 
     @property
     def inputs(self) -> list[Column]:
@@ -60,6 +65,8 @@ class Plan:
 
     def row_names(self, rows: Array) -> list[str]:
         """Identifiers where the table has them, and otherwise row numbers from 1."""
+        if self.names is not None:
+            return [self.names[row] for row in rows.tolist()]
         name = next((column.name for column in self.columns if column.role == "id"), None)
         cells = self.table.cells()[name].gather(rows).cast(pl.String) if name else [None] * len(rows)
         return [(cell or "").strip() or str(row + 1) for row, cell in zip(rows.tolist(), cells, strict=True)]

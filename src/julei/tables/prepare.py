@@ -1,6 +1,7 @@
 """From a table to the rows that a metric takes. Fitted once, and applied to new rows by column name."""
 
 import contextlib
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -16,11 +17,15 @@ from julei.spaces.measure import Measure, RowError, fit_measure
 from julei.spaces.metrics import Metric
 from julei.tables.columns import Column, encode
 from julei.tables.features import Coding, balanced, fit_coding, measured, takes_log
+from julei.tables.matrix import FROM_CORRELATIONS
 from julei.tables.reduce import Components, principal_components
+from julei.tables.spelling import words_of
 from julei.tables.table import Table
 from julei.tables.wording import quote
 
 BY_CELL = ("gower", "matching", "jaccard", "dice")  # metrics that compare cells as they are
+GIVEN = "given"  # the metric of a matrix; for correlations, followed by how they became distances
+_EARTH_KILOMETRES, _LARGEST = 6371.0088, 1e150
 _THREADED_ROWS = 20_000
 
 
@@ -39,9 +44,22 @@ class Preparation:
     measure: Measure
     components: Components | None = None
 
+    @property
+    def is_given(self) -> bool:
+        return self.metric.startswith(GIVEN)
+
     def apply(self, table: Table) -> Prepared:
         values = input_values(table, [coding.column for coding in self.codings])
+        if self.is_given:
+            values = [self._as_distances(table, *pair) for pair in zip(self.codings, values, strict=True)]
         return self._embedded(table, values, *self._features(values, table.n_rows))
+
+    def _as_distances(self, table: Table, coding: Coding, values: Array) -> Array:
+        values = FROM_CORRELATIONS.get(self.metric.removeprefix(GIVEN).strip(), np.asarray)(values)
+        if len(bad := np.flatnonzero(~(values >= 0))):
+            name = table.find(coding.column.name) or ""
+            raise table.cell_error(name, int(bad[0]), "but a new object needs its distance to every old one")
+        return values
 
     def _features(self, values: list[Array], n: int) -> tuple[Array, Array]:
         """The kept rows' features, and how many inputs each row lacks."""
@@ -108,6 +126,7 @@ def prepare(
     reduce: float | None = None,
 ) -> tuple[Preparation, Prepared]:
     """Fit a preparation to a table, and apply it."""
+    inputs = sorted(inputs, key=_latitude_first) if metric.name == "haversine" else inputs
     values = input_values(table, inputs)
     _check_fit(inputs, values, weights, scale, metric, reduce)
     if scale == "auto" and (metric.name in BY_CELL or metric.rows != "as-is" or metric.name == "canberra"):
@@ -144,10 +163,20 @@ def canonical_order(rows: Array, weights: Array | None = None) -> Array:
 def input_values(table: Table, inputs: list[Column]) -> list[Array]:
     values = [encode(table, column) for column in inputs]
     for column, column_values in zip(inputs, values, strict=True):
+        name = table.find(column.name) or column.name
+        if max(np.fmax.reduce(column_values), -np.fmin.reduce(column_values)) > _LARGEST:
+            raise table.cell_error(name, int(np.nanargmax(np.abs(column_values))), "which is beyond the limit of 1e150")
         if takes_log(column) and len(bad := np.flatnonzero(column_values <= 0)):
             cure = f"which has no log; use --kind '{column.name}=ratio:rank' or ratio:none"
-            raise table.cell_error(table.find(column.name) or column.name, int(bad[0]), cure)
+            raise table.cell_error(name, int(bad[0]), cure)
     return values
+
+
+def _latitude_first(column: Column) -> int:
+    words = words_of(column.name)
+    return bool(re.search(r"\b(lon|long|lng|longitude|x)\b|经度", words)) - bool(
+        re.search(r"\b(lat|latitude|y)\b|纬度", words)
+    )
 
 
 def _each(step: Callable[[int], Outcome], columns: int, n: int) -> list[Outcome]:
@@ -160,6 +189,8 @@ def _cell_coding(column: Column, values: Array, weights: Array | None, scale: st
 
 
 def _measure(metric: Metric, rows: Array, inputs: list[Column], p: float | None) -> Measure:
+    if metric.name == "haversine":
+        return replace(fit_measure(metric.name, rows, p=p), power=_EARTH_KILOMETRES)
     if metric.name not in ("gower", "matching", "jaccard"):
         return fit_measure(metric.name, rows, p=p)
     # Gower's formula is simple matching on nominal columns and Jaccard's on presence ones, and knows

@@ -42,8 +42,8 @@ def _items(given: Any) -> list[Any]:
 def _resolve_one(table: Table, name: str, option: str) -> str:
     if found := table.find(name):
         return found
-    if name.isdecimal() and 1 <= int(name) <= len(table.names):
-        return table.names[int(name) - 1]
+    if name.isdecimal() and 0 <= (position := int(name) - table.first_position) < len(table.names):
+        return table.names[position]
     folded = {other.casefold(): other for other in table.names}
     close = get_close_matches(name.casefold(), folded, n=1) or [n for n in folded if name.casefold() in n]
     hint = f"did you mean {quote(folded[close[0]])}?" if close else f"it has {some(table.names, 8)}."

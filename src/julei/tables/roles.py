@@ -24,6 +24,10 @@ _ID_NAME = re.compile(
 )
 # Names that a measure can have too, so they only count where every value differs.
 _LABEL_NAME = re.compile(rf" (no|nr|code|key)$|^(no|nr|code|key|index|obs|{_THINGS}|unnamed 0|)$|name$|[号名称]$")
+# Measures that run without gaps in a table of frequencies.
+_MEASURE_NAME = re.compile(
+    r"\b(age|score|marks?|points|value|height|weight|size|count|days|hours|years)\b|年龄|分数|成绩"
+)
 
 
 def find_role(table: Table, finding: Finding) -> tuple[Role, str]:
@@ -58,6 +62,7 @@ def _role_of_numbers(table: Table, finding: Finding) -> tuple[Role, str]:
     is_unnamed_first = name == default_name(0) and (table.has_header or len(table.names) > 2 < table.n_rows / 2)
     is_run = table.n_rows <= span <= 1.5 * table.n_rows and (table.n_rows >= 20 or is_unnamed_first)
     is_label = _LABEL_NAME.search(words) or (is_unnamed_first and table.has_header)
+    is_run &= not _MEASURE_NAME.search(words)
     if not (is_named or is_run or is_label) or (values % 1 > 0).any():
         return "input", ""
     if not finding.n_missing and table.values[name].n_unique() == table.n_rows:

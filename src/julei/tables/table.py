@@ -28,6 +28,8 @@ class Table:
     notes: list[str] = field(default_factory=list)
     is_array: bool = False
     """Bare arrays hold measures only, so none of their numbers is taken for an identifier or a code."""
+    first_position: int = 1
+    """The number of the first column. Where pandas has numbered the columns, its numbers hold."""
     index: str | None = None
     """The column that holds a pandas frame's row labels."""
     decimal: str | None = None

@@ -64,4 +64,4 @@ def _is_chasm(left: Array, right: Array, tries: int) -> bool:
     if gap <= max(0.4, (3 if few else 0.75) * max(np.ptp(left), np.ptp(right))):
         return False
     chance = tries * n * (1 - gap / (right.max() - left.min())) ** (n - 2)
-    return bool(chance < (_CHANCE**3 if few and n > 6 else _CHANCE))
+    return bool(chance < (_CHANCE if not few else _CHANCE**3 if n > 6 else 2 * _CHANCE))

@@ -18,7 +18,6 @@ from julei.spaces.space import STRIP, Space, fill, new_strip, take
 
 _BAND = 512
 _TASKS = 16
-_FEWEST_SAMPLED = 30
 
 
 class _Sorted(NamedTuple):
@@ -60,17 +59,6 @@ def silhouettes(space: Space, labels: Array, weights: Array | None = None, repea
 def mean_width(widths: Array, weights: Array | None = None) -> float:
     counted = ~np.isnan(widths)
     return float(np.average(widths[counted], weights=None if weights is None else weights[counted]))
-
-
-def stratified(labels: Array, weights: Array, size: int, draws: Array) -> tuple[Array, Array]:
-    """About `size` rows and their weights, with enough from every cluster, however small."""
-    shifted = labels + 1
-    chances = np.maximum(
-        weights * (size / weights.sum()),
-        weights * (_FEWEST_SAMPLED / np.maximum(np.bincount(shifted, weights), 1e-300))[shifted],
-    )
-    picked = np.flatnonzero(draws < chances)
-    return picked, weights[picked] / np.minimum(chances[picked], 1.0)
 
 
 def _finish_band(space: Space, rows: _Sorted, first: int) -> Array:

@@ -8,7 +8,7 @@ gives all their differences, held in registers. Nothing here names an instructio
 from julei.engine.simd.arithmetic import as_floats, as_integers, fma, maximum, minimum, sqrt, where
 from julei.engine.simd.functions import exp2, log2, polynomial
 from julei.engine.simd.memory import gather, load, load_rows, prefetch, spread, spread_rows, store, zeros
-from julei.engine.simd.shuffles import anywhere, lowest_bit, pack, total, transposed, two_least
+from julei.engine.simd.shuffles import anywhere, least, lowest_bit, pack, total, transposed, two_least
 from julei.engine.simd.tile import REGISTERS, VECTOR_BYTES, Tile, lanes
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "fma",
     "gather",
     "lanes",
+    "least",
     "load",
     "load_rows",
     "log2",

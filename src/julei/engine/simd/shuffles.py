@@ -96,3 +96,15 @@ def anywhere(_: Any, truths: Any) -> Any:
         return call(builder, "vector.reduce.or", ir.IntType(1), either)
 
     return types.boolean(truths), generate
+
+
+@primitive
+def least(_: Any, tile: Any) -> Any:
+    """The smallest value in any lane. None may be NaN."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        vectors = tile.split(builder, values[0])
+        vector = functools.reduce(lambda a, b: call(builder, "minnum", a.type, a, b, flags=("nnan", "nsz")), vectors)
+        return call(builder, "vector.reduce.fmin", vector.type.element, vector, flags=("nnan", "nsz"))
+
+    return tile.dtype(tile), generate

@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from julei.engine.arrays import Array, frozen
+from julei.engine.arrays import Array
 from julei.engine.blocks import Memory, all_weights
-from julei.engine.jit import kernel
 from julei.methods.kmeans.seeding import kmeans_plus_plus
+from julei.search.duplicates import distinct_rows
 from julei.search.nearest import nearest
 from julei.search.screen import Screened, screen
 
@@ -46,30 +46,5 @@ def folded(rows: Sample) -> Sample:
     """Identical dense rows as one row with their summed weight; the same object if there are few."""
     if not isinstance(rows.rows, np.ndarray):
         return rows
-    n = len(rows.weights)
-    firsts, weights = np.empty(n, np.int64), np.empty(n)
-    table = np.zeros(4 << n.bit_length(), np.int32)
-    count = _fold(frozen(rows.rows).view(np.uint32), frozen(rows.weights), table, firsts, weights)
-    return rows if count > 0.9 * n else Sample(rows.rows[firsts[:count]], weights[:count])
-
-
-@kernel
-def _fold(words: Array, weights: Array, table: Array, firsts: Array, sums: Array) -> int:
-    count, mask = 0, np.uint64(len(table) - 1)
-    for i in range(len(words)):
-        code = np.uint64(0)
-        for word in words[i]:
-            code = (code ^ word ^ code >> np.uint64(29)) * np.uint64(0x9E3779B97F4A7C15)
-        slot = code >> np.uint64(32) & mask
-        while table[slot]:
-            differs = 0
-            for j in range(words.shape[1]):
-                differs |= words[i, j] ^ words[firsts[table[slot] - 1], j]
-            if not differs:
-                break
-            slot = slot + np.uint64(1) & mask
-        if not table[slot]:
-            firsts[count], sums[count], table[slot] = i, 0.0, count + 1
-            count += 1
-        sums[table[slot] - 1] += weights[i]
-    return count
+    firsts, kinds = distinct_rows(rows.rows)
+    return rows if len(firsts) > 0.9 * len(kinds) else Sample(rows.rows[firsts], np.bincount(kinds, rows.weights))

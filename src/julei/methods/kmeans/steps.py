@@ -143,7 +143,9 @@ def find_means(run: Run, totals: Array) -> int:
         weight = totals[cluster, WEIGHT]
         length = 0.0
         for j in range(d):  # rounding once, in the division, keeps the ties of whole numbers exact
-            means[cluster, j] = (centres.origin[j] * weight + totals[cluster, j]) / weight
+            origin, offset = centres.origin[j], totals[cluster, j]
+            far = abs(offset) < 1e-4 * abs(origin * weight)  # there the product itself would round the most
+            means[cluster, j] = origin + offset / weight if far else (origin * weight + offset) / weight
             length += means[cluster, j] ** 2
         filled = weight > 1e-7 * totals[cluster, GROSS]
         drained += not filled

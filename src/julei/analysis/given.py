@@ -1,0 +1,40 @@
+"""A matrix of distances or correlations as the input of the main job."""
+
+import numpy as np
+
+from julei.analysis.problem import Problem
+from julei.errors import InputError
+from julei.spaces.given import Objects
+from julei.spaces.measure import Measure
+from julei.tables.columns import Column
+from julei.tables.features import Coding
+from julei.tables.matrix import Matrix
+from julei.tables.plan import Choosing, Plan, Reading
+from julei.tables.prepare import GIVEN, Preparation
+from julei.tables.table import Table, unique_names
+
+
+def matrix_problem(
+    table: Table, matrix: Matrix, metric: str | None, choosing: Choosing, seed: int
+) -> tuple[Plan, Problem]:
+    """The model's inputs are the objects: a new one comes as a row of its distances to them."""
+    if unusable := [
+        name for name, value in choosing.items() if value is not None and name not in {*Reading.__annotations__, "id"}
+    ]:
+        raise InputError(
+            f"{table.name} is a {matrix.kind} matrix, so --{unusable[0]} does not apply; or say --no-distances."
+        )
+    name, n = matrix.metric(metric, usual="1-r2"), len(matrix.labels)
+    distances = matrix.distances(name)
+    names = unique_names(matrix.labels, []) if table.has_header or len(table.names) < n else table.names[-n:]
+    kind = GIVEN if name == "given" else f"{GIVEN} {name}"
+    preparation = Preparation([Coding(Column(label, "numeric")) for label in names], "none", kind, Measure("euclidean"))
+    labelled = not table.values[:, 0].dtype.is_numeric() and table.names[0] not in names
+    columns = [Column(table.names[0], "text", "id", "the objects' names")] * labelled
+    columns += [Column(column, "numeric") for column in table.names[labelled:]]
+    # Keys that no order of summing can change, so that shuffling the objects leaves ties alone.
+    order = np.lexsort([np.array(matrix.labels), np.median(distances, axis=1), distances.max(axis=1)])
+    objects = Objects(distances.take(order, axis=0).take(order, axis=1), None)
+    return Plan(table, columns, [*table.notes, matrix.note], matrix.labels), Problem(
+        objects, None, order, preparation, seed
+    )

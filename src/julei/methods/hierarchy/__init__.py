@@ -1,0 +1,1 @@
+"""Hierarchies: the linkages, DIANA and Genie, and the tree that they all return."""

@@ -1,0 +1,50 @@
+"""The linkages, as Lance and Williams's update of the distance from x to the union of a and b."""
+
+from typing import NamedTuple
+
+from julei.engine.jit import part
+
+SINGLE, COMPLETE, AVERAGE, WEIGHTED, WARD, CENTROID, MEDIAN = range(7)
+
+
+class Linkage(NamedTuple):
+    rule: int
+    squared: bool  # the update acts on squared distances, and heights are their roots
+
+    @property
+    def reducible(self) -> bool:
+        """A union is never nearer than the nearer of its parts, so heights never fall."""
+        return self.rule <= WARD
+
+
+LINKAGES = {
+    "single": Linkage(SINGLE, False),
+    "complete": Linkage(COMPLETE, False),
+    "average": Linkage(AVERAGE, False),
+    "weighted": Linkage(WEIGHTED, False),
+    "centroid": Linkage(CENTROID, True),
+    "median": Linkage(MEDIAN, True),
+    "ward": Linkage(WARD, True),
+    "ward.D": Linkage(WARD, False),
+    "centroid.D": Linkage(CENTROID, False),
+}
+
+
+@part()
+def share_of(rule: int, a: float, b: float) -> float:
+    """The part that the cluster of size b has in a union with that of size a."""
+    return 0.5 if rule in (WEIGHTED, MEDIAN) else b / (a + b)
+
+
+@part()
+def updated(rule: int, to_a: float, to_b: float, x: float, merge: tuple[float, float, float, float]) -> float:
+    """`x` is a size. `merge` holds the sizes of a and b, their distance, and `share_of` them."""
+    a, b, between, share = merge
+    if rule == SINGLE:
+        return min(to_a, to_b)
+    if rule == COMPLETE:
+        return max(to_a, to_b)
+    if rule == WARD:
+        return ((a + x) * to_a + (b + x) * to_b - x * between) / (a + b + x)
+    mean = to_a + share * (to_b - to_a)
+    return mean if rule <= WEIGHTED else mean - share * (1 - share) * between

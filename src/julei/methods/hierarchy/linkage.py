@@ -1,0 +1,100 @@
+"""From objects and the name of a method to a tree, by the algorithm that suits them."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from julei.engine.arrays import Array
+from julei.errors import InputError
+from julei.methods.hierarchy.centres import merge_centres
+from julei.methods.hierarchy.chain import merge_rows
+from julei.methods.hierarchy.diana import diana
+from julei.methods.hierarchy.formulas import LINKAGES, WARD
+from julei.methods.hierarchy.genie import genie
+from julei.methods.hierarchy.graph import merge_along
+from julei.methods.hierarchy.tree import to_matrix
+from julei.search.duplicates import distinct_rows
+from julei.search.spanning import euclidean_tree, spanning_tree
+from julei.search.sweeps import Edges
+from julei.spaces.given import Objects
+
+TREES = (*LINKAGES, "genie", "diana")
+_ALIASES = {"ward.d2": "ward", "mcquitty": "weighted"} | {name.casefold(): name for name in TREES}
+
+
+def tree_method(name: Any) -> str:
+    if not isinstance(name, str) or name.casefold() not in _ALIASES:
+        raise InputError(f"There is no linkage {name!r}. The linkages are {', '.join(TREES)}.")
+    return _ALIASES[name.casefold()]
+
+
+def build_tree(
+    objects: Objects,
+    method: str,
+    sizes: Array | None = None,
+    gini: float = 0.3,
+    connectivity: tuple[Array, Array] | None = None,
+) -> Array:
+    """SciPy's matrix. A size counts as that many identical rows; in a matrix, it only weights the updates."""
+    n = objects.n
+    if n < 2:
+        raise InputError(f"A tree needs at least 2 rows, and there is {n} sample.")
+    sizes = np.ones(n) if sizes is None else sizes
+    if connectivity is not None:
+        return to_matrix(_constrained(objects, method, sizes, connectivity))
+    if method in ("single", "genie"):
+        edges = _spanning(objects)
+        return to_matrix(genie(edges, sizes, gini) if method == "genie" else edges)
+    firsts, kinds = distinct_rows(objects.rows) if objects.measure else (np.arange(n), np.arange(n))
+    if len(firsts) == n:
+        return to_matrix(_merges(objects, method, sizes))
+    copies = np.flatnonzero(firsts[kinds] != np.arange(n))
+    parts = [Edges(firsts[kinds[copies]], copies, np.zeros(len(copies)))]
+    if len(firsts) > 1:
+        merges = _merges(objects.picked(firsts), method, np.bincount(kinds, sizes))
+        parts.append(Edges(firsts[merges.firsts], firsts[merges.seconds], merges.lengths))
+    return to_matrix(Edges(*map(np.concatenate, zip(*parts, strict=True))))
+
+
+def _spanning(objects: Objects) -> Edges:
+    if not objects.is_euclidean:
+        return spanning_tree(objects.space())
+    points, unit = _points(objects.rows, centred=False)
+    return _rooted(euclidean_tree(points), unit)
+
+
+def _merges(objects: Objects, method: str, sizes: Array) -> Edges:
+    if method == "diana":
+        return diana(objects.space(), sizes)
+    linkage = LINKAGES[method]
+    if not (linkage.squared and objects.is_euclidean):
+        return merge_rows(objects.space(), sizes, linkage, repeats=objects.measure is not None)
+    points, unit = _points(objects.rows, centred=True)
+    return _rooted(merge_centres(points, sizes, linkage.rule), unit)
+
+
+def _constrained(objects: Objects, method: str, sizes: Array, connectivity: tuple[Array, Array]) -> Edges:
+    linkage = LINKAGES.get(method)
+    if linkage is None or (linkage.rule >= WARD and not (linkage.squared and objects.is_euclidean)):
+        raise InputError(
+            "A connectivity graph goes with single, complete, average and weighted linkage, "
+            "and on Euclidean rows with ward, centroid and median."
+        )
+    if linkage.rule < WARD:
+        return merge_along(objects.space(), *connectivity, sizes, linkage.rule, None)
+    points, unit = _points(objects.rows, centred=True)
+    return _rooted(merge_along(objects.space(), *connectivity, sizes, linkage.rule, points), unit)
+
+
+def _points(rows: Array, centred: bool) -> tuple[Array, float]:
+    """In a unit at which no square overflows. Centres keep their digits if the origin is among the rows."""
+    points = np.asarray(rows, np.float64)
+    if centred:
+        points = points - np.clip(0, points.min(axis=0), points.max(axis=0))
+    unit = 2.0 ** math.frexp(max(points.max(), -points.min()))[1]
+    return points / unit, unit
+
+
+def _rooted(merges: Edges, unit: float) -> Edges:
+    return merges._replace(lengths=np.sqrt(merges.lengths) * unit)

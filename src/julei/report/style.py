@@ -1,0 +1,61 @@
+"""What all figures share."""
+
+import functools
+import io
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import matplotlib
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+# Okabe and Ito's palette, then three of Paul Tol's: all told apart with any common colour blindness.
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#332288", "#999933", "#882255", "#444444")
+_CHINESE_FONTS = (
+    "Noto Sans CJK SC",
+    "Noto Sans CJK JP",
+    "Source Han Sans SC",
+    "Microsoft YaHei",
+    "PingFang SC",
+    "Hiragino Sans GB",
+    "SimHei",
+    "WenQuanYi Micro Hei",
+)
+INK = "#555555"
+
+
+def colour(cluster: int) -> str:
+    return COLOURS[cluster % len(COLOURS)]
+
+
+@functools.cache
+def users_text() -> dict[str, Any]:
+    """How to draw a cell: never as mathematics, and with a font that has Chinese if one is installed."""
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    families = ["DejaVu Sans", *(name for name in _CHINESE_FONTS if name in installed), "sans-serif"]
+    return {"parse_math": False, "usetex": False, "fontfamily": families}
+
+
+def plain_axes(ax: Axes | None) -> Axes:
+    if ax is None:
+        from matplotlib import pyplot
+
+        ax = pyplot.subplots(layout="constrained")[1]
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def rendered(draw: Callable[..., object], height: float, format: str) -> bytes:
+    """In SVG, text stays text, which Matplotlib escapes and the browser draws in its own fonts."""
+    picture, is_svg = io.BytesIO(), format == "svg"
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": draw.__name__}), warnings.catch_warnings():
+        if is_svg:
+            warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        figure = Figure(figsize=(7.5, height), dpi=200, layout="constrained")
+        draw(ax=figure.add_subplot())
+        figure.savefig(
+            picture, format=format, metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]) if is_svg else None
+        )
+    return picture.getvalue()

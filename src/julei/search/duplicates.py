@@ -1,0 +1,35 @@
+"""Finding identical rows by hashing."""
+
+import numpy as np
+
+from julei.engine.arrays import Array, frozen
+from julei.engine.jit import kernel
+
+
+def distinct_rows(rows: Array) -> tuple[Array, Array]:
+    """Where each distinct row first stands, and for every row, which of those it equals bit for bit."""
+    n = len(rows)
+    firsts, kinds, table = np.empty(n, np.int64), np.empty(n, np.int64), np.zeros(2 << n.bit_length(), np.int32)
+    return firsts[: _number_rows(frozen(rows).view(np.uint32), table, firsts, kinds)], kinds
+
+
+@kernel
+def _number_rows(words: Array, table: Array, firsts: Array, kinds: Array) -> int:
+    count, mask = 0, np.uint64(len(table) - 1)
+    for i in range(len(words)):
+        code = np.uint64(0)
+        for j in range(words.shape[1]):
+            code = (code ^ words[i, j] ^ code >> np.uint64(29)) * np.uint64(0x9E3779B97F4A7C15)
+        slot = code >> np.uint64(32) & mask
+        while table[slot]:
+            differs = 0
+            for j in range(words.shape[1]):
+                differs |= words[i, j] ^ words[firsts[table[slot] - 1], j]
+            if not differs:
+                break
+            slot = slot + np.uint64(1) & mask
+        if not table[slot]:
+            firsts[count], table[slot] = i, count + 1
+            count += 1
+        kinds[i] = table[slot] - 1
+    return count

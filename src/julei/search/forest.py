@@ -1,0 +1,40 @@
+"""Union-find: `parents[i]` leads to the root that stands for i's set."""
+
+import numpy as np
+
+from julei.engine.arrays import Array
+from julei.engine.jit import kernel, part
+
+
+@part()
+def find(parents: Array, i: int) -> int:
+    at = np.uint64(i)
+    while np.uint64(parents[at]) != at:
+        parents[at] = parents[np.uint64(parents[at])]
+        at = np.uint64(parents[at])
+    return int(np.int64(at))
+
+
+@kernel
+def join_all(parents: Array, firsts: Array, seconds: Array, joined: Array) -> None:
+    """Join each pair in turn under the lower root, and mark those that were not yet in one set."""
+    for edge in range(len(firsts)):
+        a, b = find(parents, firsts[edge]), find(parents, seconds[edge])
+        parents[max(a, b)], joined[edge] = min(a, b), a != b
+
+
+@kernel
+def number_sets(parents: Array, numbers: Array) -> int:
+    """Number the sets of `join_all` in the order of their first members, and return how many there are."""
+    count = 0
+    for i in range(len(parents)):
+        numbers[i] = count if parents[i] == i else numbers[np.uint64(parents[i])]
+        count += parents[i] == i
+    return count
+
+
+def components(n: int, firsts: Array, seconds: Array) -> tuple[Array, int, Array]:
+    """Each vertex's component, how many there are, and which edges make a spanning forest."""
+    parents, numbers, joined = np.arange(n), np.empty(n, np.int64), np.empty(len(firsts), np.bool_)
+    join_all(parents, np.array(firsts, np.int64), np.array(seconds, np.int64), joined)
+    return numbers, number_sets(parents, numbers), joined

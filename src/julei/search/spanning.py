@@ -1,0 +1,124 @@
+"""The minimum spanning tree, by Borůvka's rounds: every component takes its shortest link out.
+
+Few columns use the k-d tree. Many columns, other spaces, and rounds in which the tree stops pruning
+use sweeps over all pairs. Ties need no rule: a cycle of links can only be of one length, and the
+union-find drops one of them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from julei.engine.arrays import Array
+from julei.engine.jit import kernel, scratch
+from julei.engine.threads import parallel_map
+from julei.search.descent import cheapest
+from julei.search.forest import components
+from julei.search.kdtree import GROUP, LEAF, KdTree, build, read_point, set_line
+from julei.search.neighbours import MOST_TREE_COLUMNS
+from julei.search.sweeps import MOST_TABLED, Edges, shortest_links
+from julei.spaces.space import Space, euclidean
+
+_REMEMBERED = 256
+_SWEEP_ADVANTAGE = 6  # n² over this many points in leaves cost as much as a sweep
+
+
+class _Round(NamedTuple):
+    """All by place in the tree."""
+
+    groups: Array
+    partners: Array  # the nearest point of another component, or −1 if it is not known
+    squares: Array  # the squared distance to it, or a lower bound
+    bounds: Array  # for each component, the shortest link known
+    holders: Array  # and the point that it starts from
+
+
+def spanning_tree(space: Space) -> Edges:
+    """In any space. The edges come shortest first."""
+    return _finish(space, np.arange(space.n), space.n, [])
+
+
+def euclidean_tree(points: Array) -> Edges:
+    """Of points whose squared distances do not overflow. The lengths are squared."""
+    n = len(points)
+    order, groups, count, found = np.arange(n), np.arange(n), n, list[Edges]()
+    if points.shape[1] <= MOST_TREE_COLUMNS:
+        tree = build(points)
+        order, partners, squares = tree.order, np.full(n, -1), np.zeros(n)
+        while count > 1 and (
+            links := _links_by_tree(
+                tree, _Round(groups, partners, squares, np.full(count, np.inf), np.zeros(count, np.int64))
+            )
+        ):
+            groups, count = _contract(groups, count, links, found)
+    space = euclidean([points[order]])[0]._replace(root=False) if count > 1 else None
+    edges = _finish(space, groups, count, found)
+    return Edges(order[edges.firsts], order[edges.seconds], edges.lengths)
+
+
+def _finish(space: Space | None, groups: Array, count: int, found: list[Edges]) -> Edges:
+    while space and count > 1:
+        every_pair = count <= MOST_TABLED and count**2 <= 32 * space.n
+        groups, count = _contract(groups, count, shortest_links(space, groups, count, every_pair), found)
+    edges = Edges(*map(np.concatenate, zip(*found, strict=True)))
+    order = np.argsort(edges.lengths)
+    if (edges.lengths[order[1:]] == edges.lengths[order[:-1]]).any():  # only then does the sort need to be stable
+        order = np.argsort(edges.lengths, kind="stable")
+    return edges.picked(order)
+
+
+def _contract(groups: Array, count: int, links: Edges, found: list[Edges]) -> tuple[Array, int]:
+    numbers, count, joined = components(count, groups[links.firsts], groups[links.seconds])
+    found.append(links.picked(joined))
+    return numbers[groups], count
+
+
+def _links_by_tree(tree: KdTree, state: _Round) -> Edges | None:
+    n = len(state.groups)
+    set_line(tree, GROUP, state.groups)
+    _offer_known(state)
+    size = max(256, min(n // 64, 4096))
+    starts = range(0, n, size)
+
+    def search(start: int) -> int:
+        return _search(tree, state, start, min(start + size, n), np.empty(tree.leaves.shape[1]))
+
+    trial = starts[len(starts) // 32 :: 16]
+    if n > 1024 and sum(parallel_map(search, trial)) * LEAF * len(starts) / len(trial) > n * n / _SWEEP_ADVANTAGE:
+        return None
+    parallel_map(search, starts)
+    _offer_known(state)
+    return Edges(state.holders, state.partners[state.holders], state.bounds)
+
+
+@kernel
+def _offer_known(state: _Round) -> None:
+    """A partner that is still outside is still the nearest, and bounds its component's link."""
+    for place in range(len(state.groups)):
+        partner, group = state.partners[place], np.uint64(state.groups[place])
+        if partner < 0:
+            continue
+        if state.groups[np.uint64(partner)] == state.groups[place]:
+            state.partners[place] = -1
+        elif state.squares[place] < state.bounds[group]:
+            state.bounds[group], state.holders[group] = state.squares[place], place
+
+
+@kernel
+def _search(tree: KdTree, state: _Round, start: int, stop: int, query: Array) -> int:
+    """What a task learns of a component's bound stays in the task, so that threads cannot change the result."""
+    remembered, bounds, total = scratch(_REMEMBERED, np.int64), scratch(_REMEMBERED, np.float64), 0
+    for slot in range(_REMEMBERED):
+        remembered[slot] = -1
+    for place in range(np.uint64(start), np.uint64(stop)):
+        group = state.groups[place]
+        slot = group & (_REMEMBERED - 1)
+        if remembered[slot] != group:
+            remembered[slot], bounds[slot] = group, state.bounds[np.uint64(group)]
+        if state.partners[place] < 0 and state.squares[place] < bounds[slot]:
+            read_point(tree, np.int64(place), query)
+            square, partner, scanned = cheapest(tree, query, np.int64(place) // LEAF, bounds[slot], np.inf)
+            state.squares[place], state.partners[place], total = square, partner, total + scanned
+        if state.partners[place] >= 0:
+            bounds[slot] = min(bounds[slot], state.squares[place])
+    return total

@@ -1,0 +1,39 @@
+"""Stand-ins for the rows, on which indices are measured."""
+
+import numpy as np
+
+from julei.engine.arrays import Array
+
+_FEWEST_SAMPLED = 30
+
+
+def stratified(labels: Array, weights: Array, size: int, draws: Array) -> tuple[Array, Array]:
+    """About `size` rows and their weights, with enough from every cluster, however small, if there is room."""
+    masses = np.maximum(np.bincount(labels, weights), 1e-200)
+    fewest = min(_FEWEST_SAMPLED, size / len(masses))
+    chances = weights * np.maximum(size / masses.sum(), fewest / masses)[labels]
+    picked = np.flatnonzero(draws < chances)
+    return picked, weights[picked] / np.minimum(chances[picked], 1.0)
+
+
+def repeated(weights: Array, most: int) -> Array:
+    """Rows in proportion to their weights, each as often as it counts, or evenly thinned to `most`."""
+    running = np.cumsum(weights)
+    size = int(min(most, max(running[-1], np.count_nonzero(weights))))
+    return np.searchsorted(running, (np.arange(size) + 0.5) * (running[-1] / size))
+
+
+def blurred(points: Array, random: np.random.Generator) -> Array:
+    """Columns of counts, grades or categories, spread over the cells of their grid.
+
+    The empty space between whole numbers is no gap between groups. A wider gap than the usual stays.
+    """
+    points = np.array(points, np.float64)
+    for column in points.T:
+        values, which = np.unique(column, return_inverse=True)
+        if (1 if points.shape[1] > 1 else 2) < len(values) <= len(column) / 3:
+            steps = np.diff(values)
+            halves = np.minimum(steps, 3 * np.quantile(steps, 0.5, method="lower")) / 2
+            below, above = np.append(halves[0], halves)[which], np.append(halves, halves[-1])[which]
+            column += random.random(len(column)) * (below + above) - below
+    return points
