@@ -7,22 +7,24 @@ inverse sizes of ½ it is the squared distance itself.
 import numpy as np
 
 from julei.engine.arrays import Array
-from julei.engine.jit import keep_apart, part, scratch
+from julei.engine.jit import part, scratch
 from julei.engine.simd import fma, least, load, lowest_bit, maximum, minimum, pack, store, where, zeros
 from julei.search.kdtree import FAN, FAN_VECTORS, LEAF, LEAF_VECTORS, KdTree
 
 _STACK = 10 * FAN
 
 
-@part(inline=False)
-def cheapest(tree: KdTree, query: Array, home: int, bound: float, limit: float) -> tuple[float, int, int]:
+@part()
+def cheapest(
+    tree: KdTree, query: Array, home: int, bound: float, limit: float, settled: bool
+) -> tuple[float, int, int]:
     """The cost and place of the cheapest point under `bound`, and how many leaves were scanned.
 
     `query` holds coordinates, an inverse size and a group; groups from `limit` up are passed over. The
     leaf `home`, unless it is −1, is tried first. If there is no such point, the place is −1, and with
-    inverse sizes of ½ the cost is a lower bound on every point's.
+    inverse sizes of ½ the cost is a lower bound on every point's. A `settled` tree has such sizes and
+    no moved points, so the search can stay within the first box that holds its whole radius.
     """
-    keep_apart()
     d, leaves = len(query) - 2, len(tree.leaves)
     inverse, group = query[d], query[d + 1]
     waiting, floors, costs = scratch(_STACK, np.int64), scratch(_STACK, np.float64), scratch(FAN, np.float64)
@@ -48,6 +50,9 @@ def cheapest(tree: KdTree, query: Array, home: int, bound: float, limit: float) 
                 if least(found) < best:
                     best = least(found)
                     place = child * LEAF + lowest_bit(pack(found <= best))
+            if settled and child == home:
+                waiting[0], margin = _enclosing(tree, query, home, best)
+                beyond_leaves = minimum(beyond_leaves, margin)
             continue
         node, distances = child - leaves, zeros(costs, 1, FAN_VECTORS)
         for line in range(d):
@@ -70,3 +75,17 @@ def cheapest(tree: KdTree, query: Array, home: int, bound: float, limit: float) 
                 waiting[top], waiting[under] = waiting[under], waiting[top]
                 floors[top], floors[under] = floors[under], floors[top]
     return best if place >= 0 else min(least(beyond_leaves), least(beyond_boxes)), place, scanned
+
+
+@part()
+def _enclosing(tree: KdTree, query: Array, child: int, square: float) -> tuple[int, float]:
+    """The lowest leaf or node whose box holds the ball about `query`, and the squared distance to its sides."""
+    while child < len(tree.parents):
+        node = np.uint64(tree.parents[np.uint64(child)])
+        lane, margin = np.uint64(child - tree.children[node]), np.inf
+        for line in range(len(query) - 2):
+            margin = min(margin, query[line] - tree.lows[node, line, lane], tree.highs[node, line, lane] - query[line])
+        if margin * margin >= square:
+            return child, margin * margin
+        child = len(tree.leaves) + np.int64(node)
+    return child, np.inf

@@ -36,5 +36,5 @@ def number_sets(parents: Array, numbers: Array) -> int:
 def components(n: int, firsts: Array, seconds: Array) -> tuple[Array, int, Array]:
     """Each vertex's component, how many there are, and which edges make a spanning forest."""
     parents, numbers, joined = np.arange(n), np.empty(n, np.int64), np.empty(len(firsts), np.bool_)
-    join_all(parents, np.array(firsts, np.int64), np.array(seconds, np.int64), joined)
+    join_all(parents, firsts, seconds, joined)
     return numbers, number_sets(parents, numbers), joined

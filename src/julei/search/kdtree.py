@@ -9,7 +9,7 @@ import numpy as np
 
 from julei.engine.arrays import Array, aligned, frozen
 from julei.engine.jit import kernel, part, scratch
-from julei.engine.simd import VECTOR_BYTES, Tile, least, load, minimum
+from julei.engine.simd import VECTOR_BYTES, Tile, least, load, minimum, prefetch
 from julei.engine.threads import parallel_map
 
 LEAF, FAN = 32, 16
@@ -33,9 +33,9 @@ class KdTree(NamedTuple):
 def build(points: Array, inverses: Array | float = 0.5, groups: Array | None = None) -> KdTree:
     """By default, each point is a group of its own."""
     n, d = points.shape
-    order, count = _ordered(frozen(points)), -(-n // LEAF)
+    order, count = spatial_order(points), -(-n // LEAF)
     leaves = aligned((count, d + 2, LEAF), np.float64)
-    _fill_leaves(frozen(points), order, leaves)
+    parallel_map(lambda i: _fill_leaves(frozen(points), order[i * LEAF :], leaves[i : i + 2048]), range(0, count, 2048))
     children, first = [], 0
     while first == 0 or count > 1:
         children.append(np.arange(first, first + count, FAN))
@@ -59,8 +59,9 @@ def set_line(tree: KdTree, line: int, values: Array) -> None:
     _fit_boxes(tree, line, line + 1)
 
 
-def _ordered(points: Array) -> Array:
-    n = len(points)
+def spatial_order(points: Array) -> Array:
+    """An order in which near points mostly stand together."""
+    points, n = frozen(points, np.float64), len(points)
     order, keys, spans = np.arange(n), np.empty(n), [(0, n)]
     while spans:
         middles = parallel_map(lambda span: _split(points, order, keys, *span, _SHARED), spans)
@@ -140,6 +141,7 @@ def _partition(keys: Array, order: Array, low: int, high: int, pivot: float) -> 
 @kernel
 def _fill_leaves(points: Array, order: Array, leaves: Array) -> None:
     for place in range(len(leaves) * LEAF):
+        prefetch(points, (order[min(place + 16, len(order) - 1)], 0))
         for line in range(points.shape[1] if place < len(order) else leaves.shape[1]):
             leaves[place // LEAF, line, place % LEAF] = points[order[place], line] if place < len(order) else np.nan
 

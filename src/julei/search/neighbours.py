@@ -71,7 +71,7 @@ def _search(
 ) -> int:
     total = 0
     for i in range(start, stop, step):
-        costs[i], places[i], scanned = cheapest(tree, queries[i], homes[i], np.inf, np.inf)
+        costs[i], places[i], scanned = cheapest(tree, queries[i], homes[i], np.inf, np.inf, False)
         total += scanned
     return total
 

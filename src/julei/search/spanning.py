@@ -20,6 +20,7 @@ from julei.search.sweeps import MOST_TABLED, Edges, shortest_links
 from julei.spaces.space import Space, euclidean
 
 _REMEMBERED = 256
+_FEW_LINES = 6  # with four columns or fewer, the tree always prunes
 _SWEEP_ADVANTAGE = 6  # n² over this many points in leaves cost as much as a sweep
 
 
@@ -35,7 +36,7 @@ class _Round(NamedTuple):
 
 def spanning_tree(space: Space) -> Edges:
     """In any space. The edges come shortest first."""
-    return _finish(space, np.arange(space.n), space.n, [])
+    return _sorted(_by_sweeps(space, np.arange(space.n), space.n))
 
 
 def euclidean_tree(points: Array) -> Edges:
@@ -51,40 +52,47 @@ def euclidean_tree(points: Array) -> Edges:
             )
         ):
             groups, count = _contract(groups, count, links, found)
-    space = euclidean([points[order]])[0]._replace(root=False) if count > 1 else None
-    edges = _finish(space, groups, count, found)
-    return Edges(order[edges.firsts], order[edges.seconds], edges.lengths)
+    if count > 1:
+        found += _by_sweeps(euclidean([points[order]])[0]._replace(root=False), groups, count)
+    return _sorted([edges.renamed(order) for edges in found])
 
 
-def _finish(space: Space | None, groups: Array, count: int, found: list[Edges]) -> Edges:
-    while space and count > 1:
+def _by_sweeps(space: Space, groups: Array, count: int) -> list[Edges]:
+    found: list[Edges] = []
+    while count > 1:
         every_pair = count <= MOST_TABLED and count**2 <= 32 * space.n
         groups, count = _contract(groups, count, shortest_links(space, groups, count, every_pair), found)
-    edges = Edges(*map(np.concatenate, zip(*found, strict=True)))
-    order = np.argsort(edges.lengths)
-    if (edges.lengths[order[1:]] == edges.lengths[order[:-1]]).any():  # only then does the sort need to be stable
-        order = np.argsort(edges.lengths, kind="stable")
-    return edges.picked(order)
+    return found
+
+
+def _sorted(found: list[Edges]) -> Edges:
+    firsts, seconds, lengths = map(np.concatenate, zip(*found, strict=True))
+    order = np.argsort(lengths)  # not stable, but the same for the same edges
+    return Edges(firsts, seconds, lengths).picked(order)
 
 
 def _contract(groups: Array, count: int, links: Edges, found: list[Edges]) -> tuple[Array, int]:
-    numbers, count, joined = components(count, groups[links.firsts], groups[links.seconds])
-    found.append(links.picked(joined))
-    return numbers[groups], count
+    numbers, count, joined = components(count, groups.take(links.firsts), groups.take(links.seconds))
+    found.append(links.picked(np.flatnonzero(joined)))
+    return numbers.take(groups), count
 
 
 def _links_by_tree(tree: KdTree, state: _Round) -> Edges | None:
     n = len(state.groups)
     set_line(tree, GROUP, state.groups)
     _offer_known(state)
-    size = max(256, min(n // 64, 4096))
+    size = max(1024 if n <= 1024 else 256, min(n // 64, 4096))
     starts = range(0, n, size)
 
     def search(start: int) -> int:
         return _search(tree, state, start, min(start + size, n), np.empty(tree.leaves.shape[1]))
 
     trial = starts[len(starts) // 32 :: 16]
-    if n > 1024 and sum(parallel_map(search, trial)) * LEAF * len(starts) / len(trial) > n * n / _SWEEP_ADVANTAGE:
+    if (
+        n > 1024
+        and tree.leaves.shape[1] > _FEW_LINES
+        and sum(parallel_map(search, trial)) * LEAF * len(starts) / len(trial) > n * n / _SWEEP_ADVANTAGE
+    ):
         return None
     parallel_map(search, starts)
     _offer_known(state)
@@ -117,7 +125,7 @@ def _search(tree: KdTree, state: _Round, start: int, stop: int, query: Array) ->
             remembered[slot], bounds[slot] = group, state.bounds[np.uint64(group)]
         if state.partners[place] < 0 and state.squares[place] < bounds[slot]:
             read_point(tree, np.int64(place), query)
-            square, partner, scanned = cheapest(tree, query, np.int64(place) // LEAF, bounds[slot], np.inf)
+            square, partner, scanned = cheapest(tree, query, np.int64(place) // LEAF, bounds[slot], np.inf, True)
             state.squares[place], state.partners[place], total = square, partner, total + scanned
         if state.partners[place] >= 0:
             bounds[slot] = min(bounds[slot], state.squares[place])

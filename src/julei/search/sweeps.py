@@ -5,11 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from julei.engine.arrays import Array
-from julei.engine.jit import kernel, part
+from julei.engine.jit import kernel, part, scratch
+from julei.engine.simd import lanes, load, lowest_bit, maximum, pack
 from julei.engine.threads import parallel_map
 from julei.spaces.formulas import HEIGHT
 from julei.spaces.pairwise import row_spans
-from julei.spaces.space import Space, fill, new_strip
+from julei.spaces.space import STRIP, Precomputed, Space, fill, new_strip, take
 
 MOST_TABLED = 1024  # groups whose every pair can be given a link
 _SHARES = 8  # each has its own record of the best links, so that threads never meet
@@ -21,11 +22,23 @@ class Edges(NamedTuple):
     lengths: Array
 
     def picked(self, which: Array) -> "Edges":
-        return Edges(self.firsts[which], self.seconds[which], self.lengths[which])
+        if len(which) > 1 << 17:
+            return Edges(*parallel_map(lambda field: field.take(which), self))
+        return Edges(*(field.take(which) for field in self))
+
+    def renamed(self, names: Array) -> "Edges":
+        return Edges(names.take(self.firsts), names.take(self.seconds), self.lengths)
 
 
 def shortest_links(space: Space, groups: Array, count: int, every_pair: bool) -> Edges:
     """The shortest link out of each group or, with `every_pair`, between each two. Shortest first."""
+    if not isinstance(space, Precomputed):  # a group's rows then share their limits
+        order = np.argsort(groups, kind="stable")
+        return _links(take(space, order), groups[order], count, every_pair).renamed(order)
+    return _links(space, groups, count, every_pair)
+
+
+def _links(space: Space, groups: Array, count: int, every_pair: bool) -> Edges:
     spans = row_spans(space, space.n)
     shares, shape = min(_SHARES, len(spans)), (count, count if every_pair else 1)
     lengths, ends = np.full((shares, *shape), np.inf), np.zeros((shares, *shape, 2), np.uint32)
@@ -51,31 +64,34 @@ def shortest_links(space: Space, groups: Array, count: int, every_pair: bool) ->
 
 @kernel
 def _sweep(space: Space, span: tuple[int, int], groups: Array, strip: Array, lengths: Array, ends: Array) -> None:
-    (first, last), width = span, strip.shape[1]
+    """`limits` holds, for each column of a strip, a length that its group's links cannot be worse than."""
+    (first, last), width, tabled = span, strip.shape[1], lengths.shape[1] > 1
+    limits, step = scratch(STRIP, np.float64), 2 * lanes(strip)
     for start in range(first // width * width, space.n, width):
-        stop = min(start + width, space.n)
+        stop, limited = min(start + width, space.n), -1
         for row in range(first, min(last, stop), HEIGHT):
             fill(space, row, space, start, stop, strip)
             for i in range(row, min(row + HEIGHT, last)):
-                begin = max(start, i + 1)
-                line, others, own = strip[i - row, begin - start : stop - start], groups[begin:stop], groups[i]
-                if lengths.shape[1] > 1:
-                    known = lengths[own]
-                    for j in range(len(line)):
-                        if line[j] < known[others[j]]:
-                            known[others[j]] = line[j]
-                            ends[own, others[j], 0], ends[own, others[j], 1] = i, begin + j
-                else:
-                    _offer_line(line, i, begin, groups, lengths, ends)
+                own, begin = np.int64(groups[i]), max(0, i + 1 - start)
+                if limited < 0 or (tabled and limited != own):
+                    limited, others = own, groups[start:stop]
+                    for j in range(len(others)):
+                        limits[j] = lengths[own, others[j]] if tabled else lengths[others[j], 0]
+                mine = -1.0 if tabled else lengths[own, 0]
+                for at in range(begin // step * step, stop - start, step):
+                    bits = pack(load(strip, (i - row, at), 2) < maximum(load(limits, at, 2), mine))
+                    while bits:
+                        j = at + lowest_bit(bits)
+                        bits &= bits - 1
+                        if begin <= j < stop - start and groups[start + j] != own:
+                            other, length = np.int64(groups[start + j]), strip[i - row, j]
+                            a, b = (own, other) if tabled else (other, 0)
+                            limits[j] = _offer(lengths, ends, (a, b), length, (i, start + j))
+                            mine = mine if tabled else _offer(lengths, ends, (own, 0), length, (i, start + j))
 
 
 @part()
-def _offer_line(line: Array, i: int, begin: int, groups: Array, lengths: Array, ends: Array) -> None:
-    others, own = groups[begin:], groups[i]
-    mine = lengths[own, 0]
-    for j in range(len(line)):
-        if line[j] < max(mine, lengths[others[j], 0]) and others[j] != own:
-            for group in (own, others[j]):
-                if line[j] < lengths[group, 0]:
-                    lengths[group, 0], ends[group, 0, 0], ends[group, 0, 1] = line[j], i, begin + j
-            mine = lengths[own, 0]
+def _offer(lengths: Array, ends: Array, slot: tuple[int, int], length: float, link: tuple[int, int]) -> float:
+    if length < lengths[slot]:
+        lengths[slot], ends[slot[0], slot[1], 0], ends[slot[0], slot[1], 1] = length, link[0], link[1]
+    return lengths[slot]

@@ -73,14 +73,13 @@ def squared_euclidean(pair: Pair, trust: float) -> Tile:
     Their result is kept only where it is at least that share of the lengths, so few digits can cancel.
     """
     queries, query, others, other = pair
-    d = len(queries) - (trust > 0)
-    rough = least = zeros(queries, HEIGHT, WIDE)
-    if trust:
-        lengths = spread(queries, (d, query), HEIGHT) + load(others, (d, other), WIDE)
-        rough, least = fma(_wide_products(pair, d), -2.0, lengths), lengths * trust
-        if not anywhere(rough <= least):
-            return rough
-    return where(rough <= least, _wide_squares(pair, d), rough)
+    if not trust:
+        return _wide_squares(pair, len(queries))
+    d = len(queries) - 1
+    lengths = spread(queries, (d, query), HEIGHT) + load(others, (d, other), WIDE)
+    rough = fma(_wide_products(pair, d), -2.0, lengths)
+    close = rough <= lengths * trust
+    return where(close, _wide_squares(pair, d), rough) if anywhere(close) else rough
 
 
 @_folding

@@ -24,7 +24,7 @@ def condensed(space: Space) -> Array:
     n = space.n
     require(4 * n * (n - 1), f"The distances between {n:,} rows", _INSTEAD)
     out = np.empty(n * (n - 1) // 2)
-    _write_all(space, space, condensed_offsets(n), True, out)
+    write_all(space, space, condensed_offsets(n), True, out)
     return out
 
 
@@ -32,7 +32,7 @@ def rectangle(space: Space, other: Space, dtype: DTypeLike = np.float64) -> Arra
     """From each row of `space` to each row of `other`."""
     require(8 * space.n * other.n, f"The distances from {space.n:,} rows to {other.n:,}", _INSTEAD)
     out = np.empty((space.n, other.n), dtype)
-    _write_all(space, other, np.arange(space.n) * other.n, False, out.reshape(-1))
+    write_all(space, other, np.arange(space.n) * other.n, False, out.reshape(-1))
     return out
 
 
@@ -43,7 +43,8 @@ def row_spans(space: Space, others: int) -> list[tuple[int, int]]:
     return list(pairwise([*range(0, space.n, rows), space.n]))
 
 
-def _write_all(space: Space, other: Space, offsets: Array, triangle: bool, out: Array) -> None:
+def write_all(space: Space, other: Space, offsets: Array, triangle: bool, out: Array) -> None:
+    """Put the distance from i to j in `out[offsets[i] + j]`; in a `triangle`, only for j > i."""
     spans = row_spans(space, other.n)
     parallel_map(lambda span: _write(space, span, other, offsets, triangle, new_strip(space), out), spans)
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from julei.engine.arrays import Array, aligned, frozen
 from julei.engine.jit import part
-from julei.engine.simd import lanes, sqrt, store
+from julei.engine.simd import lanes, prefetch, sqrt, store
 from julei.spaces.formulas import HEIGHT, NARROW, PANEL_BYTES, WIDE, distances, squared_euclidean
 
 
@@ -130,11 +130,15 @@ def _(space: Precomputed, row: int, other: Precomputed, start: int, stop: int, o
     cells, offsets = space.cells, space.offsets
     for i in range(min(HEIGHT, space.n - row)):
         own, line = space.rows[row + i], out[i]
-        # From `middle` on, the cells lie side by side. Before it, each has to be looked up.
+        # From `middle` on, the cells lie side by side. Before it, each has to be looked up: in the other
+        # row where there is a choice, since a pass over all rows then runs along it.
         middle = stop if not other.whole else start if space.square else max(start, min(stop, own + 1))
+        ahead = space.rows[min(row + i + HEIGHT, space.n - 1)]  # those cells are scattered, so ask early
         for j, column in enumerate(other.rows[start:middle]):
-            low, high = (own, column) if space.square or own < column else (column, own)
-            line[j] = cells[np.uint64(offsets[np.uint64(low)] + high)] if own != column else 0.0
+            prefetch(cells, offsets[np.uint64(min(ahead, column))] + max(ahead, column) if not space.square else 0)
+            low = column if space.square and space.whole else own if space.square else min(own, column)
+            cell = cells[np.uint64(max(offsets[np.uint64(low)] + (own + column - low), 0))]
+            line[j] = cell if own != column else 0.0
         source, target = cells[offsets[own] + middle :], line[middle - start :]
         for j in range(stop - middle):
             target[j] = source[j]

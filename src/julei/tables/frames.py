@@ -123,7 +123,7 @@ def _from_pandas(frame: Any) -> Table:
         columns.insert(0, labels)
     table = from_columns(header, columns)
     table.has_header, table.is_array = not is_numbered, is_numbered
-    table.first_position = -bool(table.index) if is_numbered else 1
+    table.first_position = -is_labelled if is_numbered else 1
     table.index = table.names[0] if is_labelled else None
     named = zip(table.names[is_labelled:], (cells for _, cells in frame.items()), strict=True)
     originals = {name: cells.array.copy() for name, cells in named if not isinstance(cells.dtype, np.dtype)}

@@ -25,9 +25,7 @@ _ID_NAME = re.compile(
 # Names that a measure can have too, so they only count where every value differs.
 _LABEL_NAME = re.compile(rf" (no|nr|code|key)$|^(no|nr|code|key|index|obs|{_THINGS}|unnamed 0|)$|name$|[号名称]$")
 # Measures that run without gaps in a table of frequencies.
-_MEASURE_NAME = re.compile(
-    r"\b(age|score|marks?|points|value|height|weight|size|count|days|hours|years)\b|年龄|分数|成绩"
-)
+_MEASURE_NAME = re.compile(r"\b(age|score|marks?|points|value|height|weight|count|days|hours|years)\b|年龄|分数|成绩")
 
 
 def find_role(table: Table, finding: Finding) -> tuple[Role, str]:

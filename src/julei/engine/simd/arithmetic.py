@@ -87,16 +87,25 @@ def sqrt(_: Any, a: Any) -> Any:
     return _lanewise(lambda ir, a: call(ir, "sqrt", a.type, a), a)
 
 
+def _extreme(order: str, a: Any, b: Any) -> Any:
+    def emit(ir: Any, a: Any, b: Any) -> Any:
+        return ir.select(ir.fcmp_ordered(order, a, b), a, b)
+
+    if isinstance(a, TileType) or isinstance(b, TileType):
+        return _lanewise(emit, a, b)
+    return a(a, a), lambda _context, ir, _signature, values: emit(ir, *values)
+
+
 @primitive
 def minimum(_: Any, a: Any, b: Any) -> Any:
-    """The smaller; `b` where either is NaN."""
-    return _lanewise(lambda ir, a, b: ir.select(ir.fcmp_ordered("<", a, b), a, b), a, b)
+    """The smaller, of tiles or of two floats; `b` where either is NaN."""
+    return _extreme("<", a, b)
 
 
 @primitive
 def maximum(_: Any, a: Any, b: Any) -> Any:
-    """The larger; `b` where either is NaN."""
-    return _lanewise(lambda ir, a, b: ir.select(ir.fcmp_ordered(">", a, b), a, b), a, b)
+    """The larger, of tiles or of two floats; `b` where either is NaN."""
+    return _extreme(">", a, b)
 
 
 @primitive

@@ -139,7 +139,7 @@ def _merge_cheapest(
             tree.leaves[b // LEAF, 0, b % LEAF] = np.nan
             set_cost(ranks, costs, b, np.inf)
         read_point(tree, a, point)
-        cost, partner, scanned = cheapest(tree, point, a // LEAF, np.inf, np.float64(max(ages[a], n)))
+        cost, partner, scanned = cheapest(tree, point, a // LEAF, np.inf, np.float64(max(ages[a], n)), False)
         partners[a], seen[a], work = partner, ages[partner], work + (scanned + 4) * d
         set_cost(ranks, costs, a, cost if partner >= 0 else np.inf)
     return left

@@ -1,27 +1,32 @@
 """Any linkage in any space, on held rows.
 
-Reducible linkages follow the nearest-neighbour chain. Centroid and median always merge the cheapest
-pair. Either walk runs until it lacks a row, and then asks for that and the ones most likely to follow.
+Reducible linkages follow nearest-neighbour chains, many at once, so that the rows that they wait for
+can be made together. Centroid and median must always merge the cheapest pair, and hold every row.
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from julei.engine import progress
-from julei.engine.arrays import Array
+from julei.engine.arrays import Array, aligned, round_up
 from julei.engine.jit import kernel, part, scratch
 from julei.engine.threads import parallel_map
 from julei.errors import InputError
-from julei.methods.hierarchy.formulas import Linkage
+from julei.methods.hierarchy.formulas import WARD, Linkage
 from julei.methods.hierarchy.held import (
+    BATCH,
     COLUMNS,
     DONE,
     SHRINK,
     SPARE,
+    WIDTH,
     Held,
     admit,
+    hold_every_row,
+    measure_batch,
     merge,
     nearest_in_row,
     new_held,
@@ -29,160 +34,197 @@ from julei.methods.hierarchy.held import (
     shrink,
 )
 from julei.methods.hierarchy.tree import by_height
-from julei.search.neighbours import by_tiles
 from julei.search.sweeps import Edges
 from julei.search.tournament import set_cost, tournament
 from julei.spaces.formulas import HEIGHT
 from julei.spaces.pairwise import rectangle
 from julei.spaces.space import Space, take
 
-_BATCH = 32
+_WANTED, _CHAINS, _SHORT = 32, 48, 32
 _WORK_PER_CALL = 1 << 27  # cells
+_OVERFLOW = "The distances span too many orders of magnitude to be merged."
 
 
-class _Walk(NamedTuple):
+class _Partners(NamedTuple):
     partners: Array
     costs: Array
     checked: Array  # how many merges were done when the partner was found; −1 for never
-    queue: Array  # the chain, its length first; or a tournament of the costs
+
+
+class _Chains(NamedTuple):
+    links: Array  # (chains, n, 2), each a ring: a cluster, and when it was born
+    spans: Array  # (chains + 1, 2): each ring's first link and its end; then the next object to start from
     wanted: Array
 
 
 def merge_rows(space: Space, sizes: Array, linkage: Linkage, repeats: bool) -> Edges:
     """With `repeats`, a size is that many identical rows; otherwise distances are between clusters already."""
     n = space.n
-    held = new_held(sizes, linkage.rule)
-    walk = _Walk(
-        np.zeros(n, np.int64),
-        np.full(n, -np.inf),
-        np.full(n, -1),
-        np.zeros(n + 1, np.int64),
-        np.empty(_BATCH, np.int64),
-    )
-    unit = 2.0 ** math.frexp(rectangle(take(space, np.arange(1)), space).max())[1]
-    how = 1 / unit, linkage.squared, repeats and bool((sizes != 1).any())
-    asked = np.zeros(n, np.int64)  # when each object's row was last asked for
+    every_row = n <= 2 * SPARE or not linkage.reducible
+    held = new_held(sizes, linkage.rule, every_row)
+    known = _Partners(np.zeros(n, np.int64), np.full(n, -np.inf), np.full(n, -1))
+    unit = 2.0 ** math.frexp(rectangle(take(space, np.arange(1)), space).max())[1] if linkage.squared else 1.0
+    how = 1 / unit, linkage.squared, repeats and linkage.rule == WARD and bool((sizes != 1).any())
+    spare: list[Array] = []
+
+    def make_rows(objects: Array) -> None:
+        try:
+            lines = spare.pop()
+        except IndexError:
+            lines = aligned((round_up(n, HEIGHT), BATCH), np.float64)
+        measure_batch(space, take(space, objects), lines)
+        admit(held, objects, lines, sizes, how)
+        spare.append(lines)
 
     def fetch(objects: Array) -> None:
-        admit(held, objects, rectangle(take(space, objects), space), sizes, how)
+        parallel_map(make_rows, [objects[i : i + BATCH] for i in range(0, len(objects), BATCH)])
 
-    if n <= SPARE:
-        _make_room(held, np.arange(n), asked)
-        fetch(np.arange(n))
-    elif not linkage.reducible:
-        distances, walk.partners[:] = by_tiles(space, space, np.arange(n))
-        walk.costs[:], walk.checked[:] = (distances / unit) ** (1 + linkage.squared), 0
-    if not linkage.reducible:
-        walk = walk._replace(queue=tournament(walk.costs))
-    while held.counts[DONE] < n - 1:
-        count = (_follow_chain if linkage.reducible else _merge_cheapest)(held, walk)
-        if count < 0:
-            raise InputError("The distances span too many orders of magnitude to be merged.")
-        if n > SPARE and n - held.counts[DONE] < SHRINK * held.counts[COLUMNS]:
-            shrink(held)
-        if count:
-            wanted = walk.wanted[:count].copy()
-            _make_room(held, wanted, asked)
-            parallel_map(fetch, [wanted[i : i + 2 * HEIGHT] for i in range(0, count, 2 * HEIGHT)])
-        progress.pulse()
+    if every_row:
+        hold_every_row(held, space, how)
+    if linkage.reducible:
+        _by_chains(held, known, fetch, every_row)
+    else:
+        _by_cheapest(held, known)
     heights = np.maximum(held.facts[: n - 1, 2], 0.0)
     firsts, seconds = held.pairs[: n - 1, :2].T.astype(np.int64, order="C")
-    merges = Edges(firsts, seconds, (np.sqrt(heights) if linkage.squared else heights) * unit)
+    merges = Edges(firsts, seconds, np.sqrt(heights) * unit if linkage.squared else heights)
     return by_height(merges) if linkage.reducible else merges
 
 
-def _make_room(held: Held, wanted: Array, asked: Array) -> None:
-    """Give the wanted objects the first free slots. Rows of single objects can be made again, so old ones go."""
-    owners = held.owners[held.owners >= 0]
-    singles = owners[held.born[owners] == 0]
-    if len(singles) + len(wanted) > SPARE:
-        dropped = singles[np.argsort(asked[singles], kind="stable")[: SPARE // 4]]
-        held.owners[held.slots[dropped]], held.slots[dropped] = -1, -1
-    slots = np.flatnonzero(held.owners[: len(owners) + len(wanted)] < 0)[: len(wanted)]
-    held.owners[slots], held.slots[wanted], asked[wanted] = wanted, slots, held.counts[DONE]
+def _by_cheapest(held: Held, known: _Partners) -> None:
+    ranks = tournament(known.costs)
+    while held.counts[DONE] < len(held.born) - 1:
+        if not _merge_cheapest(held, known, ranks):
+            raise InputError(_OVERFLOW)
+        progress.pulse()
 
 
-@part()
-def _is_known(held: Held, walk: _Walk, x: int) -> bool:
-    return 0 <= held.born[walk.partners[x]] <= walk.checked[x] and held.born[x] <= walk.checked[x]
-
-
-@kernel
-def _follow_chain(held: Held, walk: _Walk) -> int:
-    """Returns how many rows are wanted, or −1 if the distances have overflowed."""
-    chain, work = walk.queue, 0
-    while held.counts[DONE] < len(held.born) - 1 and work < _WORK_PER_CALL and not _is_sparse(held):
-        if chain[0] == 0:
-            chain[0], chain[1] = 1, held.members[0]  # the first cluster is the one kept in every merge
-        x, y = chain[chain[0]], chain[max(chain[0] - 1, 1)]
-        if held.slots[x] < 0 or held.slots[y] < 0:
-            walk.wanted[0], guide = (x, y) if held.slots[x] < 0 else (y, x)
-            return _guess(held, walk, held.pool[row_of(held, guide) :], True) if held.slots[guide] >= 0 else 1
-        if not _is_known(held, walk, x):
-            walk.costs[x], walk.partners[x] = nearest_in_row(held, x, False)
-            walk.checked[x], work = held.counts[DONE], work + held.counts[COLUMNS]
-        partner = walk.partners[x]
-        if partner < 0:
-            return -1
-        if x != y and (partner == y or walk.costs[x] >= walk.costs[y] or _on_chain(chain, partner)):
-            merge(held, min(x, y), max(x, y), walk.costs[y])
-            chain[0] -= 2
-        else:
-            chain[0] += 1
-            chain[chain[0]] = partner
-    return 0
-
-
-@part()
-def _on_chain(chain: Array, cluster: int) -> bool:
-    """Only rounding can lead back there, since two rows need not agree on their distance to the last bit."""
-    found = False
-    for member in chain[1 : chain[0] + 1]:
-        found |= member == cluster
-    return found
-
-
-@part()
-def _is_sparse(held: Held) -> bool:
+def _by_chains(held: Held, known: _Partners, fetch: Callable[[Array], None], every_row: bool) -> None:
     n = len(held.born)
-    return n > SPARE and n - held.counts[DONE] < SHRINK * held.counts[COLUMNS]
+    chains = _Chains(
+        np.empty((_CHAINS, n, 2), np.int32), np.zeros((_CHAINS + 1, 2), np.int64), np.empty(_WANTED, np.int64)
+    )
+    singles = np.empty(0, np.int64)  # that have a row, the oldest first
+    while held.counts[DONE] < n - 1:
+        count = _follow_chains(held, known, chains)
+        if count < 0:
+            raise InputError(_OVERFLOW)
+        if not every_row and n - held.counts[DONE] < SHRINK * held.counts[COLUMNS]:
+            shrink(held)
+        if count:
+            singles = _make_room(held, singles[held.born[singles] == 0], chains.wanted[:count])
+            fetch(singles[-count:])
 
 
-@kernel
-def _merge_cheapest(held: Held, walk: _Walk) -> int:
-    """A single object only looks at single objects: a union that is nearer has it as its own partner."""
-    work = 0
-    while held.counts[DONE] < len(held.born) - 1 and work < _WORK_PER_CALL and not _is_sparse(held):
-        x = walk.queue[1]
-        y = walk.partners[x] if _is_known(held, walk, x) else x
-        if walk.costs[x] == np.inf:
-            return -1
-        if held.slots[x] < 0 or held.slots[y] < 0:
-            walk.wanted[0] = x if held.slots[x] < 0 else y
-            by_row = held.born[x] > 0
-            return _guess(held, walk, held.pool[row_of(held, x) :] if by_row else walk.costs, by_row)
-        if y != x:
-            merge(held, x, y, walk.costs[x])
-            set_cost(walk.queue, walk.costs, y, np.inf)
-        cost, walk.partners[x] = nearest_in_row(held, x, held.born[x] == 0)
-        walk.checked[x], work = held.counts[DONE], work + held.counts[COLUMNS]
-        set_cost(walk.queue, walk.costs, x, cost)
-    return 0
+def _make_room(held: Held, singles: Array, wanted: Array) -> Array:
+    """Give the wanted objects the first free slots. Rows of single objects can be made again, so old ones go."""
+    dropped, singles = np.split(singles, [max(0, len(singles) + len(wanted) - SPARE)])
+    held.owners[held.slots[dropped]], held.slots[dropped] = -1, -1
+    slots = np.flatnonzero(held.owners[: held.counts[DONE] + SPARE] < 0)[: len(wanted)]
+    held.owners[slots], held.slots[wanted] = wanted, slots
+    return np.concatenate([singles, wanted])
+
+
+@part()
+def _is_known(held: Held, known: _Partners, x: int) -> bool:
+    return 0 <= held.born[known.partners[x]] <= known.checked[x] and held.born[x] <= known.checked[x]
 
 
 @part(inline=False)
-def _guess(held: Held, walk: _Walk, values: Array, by_column: bool) -> int:
-    """After the one that is wanted, list the objects without a row that have the least values."""
-    wanted, kept, count = walk.wanted, scratch(_BATCH, np.float64), 1
-    worst, kept[0] = np.inf, -np.inf
-    for j in range(held.counts[COLUMNS] if by_column else len(values)):
-        if values[j] < worst:
-            x = held.members[j] if by_column else j
-            if held.slots[x] < 0 and x != wanted[0]:
-                count = min(count + 1, _BATCH)
+def _look(held: Held, known: _Partners, x: int, later_singles: bool) -> None:
+    known.costs[x], known.partners[x] = nearest_in_row(held, x, later_singles)
+    known.checked[x] = held.counts[DONE]
+
+
+@kernel
+def _merge_cheapest(held: Held, known: _Partners, ranks: Array) -> bool:
+    """A single object only looks at later single objects: of the cheapest pair, one sees the other."""
+    for _ in range(_WORK_PER_CALL // held.counts[WIDTH]):
+        x = ranks[1]
+        if held.counts[DONE] == len(held.born) - 1 or known.costs[x] == np.inf:
+            return held.counts[DONE] == len(held.born) - 1
+        if _is_known(held, known, x):
+            merge(held, x, known.partners[x], known.costs[x])
+            set_cost(ranks, known.costs, known.partners[x], np.inf)
+        _look(held, known, x, held.born[x] == 0)
+        set_cost(ranks, known.costs, x, known.costs[x])
+    return True
+
+
+@kernel
+def _follow_chains(held: Held, known: _Partners, chains: _Chains) -> int:
+    """Take each chain as far as it goes. Returns how many rows are wanted, or −1 if distances overflowed.
+
+    A chain is only a memory of where to go back to. What makes a merge right is that each of the two is
+    as near to the other as to anything, so chains may cross freely.
+    """
+    n, count, guide, steps = len(held.born), 0, -1, _WORK_PER_CALL // held.counts[WIDTH]
+    for chain in range(_CHAINS):
+        links, span, lacking = chains.links[chain], chains.spans[chain], -1
+        while lacking < 0 and held.counts[DONE] < n - 1 and steps and count < _WANTED:
+            if span[0] == span[1]:
+                span[0] = span[1] = 0
+                _extend(held, links, span, _next_start(held, chains.spans[_CHAINS]))
+            top = links[(span[1] - 1) % len(links)]
+            x, born = np.int64(top[0]), top[1]
+            if held.born[x] != born:
+                span[1] -= 1
+                continue
+            y = known.partners[x] if _is_known(held, known, x) else x
+            if _is_known(held, known, y) and known.costs[y] < known.costs[x]:
+                _extend(held, links, span, y)
+            elif held.slots[y] < 0 or (held.slots[x] < 0 and _is_known(held, known, y)):
+                lacking, guide = y if held.slots[y] < 0 else x, x if held.slots[x] >= 0 else guide
+            elif _is_known(held, known, y):
+                merge(held, x, y, known.costs[x])
+                top[1] = held.born[x] if span[1] - span[0] == 1 else -2
+            else:
+                _look(held, known, y, False)
+                steps -= 1
+                if known.partners[y] < 0:
+                    return -1
+        for other in chains.wanted[:count]:
+            if other == lacking:  # two chains have met: a short one starts afresh, and a long one waits
+                lacking, span[0] = -1, span[1] if span[1] - span[0] < _SHORT else span[0]
+        if lacking >= 0:
+            chains.wanted[count], count = lacking, count + 1
+    return (
+        _guess(held, guide, chains.wanted, count)
+        if 0 < count < BATCH and guide >= 0 and held.slots[guide] >= 0
+        else count
+    )
+
+
+@part()
+def _extend(held: Held, links: Array, span: Array, cluster: int) -> None:
+    links[span[1] % len(links), 0], links[span[1] % len(links), 1] = cluster, held.born[cluster]
+    span[0], span[1] = max(span[0], span[1] + 1 - len(links)), span[1] + 1
+
+
+@part()
+def _next_start(held: Held, cursor: Array) -> int:
+    """Each single object in turn, then round and round whatever is left."""
+    while True:
+        lap, x = divmod(cursor[0], len(held.born))
+        cursor[0] += 1
+        if held.born[x] == 0 or (lap and held.born[x] > 0):
+            return x
+
+
+@part(inline=False)
+def _guess(held: Held, guide: int, wanted: Array, count: int) -> int:
+    """Fill a batch with the objects nearest to `guide`: when all chains wait on one cluster, they come next."""
+    row, kept, sure, worst = held.pool[row_of(held, guide) :], scratch(BATCH, np.float64), count, np.inf
+    for j in range(held.counts[COLUMNS]):
+        if row[j] < worst and held.slots[held.members[j]] < 0:
+            fresh = True
+            for other in wanted[:sure]:
+                fresh &= other != held.members[j]
+            if fresh:
+                count = min(count + 1, BATCH)
                 at = count - 1
-                while at > 1 and kept[at - 1] > values[j]:
+                while at > sure and kept[at - 1] > row[j]:
                     kept[at], wanted[at], at = kept[at - 1], wanted[at - 1], at - 1
-                kept[at], wanted[at] = values[j], x
-                worst = kept[_BATCH - 1] if count == _BATCH else np.inf
+                kept[at], wanted[at] = row[j], held.members[j]
+                worst = kept[BATCH - 1] if count == BATCH else np.inf
     return count

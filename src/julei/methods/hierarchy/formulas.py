@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from julei.engine.jit import part
+from julei.engine.simd import Tile, maximum, minimum
 
 SINGLE, COMPLETE, AVERAGE, WEIGHTED, WARD, CENTROID, MEDIAN = range(7)
 
@@ -37,13 +38,13 @@ def share_of(rule: int, a: float, b: float) -> float:
 
 
 @part()
-def updated(rule: int, to_a: float, to_b: float, x: float, merge: tuple[float, float, float, float]) -> float:
-    """`x` is a size. `merge` holds the sizes of a and b, their distance, and `share_of` them."""
+def updated(rule: int, to_a: Tile, to_b: Tile, x: Tile, merge: tuple[float, float, float, float]) -> Tile:
+    """On floats or tiles; `x` is a size. `merge` holds a's size, b's, their distance and `share_of` them."""
     a, b, between, share = merge
     if rule == SINGLE:
-        return min(to_a, to_b)
+        return minimum(to_a, to_b)
     if rule == COMPLETE:
-        return max(to_a, to_b)
+        return maximum(to_a, to_b)
     if rule == WARD:
         return ((a + x) * to_a + (b + x) * to_b - x * between) / (a + b + x)
     mean = to_a + share * (to_b - to_a)

@@ -15,6 +15,7 @@ from julei.methods.hierarchy.genie import genie
 from julei.methods.hierarchy.graph import merge_along
 from julei.methods.hierarchy.tree import to_matrix
 from julei.search.duplicates import distinct_rows
+from julei.search.kdtree import spatial_order
 from julei.search.spanning import euclidean_tree, spanning_tree
 from julei.search.sweeps import Edges
 from julei.spaces.given import Objects
@@ -52,8 +53,7 @@ def build_tree(
     copies = np.flatnonzero(firsts[kinds] != np.arange(n))
     parts = [Edges(firsts[kinds[copies]], copies, np.zeros(len(copies)))]
     if len(firsts) > 1:
-        merges = _merges(objects.picked(firsts), method, np.bincount(kinds, sizes))
-        parts.append(Edges(firsts[merges.firsts], firsts[merges.seconds], merges.lengths))
+        parts.append(_merges(objects.picked(firsts), method, np.bincount(kinds, sizes)).renamed(firsts))
     return to_matrix(Edges(*map(np.concatenate, zip(*parts, strict=True))))
 
 
@@ -69,7 +69,10 @@ def _merges(objects: Objects, method: str, sizes: Array) -> Edges:
         return diana(objects.space(), sizes)
     linkage = LINKAGES[method]
     if not (linkage.squared and objects.is_euclidean):
-        return merge_rows(objects.space(), sizes, linkage, repeats=objects.measure is not None)
+        if objects.measure is None:
+            return merge_rows(objects.space(), sizes, linkage, repeats=False)
+        order = spatial_order(np.nan_to_num(objects.rows))  # so that merges touch neighbouring cells
+        return merge_rows(objects.picked(order).space(), sizes[order], linkage, repeats=True).renamed(order)
     points, unit = _points(objects.rows, centred=True)
     return _rooted(merge_centres(points, sizes, linkage.rule), unit)
 
@@ -93,7 +96,7 @@ def _points(rows: Array, centred: bool) -> tuple[Array, float]:
     if centred:
         points = points - np.clip(0, points.min(axis=0), points.max(axis=0))
     unit = 2.0 ** math.frexp(max(points.max(), -points.min()))[1]
-    return points / unit, unit
+    return (points, 1.0) if 2.0**-100 < unit < 2.0**100 else (points / unit, unit)
 
 
 def _rooted(merges: Edges, unit: float) -> Edges:

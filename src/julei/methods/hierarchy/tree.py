@@ -6,6 +6,7 @@ import numpy as np
 
 from julei.engine.arrays import Array
 from julei.engine.jit import kernel
+from julei.engine.simd import prefetch
 from julei.errors import InputError
 from julei.search.forest import find
 from julei.search.sweeps import Edges
@@ -42,6 +43,10 @@ def to_matrix(merges: Edges) -> Array:
 @kernel
 def _number_nodes(merges: Edges, parents: Array, nodes: Array, matrix: Array) -> None:
     for t in range(len(matrix)):
+        soon = min(t + 16, len(matrix) - 1)  # merges jump about, so ask early for what they will read
+        for end in (merges.firsts[soon], merges.seconds[soon]):
+            prefetch(parents, end)
+            prefetch(nodes, (end, 0))
         a, b = find(parents, merges.firsts[t]), find(parents, merges.seconds[t])
         a, b = (a, b) if nodes[a, 1] >= nodes[b, 1] else (b, a)
         matrix[t, 0], matrix[t, 1] = min(nodes[a, 0], nodes[b, 0]), max(nodes[a, 0], nodes[b, 0])
