@@ -67,11 +67,7 @@ def named(job, family, n, d, k, dtype):
 def steps(family, n, d, k, dtype=np.float64, target=2):
     contenders = {name: estimator(module) for name, module in LIBRARIES.items()}
     if family != "sparse":
-        contenders |= {
-            "elkan": estimator("sklearn.cluster", algorithm="elkan"),
-            "faiss": faiss_steps,
-            "SuperKMeans": super_steps,
-        }
+        contenders |= {"faiss": faiss_steps, "SuperKMeans": super_steps}
     data = partial(make, family, n, d, k, dtype, True)
     return Case(
         named("kmeans steps", family, n, d, k, dtype),

@@ -29,6 +29,10 @@ def run(capsys, tmp_path, monkeypatch):
     def invoke(*arguments):
         status = cli.run([str(argument) for argument in arguments])
         out, err = capsys.readouterr()
-        return status, out, "".join(line for line in err.splitlines(True) if not line.endswith(("at once.\n", " s)\n")))
+        return (
+            status,
+            out,
+            "".join(line for line in err.splitlines(True) if not line.endswith(("only once.\n", " s)\n"))),
+        )
 
     return invoke

@@ -42,7 +42,9 @@ def folder() -> Path:
 
 @functools.cache
 def _announce() -> None:
-    print("julei: compiling for this processor; later runs start at once.", file=sys.stderr, flush=True)
+    print(
+        "julei: compiling what this job needs for your processor, which is done only once.", file=sys.stderr, flush=True
+    )
 
 
 class DiskCache(NullCache):  # type: ignore[misc]

@@ -52,7 +52,7 @@ def draw_dendrogram(
     _draw_branches(ax, layout, feet, turn)
     floor = min(feet[: layout.leaves].min(), 0.0) - (0.2 * top if hang is not None else 0.0)
     if clusters is not None:
-        _draw_boxes(ax, layout, above, floor - 0.015 * top, turn)
+        _draw_boxes(ax, layout, feet, floor - 0.015 * top, turn)
     along, up = (ax.xaxis, ax.yaxis) if upright else (ax.yaxis, ax.xaxis)
     set_along, set_up = (ax.set_xlim, ax.set_ylim) if upright else (ax.set_ylim, ax.set_xlim)
     set_along(*[-0.8, layout.leaves - 0.2][turn])
@@ -104,20 +104,16 @@ def _draw_branches(ax: Axes, layout: _Layout, feet: Array, turn: slice) -> None:
     )
 
 
-def _draw_boxes(ax: Axes, layout: _Layout, above: Array, floor: float, turn: slice) -> None:
-    """Each reaches the cut, or with inversions, at least its own cluster's top."""
+def _draw_boxes(ax: Axes, layout: _Layout, feet: Array, floor: float, turn: slice) -> None:
+    """Each reaches the cut, or further if an inversion or a hanging leaf of its cluster lies above that."""
     inside = layout.clusters >= 0
     level = (
         layout.heights[inside].max(initial=0)
-        + layout.heights[layout.leaves :][~inside[layout.leaves :]].min(initial=above[-1])
+        + layout.heights[layout.leaves :][~inside[layout.leaves :]].min(initial=1.06 * layout.heights.max())
     ) / 2
     for cluster in np.unique(layout.clusters[inside]).tolist():
         own = layout.clusters == cluster
-        left, right, top = (
-            layout.across[own].min() - 0.4,
-            layout.across[own].max() + 0.4,
-            max(level, layout.heights[own].max()),
-        )
+        left, right, top = (layout.across[own].min() - 0.4, layout.across[own].max() + 0.4, max(level, feet[own].max()))
         corners = np.array([(left, floor), (left, top), (right, top), (right, floor)])[:, turn]
         ax.add_patch(
             Polygon(
