@@ -51,7 +51,8 @@ def report(case, results):
     seconds, memory, answer = results.pop("julei")
     peers = {name: result for name, result in results.items() if result}
     ratio = min((result[0] for result in peers.values()), default=np.nan) / seconds
-    print(f"{case.name}: {ratio:.3g}× (target {case.target:g}×){'' if ratio >= case.target else '  SHORT'}")
+    verdict = f"{ratio:.3g}× (target {case.target:g}×){'' if ratio >= case.target else '  SHORT'}"
+    print(f"{case.name}: {verdict if peers else 'no peer'}")
     print(f"    {'julei':14}{seconds:10.4g} s{memory:7.0f} MB")
     agreed = True
     for name, (their_seconds, their_memory, theirs) in peers.items():
@@ -90,7 +91,7 @@ def main():
     for case in chosen:
         results = {}
         for contender in case.contenders:
-            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
                 task = importlib.import_module("benchmarks.__main__").measure
                 results[contender] = pool.submit(task, case.name, contender, options.seed, options.repeats).result()
         agreed &= report(case, results)

@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     from julei.api.distances import binary_counts, cdist, pdist, scale
     from julei.api.main import cluster, load
     from julei.api.results import Assignment, Model, Result
-    from julei.api.trees import Tree, cut, dendrogram, hierarchy, linkage
+    from julei.api.tree import Tree
+    from julei.api.trees import cut, dendrogram, hierarchy, linkage
     from julei.api.variables import cluster_variables
     from julei.estimators.hierarchy import AgglomerativeClustering, Diana, Genie
     from julei.estimators.kmeans import KMeans, MiniBatchKMeans
@@ -25,7 +26,8 @@ _HOMES = {
     "api.distances": ("binary_counts", "cdist", "pdist", "scale"),
     "api.main": ("cluster", "load"),
     "api.results": ("Assignment", "Model", "Result"),
-    "api.trees": ("Tree", "cut", "dendrogram", "hierarchy", "linkage"),
+    "api.tree": ("Tree",),
+    "api.trees": ("cut", "dendrogram", "hierarchy", "linkage"),
     "api.variables": ("cluster_variables",),
     "estimators.hierarchy": ("AgglomerativeClustering", "Diana", "Genie"),
     "estimators.kmeans": ("KMeans", "MiniBatchKMeans"),

@@ -46,3 +46,13 @@ def test_the_command(run, examples):
         2,
         "julei: Cannot make 9 groups of 8 variables.\n",
     )
+
+
+def test_each_correlation_uses_the_rows_that_have_both_values():
+    random = np.random.default_rng(0)
+    frame = pd.DataFrame(random.normal(size=(40, 12)) + random.normal(size=(40, 1)) + 1e6).add_prefix("v")
+    frame = frame.mask(random.random(frame.shape) < 0.3)
+    wanted = julei.linkage(1 - (frame - 1e6).corr().to_numpy() ** 2, "average", "precomputed")
+    np.testing.assert_allclose(julei.cluster_variables(frame, 3).tree.matrix, wanted, atol=1e-8)
+    with pytest.raises(julei.InputError, match="shares with"):
+        julei.cluster_variables({"a": [1.5, 2, 4, None, None, 7], "b": [None, None, 1, 2.5, 9, 3]})

@@ -6,25 +6,32 @@ import numpy as np
 
 from julei.analysis.notes import column_notes, row_notes, treatment
 from julei.engine.arrays import Array
+from julei.engine.memory import require
 from julei.errors import InputError
 from julei.spaces.measure import Measure, RowError, fit_measure
 from julei.spaces.metrics import Metric, metric_named
+from julei.spaces.pairwise import rectangle
 from julei.tables.columns import Column
+from julei.tables.inputs import BY_CELL, input_values
+from julei.tables.matrix import FROM_CORRELATIONS
 from julei.tables.plan import Choosing, Plan, plan
-from julei.tables.prepare import BY_CELL, Preparation, Prepared, input_values, prepare
+from julei.tables.prepare import Preparation, Prepared, prepare
 from julei.tables.table import Table
 from julei.tables.wording import count, quote, some
 
+MOST_OBJECTS = 20_000
+
 
 class Compared(NamedTuple):
-    """Rows or columns, ready to be measured."""
+    """A table's rows, ready to be measured."""
 
     rows: Array
     measure: Measure
     metric: Metric
     plan: Plan
     notes: list[str]
-    preparation: Preparation | None
+    preparation: Preparation
+    losses: tuple[str, ...]  # the notes on what was left out or filled in
 
 
 def default_metric(inputs: list[Column]) -> str:
@@ -41,9 +48,10 @@ def of_rows(
     notes = [
         f"{metric.name.capitalize()} distances on {count(len(chosen.inputs), 'column')} ({'; '.join(treatments)})."
     ]
-    notes += [*left_out(chosen), *chosen.notes, *column_notes(preparation)]
-    notes += row_notes(preparation, prepared._replace(kept=np.arange(table.n_rows)))
-    return Compared(every_row(table, preparation, prepared), preparation.measure, metric, chosen, notes, preparation)
+    unused, gaps = left_out(chosen), row_notes(preparation, prepared._replace(kept=np.arange(table.n_rows)))
+    notes += [*unused, *chosen.notes, *column_notes(preparation), *gaps]
+    rows, losses = every_row(table, preparation, prepared), (*unused, *(gaps if metric.name not in BY_CELL else ()))
+    return Compared(rows, preparation.measure, metric, chosen, notes, preparation, losses)
 
 
 def every_row(table: Table, preparation: Preparation, prepared: Prepared) -> Array:
@@ -58,39 +66,71 @@ def every_row(table: Table, preparation: Preparation, prepared: Prepared) -> Arr
     return rows
 
 
-def of_columns(table: Table, choosing: Choosing, metric_name: str, scale: str, p: float | None) -> Compared:
-    """Columns are compared on the rows that have a value in all of them."""
+def of_columns(
+    table: Table, choosing: Choosing, metric_name: str, scale: str, p: float | None
+) -> tuple[Array, Plan, list[str]]:
+    """The square matrix between the inputs. Correlations use the rows that a pair has; other metrics, full rows."""
     metric = metric_named(metric_name)
     chosen = plan(table, choosing, metric.name if metric.rows == "bits" else "euclidean").without_unordered()
     if len(chosen.inputs) < 2:
         raise InputError(f"Comparing columns needs at least two of numbers, and {table.name} has {len(chosen.inputs)}.")
-    if metric.name in ("mahalanobis", "haversine", "gower") or chosen.weights() is not None:
-        raise InputError(
-            f"Columns cannot be compared {'with --weights' if chosen.weights() is not None else 'by ' + metric.name}."
-        )
+    if metric.name in ("mahalanobis", "haversine", "gower"):
+        raise InputError(f"Columns cannot be compared by the {metric.name} metric.")
+    if chosen.weights() is not None:
+        raise InputError("Columns cannot be compared with --weights.")
     unscaled = metric.rows != "as-is" or metric.name in (*BY_CELL, "canberra")
     scale = ("none" if unscaled else "zscore") if scale == "auto" else scale
     _, prepared = prepare(table, chosen.inputs, None, scale, metric_named("euclidean"))
-    complete = prepared.missing[prepared.kept] == 0
-    if complete.sum() < 2:
-        gaps = np.isnan(input_values(table, chosen.inputs)).sum(axis=1)
-        raise InputError(
-            f"Under 2 rows have a value in every column; {quote(chosen.inputs[gaps.argmax()].name)} lacks the most."
+    present = ~np.isnan(input_values(table, chosen.inputs))[:, prepared.kept]
+    complete, notes = present.all(axis=0), [*left_out(chosen), *chosen.notes]
+    if metric.name in FROM_CORRELATIONS and not complete.all():
+        r = _pairwise_correlations(prepared.rows.T, present, chosen.inputs)
+        notes.append(
+            f"Each correlation uses the rows that have both values; {count(int((~present).sum()), 'cell')} are missing."
         )
-    rows = np.ascontiguousarray(prepared.rows[complete].T)
-    measure = fit_measure(metric.name, rows, p=p)
-    notes = [*left_out(chosen), *chosen.notes]
+        return FROM_CORRELATIONS[metric.name](r), chosen, notes
+    if complete.sum() < 2:
+        emptiest = chosen.inputs[present.sum(axis=1).argmin()].name
+        raise InputError(f"Under 2 rows have a value in every column; {quote(emptiest)} lacks the most.")
     if lacking := table.n_rows - int(complete.sum()):
         notes.append(f"Left out {count(lacking, 'row')} with missing cells.")
+    rows = np.ascontiguousarray(prepared.rows[complete].T)
+    measure = fit_measure(metric.name, rows, p=p)
     try:
-        return Compared(measure.embed(rows), measure, metric, chosen, notes, None)
+        return square(measure, measure.embed(rows)), chosen, notes
     except RowError as error:
         raise InputError(f"Column {quote(chosen.inputs[error.row].name)} {error.fault}.") from None
+
+
+def square(measure: Measure, rows: Array) -> Array:
+    if len(rows) > MOST_OBJECTS:
+        raise InputError(f"A matrix for {len(rows):,} objects is too large to write; the limit is {MOST_OBJECTS:,}.")
+    (space,) = measure.spaces(rows)
+    values = rectangle(space, space)
+    np.fill_diagonal(values, 0.0)
+    return values
+
+
+def _pairwise_correlations(columns: Array, present: Array, inputs: list[Column]) -> Array:
+    require(48 * len(columns) ** 2, f"The correlations of {len(columns):,} columns", "Choose fewer with --columns.")
+    there = present.astype(np.float64)
+    values = (columns - np.median(columns, axis=1, keepdims=True)) * there
+    values /= np.maximum(np.abs(values).max(axis=1, keepdims=True), 1e-300)
+    counts, sums, squares = there @ there.T, values @ there.T, values**2 @ there.T
+    spreads = counts * squares - sums**2
+    if len(undefined := np.argwhere((counts < 3) | (spreads <= 1e-12 * counts * squares))):
+        first, second = (quote(inputs[i].name) for i in undefined[0])
+        raise InputError(
+            f"{first} does not vary over 3 or more rows that it shares with {second}; leave one out with --ignore."
+        )
+    r = np.clip((counts * (values @ values.T) - sums * sums.T) / np.sqrt(spreads * spreads.T), -1, 1)
+    np.fill_diagonal(r, 1.0)
+    return (r + r.T) / 2
 
 
 def left_out(chosen: Plan) -> list[str]:
     by_reason: dict[str, list[str]] = {}
     for column in chosen.columns:
-        if column.role in ("dropped", "describe") and "--" not in column.reason:
+        if column.role in ("dropped", "describe") and not column.reason.startswith(("asked for", "not in")):
             by_reason.setdefault(column.reason, []).append(column.name)
     return [f"Left out {some(names)}: {reason}." for reason, names in by_reason.items()]

@@ -3,7 +3,8 @@
 import numpy as np
 
 from julei.tables.features import MOST_LEVELS, Coding, takes_log
-from julei.tables.prepare import BY_CELL, Preparation, Prepared
+from julei.tables.inputs import BY_CELL
+from julei.tables.prepare import Preparation, Prepared
 from julei.tables.wording import count, some
 
 _SCALED = {

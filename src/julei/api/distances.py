@@ -1,21 +1,15 @@
 """Distances and scaling as plain functions, in SciPy's shapes."""
 
-import os
-import warnings
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from julei.api.inputs import embedded
 from julei.engine.arrays import Array
 from julei.errors import InputError
-from julei.spaces.given import Objects, as_rows, measure_for, objects_of
-from julei.spaces.measure import Measure
+from julei.spaces.given import as_rows
 from julei.spaces.pairwise import called, condensed, rectangle
 from julei.spaces.space import precomputed
-
-_SCIPY_KEYWORDS = {"p", "w", "VI"}
-_Embedded: TypeAlias = tuple[Measure, list[Array], Callable[[], list[str] | None]]  # the last gives the rows' names
 
 
 def pdist(X: Any, metric: Any = "euclidean", **options: Any) -> Array:
@@ -30,7 +24,7 @@ def pdist(X: Any, metric: Any = "euclidean", **options: Any) -> Array:
     """
     if callable(metric):
         return condensed(precomputed(called(lambda a, b: metric(a, b, **options), as_rows(X))))
-    measure, (rows,), _ = _embedded(X, metric, options)
+    measure, (rows,), _ = embedded(X, metric, options)
     return condensed(measure.spaces(rows)[0])
 
 
@@ -42,84 +36,9 @@ def cdist(XA: Any, XB: Any, metric: Any = "euclidean", **options: Any) -> Array:
     """
     if callable(metric):
         return called(lambda a, b: metric(a, b, **options), as_rows(XA, "XA"), as_rows(XB, "XB"))
-    measure, (reference, new), _ = _embedded(XB, metric, options, XA)
+    measure, (reference, new), _ = embedded(XB, metric, options, XA)
     queries, space = measure.spaces(new, reference)
     return rectangle(queries, space)
-
-
-def objects_for(data: Any, metric: Any, options: dict[str, Any]) -> tuple[Objects, list[str] | None]:
-    """What `pdist` takes, or distances; and the rows' names where a table has them."""
-    if callable(metric) or _is_plain(data, metric, options):
-        index = getattr(data, "index", None) if hasattr(data, "columns") else None
-        return objects_of(data, metric, **options), None if index is None or hasattr(index, "step") else list(
-            map(str, index)
-        )
-    from julei.tables.matrix import as_matrix
-    from julei.tables.plan import open_table
-
-    table = open_table(data, {key: value for key, value in options.items() if key not in ("scale", *_SCIPY_KEYWORDS)})  # type: ignore[arg-type]
-    if matrix := as_matrix(table, force=metric == "precomputed"):
-        name = matrix.metric(None if metric in ("euclidean", "precomputed") else metric)
-        return Objects(matrix.distances(name), None), matrix.labels
-    measure, (rows,), names = _embedded(table, metric, options)
-    return Objects(rows, measure), names()
-
-
-def _embedded(data: Any, metric: str, options: dict[str, Any], *others: Any) -> _Embedded:
-    """`data`, then `others`, as the measure that is fitted to `data` embeds them."""
-    if not _is_plain(data, metric, options):
-        return _from_tables(data, metric, dict(options), others)
-    batches = [
-        as_rows(rows).astype(np.float64, copy=False) for rows in (data, *(_aligned(other, data) for other in others))
-    ]
-    if len({rows.shape[1] for rows in batches}) > 1:
-        raise InputError(f"XA has {batches[1].shape[1]} columns and XB has {batches[0].shape[1]}.")
-    measure = measure_for(batches[0], metric, **options)
-    return measure, [measure.embed(rows) for rows in batches], lambda: None
-
-
-def _aligned(frame: Any, reference: Any) -> Any:
-    names, own = (list(getattr(table, "columns", [])) for table in (reference, frame))
-    return frame[names] if own != names and set(own) == set(names) else frame
-
-
-def _is_plain(data: Any, metric: Any, options: dict[str, Any]) -> bool:
-    """Whether these are just numbers, to be taken as SciPy would. Places in a frame are in degrees, so are not."""
-    if options.keys() - _SCIPY_KEYWORDS or (hasattr(data, "columns") and str(metric).casefold() == "haversine"):
-        return False
-    return _is_numbers(data)
-
-
-def _is_numbers(data: Any) -> bool:
-    if isinstance(data, str | os.PathLike | dict) or hasattr(data, "has_header"):
-        return False
-    try:
-        return hasattr(data, "toarray") or np.asarray(data).dtype.kind in "biufc"
-    except ValueError:  # ragged: `as_rows` says so
-        return True
-
-
-def _from_tables(data: Any, metric: str, options: Any, others: tuple[Any, ...]) -> _Embedded:
-    from julei.analysis.distances import every_row, of_rows
-    from julei.tables.plan import open_table
-    from julei.tables.scale import check_scale
-
-    scaling, p = check_scale(options.pop("scale", "none")), options.pop("p", None)
-    if options.keys() & _SCIPY_KEYWORDS:
-        raise InputError("w and VI go with plain numbers; weight a table's columns by name, with column_weights.")
-    objects = of_rows(open_table(data, options), options, metric, scaling, p)
-    for note in objects.notes:
-        if note.startswith(("Left out", "Filled")):
-            warnings.warn(note, stacklevel=4)
-    assert objects.preparation is not None
-    tables = [open_table(other, options, expect=tuple(c.name for c in objects.plan.inputs)) for other in others]
-    batches = [every_row(table, objects.preparation, objects.preparation.apply(table)) for table in tables]
-    named = objects.plan.has_names
-    return (
-        objects.measure,
-        [objects.rows, *batches],
-        lambda: objects.plan.row_names(np.arange(len(objects.rows))) if named else None,
-    )
 
 
 class BinaryCounts(NamedTuple):

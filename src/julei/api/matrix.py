@@ -5,21 +5,18 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 import polars as pl
 
-from julei.analysis.distances import Compared, of_columns, of_rows
+from julei.analysis.distances import Compared, of_columns, of_rows, square
 from julei.api.distances import binary_counts
 from julei.engine import progress
 from julei.engine.arrays import Array
 from julei.engine.threads import threads as using_threads
 from julei.errors import InputError
 from julei.spaces.metrics import metric_named
-from julei.spaces.pairwise import rectangle
 from julei.tables.matrix import as_matrix
 from julei.tables.plan import Choosing, open_table
 from julei.tables.reduce import amount_asked
 from julei.tables.scale import check_scale
 from julei.tables.table import unique_names
-
-_MOST_OBJECTS = 20_000
 
 
 class LabelledMatrix(NamedTuple):
@@ -37,7 +34,7 @@ class LabelledMatrix(NamedTuple):
         """A row for each pair, with its q, r, s and t."""
         if self.bits is None:
             raise InputError(
-                "--counts needs two-valued columns without missing cells, and --metric matching, jaccard or dice."
+                "--counts needs rows of yes and no with none missing, and --metric matching, jaccard or dice."
             )
         first, second = np.triu_indices(len(self.labels), 1)
         names = pl.Series(self.labels)
@@ -70,11 +67,11 @@ def distance_matrix(
             name = given.metric(metric, usual)
             matrix = LabelledMatrix(given.distances(name), given.labels, name, [*table.notes, given.note])
         elif of == "columns":
-            objects = of_columns(table, options, metric or usual, scale, p)
-            matrix = _measured(objects, [column.name for column in objects.plan.inputs])
+            values, chosen, notes = of_columns(table, options, metric or usual, scale, p)
+            names = [column.name for column in chosen.inputs]
+            matrix = LabelledMatrix(values, names, metric_named(metric or usual).name, notes)
         else:
-            objects = of_rows(table, options, metric, scale, p, amount)
-            matrix = _measured(objects, objects.plan.row_names(np.arange(min(table.n_rows, _MOST_OBJECTS))))
+            matrix = _between_rows(of_rows(table, options, metric, scale, p, amount))
     if not similarity:
         return matrix
     rule = metric_named("euclidean" if matrix.metric == "given" else matrix.metric).similarity
@@ -82,14 +79,14 @@ def distance_matrix(
     return matrix._replace(values=values, notes=[*matrix.notes, f"Similarity is {rule}."])
 
 
-def _measured(objects: Compared, labels: list[str]) -> LabelledMatrix:
-    rows, name, notes = objects.rows, objects.metric.name, objects.notes
-    if len(rows) > _MOST_OBJECTS:
-        raise InputError(f"A matrix for {len(rows):,} objects is too large to write; the limit is {_MOST_OBJECTS:,}.")
-    (space,) = objects.measure.spaces(rows)
-    values = rectangle(space, space)
-    np.fill_diagonal(values, 0.0)
-    notes = [*notes, "Distances are in kilometres."] if name == "haversine" else notes
-    bits = rows[:, :-1] if objects.measure.metric.rows == "bits" else rows
+def _between_rows(compared: Compared) -> LabelledMatrix:
+    rows, name = compared.rows, compared.metric.name
+    values, notes = (
+        square(compared.measure, rows),
+        compared.notes + ["Distances are in kilometres."] * (name == "haversine"),
+    )
+    bits = rows[:, :-1] if compared.measure.metric.rows == "bits" else rows
     is_binary = name in ("matching", "jaccard", "dice") and np.isin(bits, (0, 1)).all()
-    return LabelledMatrix(values, labels, name, notes, bits if is_binary else None)
+    return LabelledMatrix(
+        values, compared.plan.row_names(np.arange(len(rows))), name, notes, bits if is_binary else None
+    )

@@ -22,7 +22,7 @@ from julei.tables.plan import Reading, open_table
 from julei.tables.write import check_writable, write_table
 
 if TYPE_CHECKING:
-    from julei.api.trees import Tree
+    from julei.api.tree import Tree
     from julei.report.figures import Plots
 
 Location = str | os.PathLike[str]
@@ -126,7 +126,7 @@ class Result(Assignment, Model):
     @cached_property
     def tree(self) -> "Tree | None":
         """The tree of a hierarchical method. Its leaves are the rows that were fitted, in the table's order."""
-        from julei.api.trees import Tree
+        from julei.api.tree import Tree
         from julei.methods.hierarchy.tree import renumbered
 
         if (fitted := self._analysis.tree) is None:

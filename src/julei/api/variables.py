@@ -7,7 +7,7 @@ import polars as pl
 from julei.analysis.options import check_count, check_height
 from julei.analysis.variables import Grouping, group_variables
 from julei.api.matrix import LabelledMatrix, distance_matrix
-from julei.api.trees import Tree
+from julei.api.tree import Tree
 from julei.errors import InputError
 from julei.methods.hierarchy.linkage import tree_method
 from julei.report import matrices

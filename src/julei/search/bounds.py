@@ -34,6 +34,7 @@ from julei.search.screen import FAR, LANES, Screen
 
 WORD = 64 // LANES  # vectors in 64 rows
 _CHUNK = 2048  # rows handled together, so that they stay in cache from one group to the next
+_CHUNK_CELLS = 1 << 18
 _LIST = _CHUNK + BATCH
 _UP, _DOWN = 1 + 2.0**-22, 1 - 2.0**-22  # outward, past a float32 rounding
 _UNDERFLOW = 1e-35
@@ -64,35 +65,52 @@ def reassign(rows: Array | SparseRows, screen: Screen, centres: Centres, bounds:
     """Bring labels and bounds up to date with the centres' drift. A tie goes to the first centre."""
     unsure, listed = scratch(_LIST, np.uint32), scratch(_LIST, np.uint32)
     homes, floors = scratch(_CHUNK, np.uint32), scratch(_CHUNK, np.float32)
-    groups, reach = len(bounds.lower), 0.0
-    for square in centres.squares:
-        reach = square if square > reach else reach
-    reach = min(np.sqrt(reach) * centres.scale, np.sqrt(FAR))
-    for start in range(0, len(bounds.upper), _CHUNK):
-        stop = min(start + _CHUNK, len(bounds.upper))
+    groups, reach = len(bounds.lower), _reach(centres)
+    chunk = _CHUNK
+    while chunk > 256 and chunk * centres.values.shape[1] > _CHUNK_CELLS:
+        chunk //= 2
+    for start in range(0, len(bounds.upper), chunk):
+        stop = min(start + chunk, len(bounds.upper))
         _loosen(bounds, centres, start, stop)
         active = _crossed(bounds, 0, groups, start, stop, unsure)
         if not active:
             continue
         for t in range(active if groups > 1 else 0):
             homes[unsure[t] % _CHUNK] = centres.groups[bounds.labels[unsure[t]]]
-        # A row's own group goes first: that tightens the upper bound, which rules out most others.
+        # Two turns over the groups. A row's own goes first: that tightens the upper bound, which rules out
+        # most others. (One loop, so that the scan is compiled once.)
         for turn in range(2 * groups if groups > 1 else 1):
             at_home, group = turn < groups, turn % groups
             picked, count = unsure, active
+            if not at_home:
+                picked, count = listed, _crossed(bounds, group, group + 1, start, stop, listed)
             if groups > 1:
-                source = unsure if at_home else listed
-                length = active if at_home else _crossed(bounds, group, group + 1, start, stop, listed)
-                picked, count = listed, 0
-                for t in range(length):
-                    i = listed[np.uint64(count)] = source[t]
-                    count += (homes[i % _CHUNK] == group) == at_home
+                picked, count = listed, _by_home(picked[:count], homes, group, at_home, listed)
             for t in range(count, count + BATCH):
                 picked[np.uint64(t)] = picked[0]
             for at in range(0, count, BATCH):
                 _scan(screen, centres, bounds, (group, at_home, reach), picked[at:count], floors)
         for t in range(_crossed(bounds, 0, groups, start, stop, unsure)):
             _settle(rows, unsure[t], centres, bounds)
+
+
+@part()
+def _reach(centres: Centres) -> float:
+    """How far from the origin the centres lie at most, in the frame."""
+    largest = 0.0
+    for square in centres.squares:
+        largest = square if square > largest else largest
+    return min(np.sqrt(largest) * centres.scale, np.sqrt(FAR))
+
+
+@part()
+def _by_home(rows: Array, homes: Array, group: int, at_home: bool, kept: Array) -> int:
+    """List the rows whose own centre is in the group, or those whose own is not."""
+    count = 0
+    for t in range(len(rows)):
+        i = kept[np.uint64(count)] = rows[t]
+        count += (homes[i % _CHUNK] == group) == at_home
+    return count
 
 
 @part()

@@ -35,6 +35,6 @@ def number_sets(parents: Array, numbers: Array) -> int:
 
 def components(n: int, firsts: Array, seconds: Array) -> tuple[Array, int, Array]:
     """Each vertex's component, how many there are, and which edges make a spanning forest."""
-    parents, numbers, joined = np.arange(n), np.empty(n, np.int64), np.empty(len(firsts), np.bool_)
-    join_all(parents, firsts, seconds, joined)
+    parents, numbers, joined = np.arange(n, dtype=np.int32), np.empty(n, np.int32), np.empty(len(firsts), np.bool_)
+    join_all(parents, np.asarray(firsts, np.int32), np.asarray(seconds, np.int32), joined)
     return numbers, number_sets(parents, numbers), joined

@@ -36,19 +36,19 @@ class _Round(NamedTuple):
 
 def spanning_tree(space: Space) -> Edges:
     """In any space. The edges come shortest first."""
-    return _sorted(_by_sweeps(space, np.arange(space.n), space.n))
+    return _sorted(_by_sweeps(space, np.arange(space.n, dtype=np.int32), space.n))
 
 
 def euclidean_tree(points: Array) -> Edges:
     """Of points whose squared distances do not overflow. The lengths are squared."""
     n = len(points)
-    order, groups, count, found = np.arange(n), np.arange(n), n, list[Edges]()
+    order, groups, count, found = np.arange(n), np.arange(n, dtype=np.int32), n, list[Edges]()
     if points.shape[1] <= MOST_TREE_COLUMNS:
         tree = build(points)
-        order, partners, squares = tree.order, np.full(n, -1), np.zeros(n)
+        order, partners, squares = tree.order, np.full(n, -1, np.int32), np.zeros(n)
         while count > 1 and (
             links := _links_by_tree(
-                tree, _Round(groups, partners, squares, np.full(count, np.inf), np.zeros(count, np.int64))
+                tree, _Round(groups, partners, squares, np.full(count, np.inf), np.zeros(count, np.int32))
             )
         ):
             groups, count = _contract(groups, count, links, found)
@@ -85,7 +85,7 @@ def _links_by_tree(tree: KdTree, state: _Round) -> Edges | None:
     starts = range(0, n, size)
 
     def search(start: int) -> int:
-        return _search(tree, state, start, min(start + size, n), np.empty(tree.leaves.shape[1]))
+        return _search(tree, state, start, min(start + size, n), np.empty((2, tree.leaves.shape[1])))
 
     trial = starts[len(starts) // 32 :: 16]
     if (
@@ -113,20 +113,31 @@ def _offer_known(state: _Round) -> None:
 
 
 @kernel
-def _search(tree: KdTree, state: _Round, start: int, stop: int, query: Array) -> int:
-    """What a task learns of a component's bound stays in the task, so that threads cannot change the result."""
+def _search(tree: KdTree, state: _Round, start: int, stop: int, queries: Array) -> int:
+    """What a task learns of a component's bound stays in the task, so that threads cannot change the result.
+
+    The last point searched is an anchor: a neighbour in its component cannot be much nearer to the outside.
+    """
     remembered, bounds, total = scratch(_REMEMBERED, np.int64), scratch(_REMEMBERED, np.float64), 0
     for slot in range(_REMEMBERED):
         remembered[slot] = -1
+    query, anchor, anchored, reach = queries[0], queries[1], -1, 0.0
     for place in range(np.uint64(start), np.uint64(stop)):
-        group = state.groups[place]
+        group = np.int64(state.groups[place])
         slot = group & (_REMEMBERED - 1)
         if remembered[slot] != group:
             remembered[slot], bounds[slot] = group, state.bounds[np.uint64(group)]
         if state.partners[place] < 0 and state.squares[place] < bounds[slot]:
             read_point(tree, np.int64(place), query)
-            square, partner, scanned = cheapest(tree, query, np.int64(place) // LEAF, bounds[slot], np.inf, True)
-            state.squares[place], state.partners[place], total = square, partner, total + scanned
+            if anchored == group and reach * reach > bounds[slot]:
+                apart = 0.0
+                for line in range(len(query) - 2):
+                    apart += (query[line] - anchor[line]) ** 2
+                state.squares[place] = max(state.squares[place], max(reach - np.sqrt(apart), 0.0) ** 2)
+            if state.squares[place] < bounds[slot]:
+                square, partner, scanned = cheapest(tree, query, np.int64(place) // LEAF, bounds[slot], np.inf, True)
+                state.squares[place], state.partners[place], total = square, partner, total + scanned
+                query, anchor, anchored, reach = anchor, query, group, np.sqrt(square) * (1 - 1e-12)
         if state.partners[place] >= 0:
             bounds[slot] = min(bounds[slot], state.squares[place])
     return total

@@ -36,10 +36,14 @@ def rectangle(space: Space, other: Space, dtype: DTypeLike = np.float64) -> Arra
     return out
 
 
+def pair_cost(space: Space) -> int:
+    """The work of one distance, in columns."""
+    return 8 if isinstance(space, Precomputed) else space.panels.shape[1] + 8
+
+
 def row_spans(space: Space, others: int) -> list[tuple[int, int]]:
     """The rows in runs that are each worth a thread's while against `others` rows."""
-    width = 8 if isinstance(space, Precomputed) else space.panels.shape[1] + 8
-    rows = max(64, 16 * _TASK // (width * max(others, 1)) // 64 * 64)
+    rows = max(64, 16 * _TASK // (pair_cost(space) * max(others, 1)) // 64 * 64)
     return list(pairwise([*range(0, space.n, rows), space.n]))
 
 

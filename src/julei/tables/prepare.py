@@ -1,7 +1,6 @@
 """From a table to the rows that a metric takes. Fitted once, and applied to new rows by column name."""
 
 import contextlib
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -15,17 +14,15 @@ from julei.engine.threads import Outcome, parallel_map
 from julei.errors import InputError
 from julei.spaces.measure import Measure, RowError, fit_measure
 from julei.spaces.metrics import Metric
-from julei.tables.columns import Column, encode
-from julei.tables.features import Coding, balanced, fit_coding, measured, takes_log
+from julei.tables.columns import Column
+from julei.tables.features import Coding, balanced, fit_coding, measured
+from julei.tables.inputs import BY_CELL, check_inputs, input_values, latitude_first
 from julei.tables.matrix import FROM_CORRELATIONS
 from julei.tables.reduce import Components, principal_components
-from julei.tables.spelling import words_of
 from julei.tables.table import Table
-from julei.tables.wording import quote
 
-BY_CELL = ("gower", "matching", "jaccard", "dice")  # metrics that compare cells as they are
 GIVEN = "given"  # the metric of a matrix; for correlations, followed by how they became distances
-_EARTH_KILOMETRES, _LARGEST = 6371.0088, 1e150
+_EARTH_KILOMETRES = 6371.0088
 _THREADED_ROWS = 20_000
 
 
@@ -126,9 +123,9 @@ def prepare(
     reduce: float | None = None,
 ) -> tuple[Preparation, Prepared]:
     """Fit a preparation to a table, and apply it."""
-    inputs = sorted(inputs, key=_latitude_first) if metric.name == "haversine" else inputs
+    inputs = sorted(inputs, key=latitude_first) if metric.name == "haversine" else inputs
     values = input_values(table, inputs)
-    _check_fit(inputs, values, weights, scale, metric, reduce)
+    check_inputs(inputs, values, weights, scale, metric, reduce)
     if scale == "auto" and (metric.name in BY_CELL or metric.rows != "as-is" or metric.name == "canberra"):
         scale = "none"  # these metrics take care of units themselves, or need the origin
     if metric.name in BY_CELL:
@@ -160,25 +157,6 @@ def canonical_order(rows: Array, weights: Array | None = None) -> Array:
     return keys.select(pl.arg_sort_by(keys.columns, maintain_order=True)).to_series().to_numpy().astype(np.intp)
 
 
-def input_values(table: Table, inputs: list[Column]) -> list[Array]:
-    values = [encode(table, column) for column in inputs]
-    for column, column_values in zip(inputs, values, strict=True):
-        name = table.find(column.name) or column.name
-        if max(np.fmax.reduce(column_values), -np.fmin.reduce(column_values)) > _LARGEST:
-            raise table.cell_error(name, int(np.nanargmax(np.abs(column_values))), "which is beyond the limit of 1e150")
-        if takes_log(column) and len(bad := np.flatnonzero(column_values <= 0)):
-            cure = f"which has no log; use --kind '{column.name}=ratio:rank' or ratio:none"
-            raise table.cell_error(name, int(bad[0]), cure)
-    return values
-
-
-def _latitude_first(column: Column) -> int:
-    words = words_of(column.name)
-    return bool(re.search(r"\b(lon|long|lng|longitude|x)\b|经度", words)) - bool(
-        re.search(r"\b(lat|latitude|y)\b|纬度", words)
-    )
-
-
 def _each(step: Callable[[int], Outcome], columns: int, n: int) -> list[Outcome]:
     return parallel_map(step, range(columns)) if n > _THREADED_ROWS else [step(i) for i in range(columns)]
 
@@ -198,24 +176,6 @@ def _measure(metric: Metric, rows: Array, inputs: list[Column], p: float | None)
     kinds = {"nominal": "nominal", "binary": "nominal", "presence": "presence"}
     by_column = ["nominal" if metric.name == "matching" else kinds.get(column.kind, "numeric") for column in inputs]
     return fit_measure("gower", rows, p=p, weights=np.array([column.weight for column in inputs]), kinds=by_column)
-
-
-def _check_fit(
-    inputs: list[Column], values: list[Array], weights: Array | None, scale: str, metric: Metric, reduce: float | None
-) -> None:
-    for column, column_values in zip(inputs, values, strict=True):
-        if weights is not None and np.isnan(column_values[weights > 0]).all():
-            raise InputError(f"Column {quote(column.name)} is empty in every row that has weight.")
-        if metric.name == "haversine" and (len(inputs) != 2 or column.kind != "numeric"):
-            raise InputError("The haversine metric needs --columns LATITUDE,LONGITUDE, in degrees.")
-    if not any(column.weight for column in inputs):
-        raise InputError("The column weights are all 0.")
-    if metric.name in ("haversine", "dice", "mahalanobis") and any(column.weight != 1 for column in inputs):
-        raise InputError(f"The {metric.name} metric takes no column weights.")
-    if metric.name == "haversine" and scale not in ("auto", "none"):
-        raise InputError("The haversine metric takes degrees as they are, so leave out --scale.")
-    if reduce and (metric.name in BY_CELL or metric.name == "haversine"):
-        raise InputError(f"--reduce does not go with the {metric.name} metric.")
 
 
 @contextlib.contextmanager

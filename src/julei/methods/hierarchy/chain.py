@@ -1,54 +1,17 @@
-"""Any linkage in any space, on held rows.
+"""Nearest-neighbour chains for reducible linkages: many at once, so that the rows they lack are made together."""
 
-Reducible linkages follow nearest-neighbour chains, many at once, so that the rows that they wait for
-can be made together. Centroid and median must always merge the cheapest pair, and hold every row.
-"""
-
-import math
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from julei.engine import progress
-from julei.engine.arrays import Array, aligned, round_up
+from julei.engine.arrays import Array
 from julei.engine.jit import kernel, part, scratch
-from julei.engine.threads import parallel_map
 from julei.errors import InputError
-from julei.methods.hierarchy.formulas import WARD, Linkage
-from julei.methods.hierarchy.held import (
-    BATCH,
-    COLUMNS,
-    DONE,
-    SHRINK,
-    SPARE,
-    WIDTH,
-    Held,
-    admit,
-    hold_every_row,
-    measure_batch,
-    merge,
-    nearest_in_row,
-    new_held,
-    row_of,
-    shrink,
-)
-from julei.methods.hierarchy.tree import by_height
-from julei.search.sweeps import Edges
-from julei.search.tournament import set_cost, tournament
-from julei.spaces.formulas import HEIGHT
-from julei.spaces.pairwise import rectangle
-from julei.spaces.space import Space, take
+from julei.methods.hierarchy.held import BATCH, COLUMNS, DONE, SHRINK, SPARE, WIDTH, Held, merge, row_of, shrink
+from julei.methods.hierarchy.partners import OVERFLOW, WORK_PER_CALL, Partners, is_known, look
 
 _WANTED, _CHAINS, _SHORT = 32, 48, 32
-_WORK_PER_CALL = 1 << 27  # cells
-_OVERFLOW = "The distances span too many orders of magnitude to be merged."
-
-
-class _Partners(NamedTuple):
-    partners: Array
-    costs: Array
-    checked: Array  # how many merges were done when the partner was found; −1 for never
 
 
 class _Chains(NamedTuple):
@@ -57,49 +20,7 @@ class _Chains(NamedTuple):
     wanted: Array
 
 
-def merge_rows(space: Space, sizes: Array, linkage: Linkage, repeats: bool) -> Edges:
-    """With `repeats`, a size is that many identical rows; otherwise distances are between clusters already."""
-    n = space.n
-    every_row = n <= 2 * SPARE or not linkage.reducible
-    held = new_held(sizes, linkage.rule, every_row)
-    known = _Partners(np.zeros(n, np.int64), np.full(n, -np.inf), np.full(n, -1))
-    unit = 2.0 ** math.frexp(rectangle(take(space, np.arange(1)), space).max())[1] if linkage.squared else 1.0
-    how = 1 / unit, linkage.squared, repeats and linkage.rule == WARD and bool((sizes != 1).any())
-    spare: list[Array] = []
-
-    def make_rows(objects: Array) -> None:
-        try:
-            lines = spare.pop()
-        except IndexError:
-            lines = aligned((round_up(n, HEIGHT), BATCH), np.float64)
-        measure_batch(space, take(space, objects), lines)
-        admit(held, objects, lines, sizes, how)
-        spare.append(lines)
-
-    def fetch(objects: Array) -> None:
-        parallel_map(make_rows, [objects[i : i + BATCH] for i in range(0, len(objects), BATCH)])
-
-    if every_row:
-        hold_every_row(held, space, how)
-    if linkage.reducible:
-        _by_chains(held, known, fetch, every_row)
-    else:
-        _by_cheapest(held, known)
-    heights = np.maximum(held.facts[: n - 1, 2], 0.0)
-    firsts, seconds = held.pairs[: n - 1, :2].T.astype(np.int64, order="C")
-    merges = Edges(firsts, seconds, np.sqrt(heights) * unit if linkage.squared else heights)
-    return by_height(merges) if linkage.reducible else merges
-
-
-def _by_cheapest(held: Held, known: _Partners) -> None:
-    ranks = tournament(known.costs)
-    while held.counts[DONE] < len(held.born) - 1:
-        if not _merge_cheapest(held, known, ranks):
-            raise InputError(_OVERFLOW)
-        progress.pulse()
-
-
-def _by_chains(held: Held, known: _Partners, fetch: Callable[[Array], None], every_row: bool) -> None:
+def merge_by_chains(held: Held, known: Partners, fetch: Callable[[Array], None], every_row: bool) -> None:
     n = len(held.born)
     chains = _Chains(
         np.empty((_CHAINS, n, 2), np.int32), np.zeros((_CHAINS + 1, 2), np.int64), np.empty(_WANTED, np.int64)
@@ -108,7 +29,7 @@ def _by_chains(held: Held, known: _Partners, fetch: Callable[[Array], None], eve
     while held.counts[DONE] < n - 1:
         count = _follow_chains(held, known, chains)
         if count < 0:
-            raise InputError(_OVERFLOW)
+            raise InputError(OVERFLOW)
         if not every_row and n - held.counts[DONE] < SHRINK * held.counts[COLUMNS]:
             shrink(held)
         if count:
@@ -125,40 +46,14 @@ def _make_room(held: Held, singles: Array, wanted: Array) -> Array:
     return np.concatenate([singles, wanted])
 
 
-@part()
-def _is_known(held: Held, known: _Partners, x: int) -> bool:
-    return 0 <= held.born[known.partners[x]] <= known.checked[x] and held.born[x] <= known.checked[x]
-
-
-@part(inline=False)
-def _look(held: Held, known: _Partners, x: int, later_singles: bool) -> None:
-    known.costs[x], known.partners[x] = nearest_in_row(held, x, later_singles)
-    known.checked[x] = held.counts[DONE]
-
-
 @kernel
-def _merge_cheapest(held: Held, known: _Partners, ranks: Array) -> bool:
-    """A single object only looks at later single objects: of the cheapest pair, one sees the other."""
-    for _ in range(_WORK_PER_CALL // held.counts[WIDTH]):
-        x = ranks[1]
-        if held.counts[DONE] == len(held.born) - 1 or known.costs[x] == np.inf:
-            return held.counts[DONE] == len(held.born) - 1
-        if _is_known(held, known, x):
-            merge(held, x, known.partners[x], known.costs[x])
-            set_cost(ranks, known.costs, known.partners[x], np.inf)
-        _look(held, known, x, held.born[x] == 0)
-        set_cost(ranks, known.costs, x, known.costs[x])
-    return True
-
-
-@kernel
-def _follow_chains(held: Held, known: _Partners, chains: _Chains) -> int:
+def _follow_chains(held: Held, known: Partners, chains: _Chains) -> int:
     """Take each chain as far as it goes. Returns how many rows are wanted, or −1 if distances overflowed.
 
     A chain is only a memory of where to go back to. What makes a merge right is that each of the two is
     as near to the other as to anything, so chains may cross freely.
     """
-    n, count, guide, steps = len(held.born), 0, -1, _WORK_PER_CALL // held.counts[WIDTH]
+    n, count, guide, steps = len(held.born), 0, -1, WORK_PER_CALL // held.counts[WIDTH]
     for chain in range(_CHAINS):
         links, span, lacking = chains.links[chain], chains.spans[chain], -1
         while lacking < 0 and held.counts[DONE] < n - 1 and steps and count < _WANTED:
@@ -170,16 +65,16 @@ def _follow_chains(held: Held, known: _Partners, chains: _Chains) -> int:
             if held.born[x] != born:
                 span[1] -= 1
                 continue
-            y = known.partners[x] if _is_known(held, known, x) else x
-            if _is_known(held, known, y) and known.costs[y] < known.costs[x]:
+            y = known.partners[x] if is_known(held, known, x) else x
+            if is_known(held, known, y) and known.costs[y] < known.costs[x]:
                 _extend(held, links, span, y)
-            elif held.slots[y] < 0 or (held.slots[x] < 0 and _is_known(held, known, y)):
+            elif held.slots[y] < 0 or (held.slots[x] < 0 and is_known(held, known, y)):
                 lacking, guide = y if held.slots[y] < 0 else x, x if held.slots[x] >= 0 else guide
-            elif _is_known(held, known, y):
+            elif is_known(held, known, y):
                 merge(held, x, y, known.costs[x])
                 top[1] = held.born[x] if span[1] - span[0] == 1 else -2
             else:
-                _look(held, known, y, False)
+                look(held, known, y, False)
                 steps -= 1
                 if known.partners[y] < 0:
                     return -1

@@ -8,11 +8,11 @@ import numpy as np
 from julei.engine.arrays import Array
 from julei.errors import InputError
 from julei.methods.hierarchy.centres import merge_centres
-from julei.methods.hierarchy.chain import merge_rows
 from julei.methods.hierarchy.diana import diana
 from julei.methods.hierarchy.formulas import LINKAGES, WARD
 from julei.methods.hierarchy.genie import genie
 from julei.methods.hierarchy.graph import merge_along
+from julei.methods.hierarchy.stored import merge_rows
 from julei.methods.hierarchy.tree import to_matrix
 from julei.search.duplicates import distinct_rows
 from julei.search.kdtree import spatial_order

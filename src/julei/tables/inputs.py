@@ -1,0 +1,54 @@
+"""The values of the input columns, and whether they suit the metric."""
+
+import re
+
+import numpy as np
+
+from julei.engine.arrays import Array
+from julei.errors import InputError
+from julei.spaces.metrics import Metric
+from julei.tables.columns import Column, encode
+from julei.tables.features import takes_log
+from julei.tables.spelling import words_of
+from julei.tables.table import Table
+from julei.tables.wording import quote
+
+BY_CELL = ("gower", "matching", "jaccard", "dice")  # metrics that compare cells as they are
+_LARGEST = 1e150
+
+
+def input_values(table: Table, inputs: list[Column]) -> list[Array]:
+    values = [encode(table, column) for column in inputs]
+    for column, column_values in zip(inputs, values, strict=True):
+        name = table.find(column.name) or column.name
+        if max(np.fmax.reduce(column_values), -np.fmin.reduce(column_values)) > _LARGEST:
+            raise table.cell_error(name, int(np.nanargmax(np.abs(column_values))), "which is beyond the limit of 1e150")
+        if takes_log(column) and len(bad := np.flatnonzero(column_values <= 0)):
+            cure = f"which has no log; use --kind '{column.name}=ratio:rank' or ratio:none"
+            raise table.cell_error(name, int(bad[0]), cure)
+    return values
+
+
+def latitude_first(column: Column) -> int:
+    words = words_of(column.name)
+    return bool(re.search(r"\b(lon|long|lng|longitude|x)\b|经度", words)) - bool(
+        re.search(r"\b(lat|latitude|y)\b|纬度", words)
+    )
+
+
+def check_inputs(
+    inputs: list[Column], values: list[Array], weights: Array | None, scale: str, metric: Metric, reduce: float | None
+) -> None:
+    for column, column_values in zip(inputs, values, strict=True):
+        if weights is not None and np.isnan(column_values[weights > 0]).all():
+            raise InputError(f"Column {quote(column.name)} is empty in every row that has weight.")
+        if metric.name == "haversine" and (len(inputs) != 2 or column.kind != "numeric"):
+            raise InputError("The haversine metric needs --columns LATITUDE,LONGITUDE, in degrees.")
+    if not any(column.weight for column in inputs):
+        raise InputError("The column weights are all 0.")
+    if metric.name in ("haversine", "dice", "mahalanobis") and any(column.weight != 1 for column in inputs):
+        raise InputError(f"The {metric.name} metric takes no column weights.")
+    if metric.name == "haversine" and scale not in ("auto", "none"):
+        raise InputError("The haversine metric takes degrees as they are, so leave out --scale.")
+    if reduce and (metric.name in BY_CELL or metric.name == "haversine"):
+        raise InputError(f"--reduce does not go with the {metric.name} metric.")
