@@ -119,3 +119,10 @@ def test_users_text_stays_text_in_every_output(run):
     assert table.count("=") == table.count("'=") == 5
     run("distance", "t.csv", "--out", "d.csv")
     assert Path("d.csv").read_text("utf-8").count("'=1+1") == 2
+
+
+def test_a_slip_in_a_labelled_matrix_is_not_taken_for_data(run):
+    Path("d.csv").write_text(",a,b,c,d\na,0,1,5,6\nb,1,0,4,7\nc,5,4,0,2\nd,6,8,2,0\n")
+    status, _, err = run("cluster", "d.csv")
+    assert (status, "--no-distances" in err) == (2, True)
+    assert run("cluster", "d.csv", "--no-distances")[0] == 0

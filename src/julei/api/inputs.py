@@ -29,8 +29,8 @@ def objects_for(data: Any, metric: Any, options: dict[str, Any]) -> tuple[Object
     if matrix := as_matrix(table, force=metric == "precomputed"):
         name = matrix.metric(None if metric in ("euclidean", "precomputed") else metric)
         return Objects(matrix.distances(name), None), matrix.labels
-    measure, (rows,), names = embedded(table, metric, options)
-    return Objects(rows, measure), names()
+    measure, (rows,), named = embedded(table, metric, options)
+    return Objects(rows, measure), named()
 
 
 def embedded(data: Any, metric: str, options: dict[str, Any], *others: Any) -> _Embedded:

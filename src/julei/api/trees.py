@@ -10,13 +10,16 @@ from julei.api.inputs import objects_for
 from julei.api.tree import Tree
 from julei.engine.arrays import Array
 from julei.engine.checks import check_number, checked_graph, checked_sizes
+from julei.errors import InputError
 from julei.methods.hierarchy.linkage import build_tree, tree_method
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def linkage(y: Any, method: str = "single", metric: Any = "euclidean", **options: Any) -> Array:
+def linkage(
+    y: Any, method: str = "single", metric: Any = "euclidean", optimal_ordering: bool = False, **options: Any
+) -> Array:
     """The tree of the rows of `y`, as SciPy's linkage matrix.
 
     `y` is what `pdist` takes, with its keywords; or condensed distances; or a square matrix, with
@@ -27,6 +30,8 @@ def linkage(y: Any, method: str = "single", metric: Any = "euclidean", **options
     >>> linkage([[0], [1], [5]], "complete").tolist()
     [[0.0, 1.0, 1.0, 2.0], [2.0, 3.0, 5.0, 3.0]]
     """
+    if optimal_ordering:
+        raise InputError("optimal_ordering is not supported; pass the result to SciPy's optimal_leaf_ordering.")
     return hierarchy(y, method, metric, **options).matrix
 
 
@@ -56,7 +61,7 @@ def hierarchy(
 
 
 def _is_square_matrix(data: Any) -> bool:
-    shape = getattr(data, "shape", ())
+    shape: Any = getattr(data, "shape", ())
     if len(shape) != 2 or not 2 < shape[0] == shape[1] or (y := np.asarray(data)).dtype.kind not in "iuf":
         return False
     return bool(not y.diagonal().any() and np.array_equal(y[:16], y[:, :16].T) and y.min() >= 0 < y.max())

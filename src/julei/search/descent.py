@@ -87,5 +87,5 @@ def _enclosing(tree: KdTree, query: Array, child: int, square: float) -> tuple[i
             margin = min(margin, query[line] - tree.lows[node, line, lane], tree.highs[node, line, lane] - query[line])
         if margin * margin >= square:
             return child, margin * margin
-        child = len(tree.leaves) + np.int64(node)
+        child = len(tree.leaves) + tree.parents[np.uint64(child)]
     return child, np.inf

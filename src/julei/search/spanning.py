@@ -123,7 +123,7 @@ def _search(tree: KdTree, state: _Round, start: int, stop: int, queries: Array) 
         remembered[slot] = -1
     query, anchor, anchored, reach = queries[0], queries[1], -1, 0.0
     for place in range(np.uint64(start), np.uint64(stop)):
-        group = np.int64(state.groups[place])
+        group = state.groups[place]
         slot = group & (_REMEMBERED - 1)
         if remembered[slot] != group:
             remembered[slot], bounds[slot] = group, state.bounds[np.uint64(group)]

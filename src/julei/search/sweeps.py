@@ -72,7 +72,7 @@ def _sweep(space: Space, span: tuple[int, int], groups: Array, strip: Array, len
         for row in range(first, min(last, stop), HEIGHT):
             fill(space, row, space, start, stop, strip)
             for i in range(row, min(row + HEIGHT, last)):
-                own, begin = np.int64(groups[i]), max(0, i + 1 - start)
+                own, begin = int(np.int64(groups[i])), max(0, i + 1 - start)
                 if limited < 0 or (tabled and limited != own):
                     limited, others = own, groups[start:stop]
                     for j in range(len(others)):

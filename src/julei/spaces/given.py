@@ -15,15 +15,19 @@ from julei.spaces.space import Space, precomputed, take
 _CELLS_AT_ONCE, _CHECKED_ROWS = 1 << 17, 64
 
 
-def as_rows(data: Any, name: str = "X") -> Array:
-    """A two-dimensional array of float32 or float64."""
+def _as_floats(data: Any, name: str) -> Array:
     try:
         rows = np.asarray(data.toarray() if hasattr(data, "toarray") else data)
         if rows.dtype.kind in "cmM":
             raise TypeError
-        rows = rows if rows.dtype == np.float32 else rows.astype(np.float64, copy=False)
+        return rows if rows.dtype == np.float32 else rows.astype(np.float64, copy=False)
     except (TypeError, ValueError):
         raise InputError(f"{name} must hold real numbers, in rows of equal length.") from None
+
+
+def as_rows(data: Any, name: str = "X") -> Array:
+    """A two-dimensional array of float32 or float64."""
+    rows = _as_floats(data, name)
     if rows.ndim != 2 or not rows.shape[1]:
         raise InputError(f"{name} must have two dimensions, rows and columns, not the shape {rows.shape}.")
     return rows
@@ -64,9 +68,10 @@ class Objects(NamedTuple):
 
 def objects_of(data: Any, metric: Any = "euclidean", **parameters: Any) -> Objects:
     """`metric` is a name, "precomputed" or a function of two rows. A flat array is a condensed matrix."""
-    if np.ndim(data) == 1 and not hasattr(data, "toarray"):
-        return Objects(_checked_distances(as_rows(np.reshape(data, (-1, 1)))[:, 0]), None)
-    rows = as_rows(data)
+    rows = _as_floats(data, "X")
+    if rows.ndim == 1:
+        return Objects(_checked_distances(rows), None)
+    rows = as_rows(rows)
     if callable(metric):
         return Objects(_checked_distances(called(lambda a, b: metric(a, b, **parameters), rows)), None)
     if metric == "precomputed":

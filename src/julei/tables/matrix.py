@@ -58,7 +58,19 @@ def as_matrix(table: Table, force: bool = False) -> Matrix | None:
     except _NotMatrix as fault:
         if force:
             raise InputError(str(fault)) from None
+        if _names_its_columns(table):
+            raise InputError(
+                f"{fault} Its rows and columns have the same names; if it is no matrix, say --no-distances."
+            ) from None
         return None
+
+
+def _names_its_columns(table: Table) -> bool:
+    """Then a fault is a slip in a matrix, more likely than a sign of an ordinary table."""
+    if not table.has_header or table.n_rows < 3 or table.n_rows != len(table.names) - 1:
+        return False
+    labels = texts(table, table.names[0]).fill_null("")
+    return set(map(name_key, labels)) == set(map(name_key, table.names[1:]))
 
 
 class _Square(NamedTuple):

@@ -119,6 +119,8 @@ def test_a_tree_that_cannot_fit_is_refused_with_a_way_out(method):
     [
         ([[1.0]], {}, "at least 2"),
         ([1.0, 2.0], {}, "condensed"),
+        ([[1, 2], [3]], {}, "equal length"),
+        ([[0], [1]], {"optimal_ordering": True}, "not supported"),
         ([1.0, -2.0, 3.0], {}, "-2"),
         ([[0, 1], [2, 0]], {"metric": "precomputed"}, "symmetric"),
         ([[0.0], [np.nan]], {}, "Row 1"),

@@ -61,7 +61,7 @@ def _follow_chains(held: Held, known: Partners, chains: _Chains) -> int:
                 span[0] = span[1] = 0
                 _extend(held, links, span, _next_start(held, chains.spans[_CHAINS]))
             top = links[(span[1] - 1) % len(links)]
-            x, born = np.int64(top[0]), top[1]
+            x, born = int(np.int64(top[0])), top[1]
             if held.born[x] != born:
                 span[1] -= 1
                 continue

@@ -40,7 +40,7 @@ def build_tree(
     """SciPy's matrix. A size counts as that many identical rows; in a matrix, it only weights the updates."""
     n = objects.n
     if n < 2:
-        raise InputError(f"A tree needs at least 2 rows, and there is {n} sample.")
+        raise InputError(f"A tree needs at least 2 rows, not n_samples={n}.")
     sizes = np.ones(n) if sizes is None else sizes
     if connectivity is not None:
         return to_matrix(_constrained(objects, method, sizes, connectivity))
