@@ -75,10 +75,6 @@ class Assignment:
             save_folder(Path(out), self._outputs(format), force)
         return Path(out)
 
-    def write_table(self, path: Location, format: str = "csv") -> None:
-        """Write the labelled rows alone."""
-        save_file(Path(path), self._outputs(format)[f"clusters.{format}"])
-
     def _outputs(self, format: str) -> dict[str, Callable[[Path], object]]:
         return {
             f"clusters.{format}": lambda path: write_table(self._rows(), path, format),
