@@ -12,7 +12,7 @@ from julei.spaces.measure import Measure, RowError, fit_measure
 from julei.spaces.metrics import Metric, metric_named
 from julei.spaces.pairwise import rectangle
 from julei.tables.columns import Column
-from julei.tables.inputs import BY_CELL, input_values
+from julei.tables.inputs import BY_CELL, input_values, wants_unscaled
 from julei.tables.matrix import FROM_CORRELATIONS
 from julei.tables.plan import Choosing, Plan, plan
 from julei.tables.prepare import Preparation, Prepared, prepare
@@ -78,8 +78,7 @@ def of_columns(
         raise InputError(f"Columns cannot be compared by the {metric.name} metric.")
     if chosen.weights() is not None:
         raise InputError("Columns cannot be compared with --weights.")
-    unscaled = metric.rows != "as-is" or metric.name in (*BY_CELL, "canberra")
-    scale = ("none" if unscaled else "zscore") if scale == "auto" else scale
+    scale = ("none" if wants_unscaled(metric) else "zscore") if scale == "auto" else scale
     _, prepared = prepare(table, chosen.inputs, None, scale, metric_named("euclidean"))
     present = ~np.isnan(input_values(table, chosen.inputs))[:, prepared.kept]
     complete, notes = present.all(axis=0), [*left_out(chosen), *chosen.notes]

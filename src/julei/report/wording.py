@@ -7,7 +7,6 @@ import numpy as np
 from julei.analysis.explain import Trait
 from julei.analysis.run import Analysis
 from julei.report.text import number, short, visible
-from julei.tables.prepare import GIVEN
 from julei.tables.wording import count
 
 VERDICTS = {
@@ -40,8 +39,7 @@ def how(analysis: Analysis) -> str:
     preparation, tried = analysis.model.preparation, [point["k"] for point in analysis.curve]
     choice = f"; k has the best silhouette of {tried[0]} to {tried[-1]}." if len(tried) > 1 else "."
     if preparation.is_given:
-        basis = preparation.metric.removeprefix(GIVEN).strip()
-        given = f"correlations, as {basis}" if basis else "distances"
+        given = f"correlations, as {preparation.conversion}" if preparation.conversion else "distances"
         return f"By {analysis.model.method.title} on the given {given}{choice}"
     metric = "" if preparation.metric == "euclidean" else f" with the {preparation.metric} metric"
     return f"By {analysis.model.method.title}{metric} on {count(len(preparation.codings), 'column')}{choice}"

@@ -29,7 +29,7 @@ from julei.engine.simd import (
 )
 from julei.search.centres import ABSENT, Centres
 from julei.search.rows import fetch_row, squared_distance
-from julei.search.scores import BATCH, HEIGHT, LINES, WIDTH, put_on_stage, scores, slack
+from julei.search.scores import BATCH, HEIGHT, LINES, UNDERFLOW, WIDTH, put_on_stage, scores, slack
 from julei.search.screen import FAR, LANES, Screen
 
 WORD = 64 // LANES  # vectors in 64 rows
@@ -37,7 +37,6 @@ _CHUNK = 2048  # rows handled together, so that they stay in cache from one grou
 _CHUNK_CELLS = 1 << 18
 _LIST = _CHUNK + BATCH
 _UP, _DOWN = 1 + 2.0**-22, 1 - 2.0**-22  # outward, past a float32 rounding
-_UNDERFLOW = 1e-35
 
 
 class Bounds(NamedTuple):
@@ -203,5 +202,5 @@ def _settle(rows: Array | SparseRows, i: int, centres: Centres, bounds: Bounds) 
         bounds.lower[group, i] = min(np.sqrt(first) * centres.scale * _DOWN, FAR)
         if centres.groups[label] == group:
             runner_up = second
-    bounds.labels[i], bounds.upper[i] = label, np.sqrt(best) * centres.scale * _UP + _UNDERFLOW
+    bounds.labels[i], bounds.upper[i] = label, np.sqrt(best) * centres.scale * _UP + UNDERFLOW
     bounds.lower[centres.groups[label], i] = min(np.sqrt(runner_up) * centres.scale * _DOWN, FAR)

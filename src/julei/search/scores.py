@@ -28,7 +28,7 @@ from julei.search.screen import LANES, PAIR, Screen
 HEIGHT, WIDTH = REGISTERS // 4, 2  # centres, and vectors of rows: their sums take half the registers
 BATCH = WIDTH * LANES
 _FEW, NARROW = 3, 48  # columns: up to which moving them one by one is quickest, and transposing them
-_UNDERFLOW = 1e-35
+UNDERFLOW = 1e-35
 _IN_ORDER = np.arange(PAIR, dtype=np.uint32)
 LINES = NARROW + 1  # of the stage: one for each column, or for each centre of two panels; then the squares
 
@@ -125,4 +125,4 @@ def slack(screen: Screen, squares: Tile, rough: Tile, reach: float) -> Tile:
     also at most 5 (|row|² + D²), which holds however far off other centres lie.
     """
     sums = minimum(fma(sqrt(squares), 2 * reach, reach * reach), (squares + abs(rough)) * 6.0)
-    return fma(sums, screen.error, fma(squares + abs(rough), 2.0**-22, _UNDERFLOW))
+    return fma(sums, screen.error, fma(squares + abs(rough), 2.0**-22, UNDERFLOW))

@@ -17,6 +17,11 @@ BY_CELL = ("gower", "matching", "jaccard", "dice")  # metrics that compare cells
 _LARGEST = 1e150
 
 
+def wants_unscaled(metric: Metric) -> bool:
+    """Whether the metric takes care of units itself, or needs the origin."""
+    return metric.name in (*BY_CELL, "canberra") or metric.rows != "as-is"
+
+
 def input_values(table: Table, inputs: list[Column]) -> list[Array]:
     values = [encode(table, column) for column in inputs]
     for column, column_values in zip(inputs, values, strict=True):

@@ -16,7 +16,7 @@ from julei.spaces.measure import Measure, RowError, fit_measure
 from julei.spaces.metrics import Metric
 from julei.tables.columns import Column
 from julei.tables.features import Coding, balanced, fit_coding, measured
-from julei.tables.inputs import BY_CELL, check_inputs, input_values, latitude_first
+from julei.tables.inputs import BY_CELL, check_inputs, input_values, latitude_first, wants_unscaled
 from julei.tables.matrix import FROM_CORRELATIONS
 from julei.tables.reduce import Components, principal_components
 from julei.tables.table import Table
@@ -45,6 +45,11 @@ class Preparation:
     def is_given(self) -> bool:
         return self.metric.startswith(GIVEN)
 
+    @property
+    def conversion(self) -> str:
+        """The metric by which given correlations became distances; empty for given distances."""
+        return self.metric.removeprefix(GIVEN).strip()
+
     def apply(self, table: Table) -> Prepared:
         values = input_values(table, [coding.column for coding in self.codings])
         if self.is_given:
@@ -52,7 +57,7 @@ class Preparation:
         return self._embedded(table, values, *self._features(values, table.n_rows))
 
     def _as_distances(self, table: Table, coding: Coding, values: Array) -> Array:
-        values = FROM_CORRELATIONS.get(self.metric.removeprefix(GIVEN).strip(), np.asarray)(values)
+        values = FROM_CORRELATIONS.get(self.conversion, np.asarray)(values)
         if len(bad := np.flatnonzero(~(values >= 0))):
             name = table.find(coding.column.name) or ""
             raise table.cell_error(name, int(bad[0]), "but a new object needs its distance to every old one")
@@ -126,8 +131,8 @@ def prepare(
     inputs = sorted(inputs, key=latitude_first) if metric.name == "haversine" else inputs
     values = input_values(table, inputs)
     check_inputs(inputs, values, weights, scale, metric, reduce)
-    if scale == "auto" and (metric.name in BY_CELL or metric.rows != "as-is" or metric.name == "canberra"):
-        scale = "none"  # these metrics take care of units themselves, or need the origin
+    if scale == "auto" and wants_unscaled(metric):
+        scale = "none"
     if metric.name in BY_CELL:
         codings = [_cell_coding(*pair, weights, scale) for pair in zip(inputs, values, strict=True)]
     else:

@@ -7,7 +7,19 @@ import numpy as np
 
 from julei.engine.arrays import Array
 from julei.engine.blocks import Block, dense_rows, joined
-from julei.methods.kmeans.steps import DRAINED, GROSS, WEIGHT, Run, begin, converge, find_means, measure, recount, tally
+from julei.methods.kmeans.steps import (
+    DRAINED,
+    DREGS,
+    GROSS,
+    WEIGHT,
+    Run,
+    begin,
+    converge,
+    find_means,
+    measure,
+    recount,
+    tally,
+)
 from julei.search.centres import Centres, arrange, place
 from julei.search.nearest import own_distances
 from julei.search.screen import Screened
@@ -81,7 +93,7 @@ def _relabel(block: Block, moves: dict[int, int]) -> None:
 def _fill_last_gaps(data: Screened, rows: Any, run: Run) -> None:
     """A run that is cut short can leave a cluster empty. Each round fills one at least."""
     for _ in range(len(run.totals)):
-        if (run.totals[:, WEIGHT] > 1e-7 * run.totals[:, GROSS]).all():
+        if (run.totals[:, WEIGHT] > DREGS * run.totals[:, GROSS]).all():
             return
         empty = _empty_clusters(data, rows, run)
         farthest = _farthest_rows(data, run, len(empty))

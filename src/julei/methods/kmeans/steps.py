@@ -16,6 +16,7 @@ from julei.search.screen import Screen, Screened
 
 WEIGHT, GROSS = -2, -1  # the columns of `Run.totals` after the sums
 DRAINED = -1.0
+DREGS = 1e-7  # a cluster left with no more than this share of its gross weight has drained
 _UNCOUNTED = np.iinfo(np.uint32).max
 _NOTHING = np.empty(0)
 _SMALL_WORK = 3e7  # rows × columns × centres up to which a whole loop is too short for Ctrl-C to notice
@@ -147,7 +148,7 @@ def find_means(run: Run, totals: Array) -> int:
             far = abs(offset) < 1e-4 * abs(origin * weight)  # there the product itself would round the most
             means[cluster, j] = origin + offset / weight if far else (origin * weight + offset) / weight
             length += means[cluster, j] ** 2
-        filled = weight > 1e-7 * totals[cluster, GROSS]
+        filled = weight > DREGS * totals[cluster, GROSS]
         drained += not filled
         factor = 1 / np.sqrt(length) if spherical else 1.0
         for j in range(d):
