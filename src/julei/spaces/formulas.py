@@ -115,6 +115,8 @@ def distances(pair: Pair, formula: int, power: float, columns: Array) -> Tile:
         return _mismatches(pair, d) / d
     if formula == metrics.GOWER:
         return _gower(pair, columns[0], columns[1])
+    if formula == metrics.PROTOTYPE:
+        return _prototype(pair, columns[0], columns[1])
     largest = _chebyshev(pair, d)
     return largest if formula == metrics.CHEBYSHEV else _minkowski(pair, power, largest)
 
@@ -176,3 +178,14 @@ def _gower(pair: Pair, weights: Array, offsets: Array) -> Tile:
         total = fma(weight, minimum(abs(a - b), 1.0), total)
         counted += weight
     return where(counted > 0.0, total / counted, 1.0)
+
+
+@part()
+def _prototype(pair: Pair, weights: Array, caps: Array) -> Tile:
+    """Squared differences, which a cap of 1 turns into mismatches. A missing cell adds nothing."""
+    queries, query, others, other = pair
+    total = zeros(queries, HEIGHT, NARROW)
+    for column in range(len(queries)):
+        gap = spread(queries, (column, query), HEIGHT) - load(others, (column, other), NARROW)
+        total = fma(maximum(minimum(caps[column], gap * gap), 0.0), weights[column], total)
+    return total

@@ -5,14 +5,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from julei.engine.arrays import Array
+from julei.engine.arrays import Array, frozen
+from julei.engine.jit import kernel
 from julei.engine.threads import parallel_map
 from julei.errors import InputError
 from julei.spaces.measure import Measure, fit_measure
 from julei.spaces.pairwise import called
 from julei.spaces.space import Space, precomputed, take
 
-_CELLS_AT_ONCE, _CHECKED_ROWS = 1 << 17, 64
+_CELLS_AT_ONCE, _RUN = 1 << 21, 16
 
 
 def _as_floats(data: Any, name: str) -> Array:
@@ -87,22 +88,22 @@ def _checked_distances(matrix: Array) -> Array:
     if matrix.ndim == 2 and matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"A matrix of distances must be square, not {matrix.shape[0]} × {matrix.shape[1]}.")
     cells = matrix.ravel("K")
-
-    def is_sound(start: int) -> bool:
-        blocks = (
-            cells[at : at + _CELLS_AT_ONCE]
-            for at in range(start, min(start + 64 * _CELLS_AT_ONCE, len(cells)), _CELLS_AT_ONCE)
-        )
-        return all(block.min() >= 0 and block.max() < np.inf for block in blocks)
-
-    if not all(parallel_map(is_sound, range(0, len(cells), 64 * _CELLS_AT_ONCE))):
+    blocks = [frozen(cells[at : at + _CELLS_AT_ONCE]) for at in range(0, len(cells), _CELLS_AT_ONCE)]
+    if not all(parallel_map(_are_distances, blocks)):
         where = np.unravel_index(np.argmin((matrix >= 0) & (matrix < np.inf)), matrix.shape)
         raise InputError(f"The distance at {[int(i) for i in where]} is {matrix[where]}, not a number from 0 up.")
     if matrix.ndim == 2:
-        some = slice(
-            None, None, max(1, len(matrix) // _CHECKED_ROWS)
-        )  # reading all columns would cost more than a tree
-        slack = 1e-6 * matrix[some].max()
-        if matrix.diagonal().max() > slack or np.abs(matrix[some] - matrix[:, some].T).max() > slack:
+        n = len(matrix)  # reading all columns would cost more than clustering, so a few runs stand for them
+        runs = [slice(at, at + _RUN) for at in range(0, n, max(_RUN, n // 4))]
+        slack = 1e-6 * matrix[runs[0]].max()
+        if matrix.diagonal().max() > slack or any(np.abs(matrix[:, run] - matrix[run].T).max() > slack for run in runs):
             raise InputError("A matrix of distances must be symmetric, with zeros on its diagonal.")
     return matrix
+
+
+@kernel
+def _are_distances(cells: Array) -> bool:
+    sound = True
+    for i in range(len(cells)):
+        sound &= (cells[i] >= 0) & (cells[i] < np.inf)
+    return sound

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from julei.errors import InputError
 
 SQUARED, COSINE, ONE_MINUS_R2, ONE_MINUS_ABS_R, ARC, JACCARD, DICE = range(7)  # from a sum of squares
-MANHATTAN, CHEBYSHEV, MINKOWSKI, CANBERRA, MISMATCH, GOWER = range(7, 13)
+MANHATTAN, CHEBYSHEV, MINKOWSKI, CANBERRA, MISMATCH, GOWER, PROTOTYPE = range(7, 14)
 
 
 class Metric(NamedTuple):

@@ -6,8 +6,8 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import DTypeLike
 
-from julei.engine.arrays import Array
-from julei.engine.jit import kernel
+from julei.engine.arrays import Array, frozen
+from julei.engine.jit import kernel, part
 from julei.engine.memory import require
 from julei.engine.threads import parallel_map
 from julei.errors import InputError
@@ -68,6 +68,31 @@ def _write(
                 source, target = strip[i - row, begin - start :], out[offsets[i] + begin :]
                 for j in range(stop - begin):
                     target[j] = source[j]
+
+
+def summed_distances(space: Space, other: Space, weights: Array) -> Array:
+    """`rectangle(space, other) @ weights`, without the rectangle."""
+    sums, weights = np.zeros(space.n), frozen(weights, np.float64)
+    parallel_map(lambda span: _sum(space, span, other, weights, new_strip(space), sums), row_spans(space, other.n))
+    return sums
+
+
+@kernel
+def _sum(space: Space, span: tuple[int, int], other: Space, weights: Array, strip: Array, sums: Array) -> None:
+    for start in range(0, other.n, strip.shape[1]):
+        stop = min(start + strip.shape[1], other.n)
+        for row in range(span[0], span[1], HEIGHT):
+            fill(space, row, other, start, stop, strip)
+            for i in range(row, min(row + HEIGHT, span[1])):
+                sums[i] += dot(strip[i - row, : stop - start], weights[start:stop])
+
+
+@part(reorder=True)
+def dot(distances: Array, weights: Array) -> float:
+    total = 0.0
+    for j in range(len(distances)):
+        total += distances[j] * weights[j]
+    return total
 
 
 def called(function: Callable[[Array, Array], float], rows: Array, others: Array | None = None) -> Array:

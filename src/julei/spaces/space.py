@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from julei.engine.arrays import Array, aligned, frozen
-from julei.engine.jit import part
+from julei.engine.jit import kernel, part
 from julei.engine.simd import lanes, prefetch, sqrt, store
 from julei.spaces.formulas import HEIGHT, NARROW, PANEL_BYTES, WIDE, distances, squared_euclidean
 
@@ -28,7 +28,7 @@ class General(NamedTuple):
     n: int
     formula: int
     power: float  # Minkowski's p, or a factor for the formulas that start from squares
-    columns: Array  # (2, columns): Gower's weights and offsets
+    columns: Array  # (2, columns): the columns' weights, and Gower's offsets or the prototypes' caps
 
 
 class Precomputed(NamedTuple):
@@ -91,8 +91,20 @@ def take(space: Space, indices: Array) -> Space:
     """The space of some rows, in the given order."""
     if isinstance(space, Precomputed):
         return space._replace(n=len(indices), rows=space.rows[indices], whole=False)
-    panel, lane = np.divmod(indices, space.panels.shape[2])
-    return space._replace(panels=to_panels(space.panels[panel, :, lane]), n=len(indices))
+    _, d, span = space.panels.shape
+    panels = aligned((-(-len(indices) // span), d, span), space.panels.dtype)
+    _copy_rows(space.panels, np.array(indices, np.int64), len(indices), panels)
+    return space._replace(panels=panels, n=len(indices))
+
+
+@kernel
+def _copy_rows(panels: Array, rows: Array, count: int, out: Array) -> None:
+    """Copy `count` rows: those named, and then the last of them again."""
+    span = np.uint64(PANEL_BYTES // panels.itemsize)
+    for i in range(count):
+        row, place = np.uint64(rows[min(i, len(rows) - 1)]), np.uint64(i)
+        for column in range(panels.shape[1]):
+            out[place // span, column, place % span] = panels[row // span, column, row % span]
 
 
 def new_strip(space: Space) -> Array:
@@ -103,12 +115,40 @@ def new_strip(space: Space) -> Array:
     return aligned((HEIGHT, min(STRIP, span * max(1, 2048 // d))), space.panels.dtype)
 
 
+def new_few(space: Space) -> Space:
+    """Room for `pick`."""
+    return take(space, np.zeros(HEIGHT, np.int64))
+
+
+@part()
+def pick(space: Euclidean | General, rows: Array, few: Euclidean | General) -> None:
+    """`take` for kernels: make `few` the space of the first HEIGHT of `rows`, the last repeated to fill it."""
+    _copy_rows(space.panels, rows, HEIGHT, few.panels)
+
+
+@part(of=pick, on=Precomputed)
+def _(space: Precomputed, rows: Array, few: Precomputed) -> None:
+    for i in range(HEIGHT):
+        few.rows[i] = space.rows[rows[min(i, len(rows) - 1)]]
+
+
+@part()
+def fetch(few: Euclidean | General, column: int) -> None:
+    """Say that `fill` will soon be asked for a column of the picked rows, so that a matrix can start to load it."""
+
+
+@part(of=fetch, on=Precomputed)
+def _(few: Precomputed, column: int) -> None:
+    for i in range(HEIGHT):
+        prefetch(few.cells, few.offsets[np.uint64(few.rows[i])] + column)
+
+
 @part()
 def fill(space: Euclidean, row: int, other: Euclidean, start: int, stop: int, out: Array) -> None:
     """Set `out[i, j]` to the distance from `row + i` of `space` to `start + j` of `other`.
 
-    `out` comes from `new_strip`, `row` is a multiple of HEIGHT and `start` a multiple of the width
-    of `out`. Cells past `stop` or past the last row hold nothing of use.
+    `out` comes from `new_strip`, `row` is a multiple of HEIGHT and `start` a multiple of 64 or of
+    the width of `out`. Cells past `stop` or past the last row hold nothing of use.
     """
     span = WIDE * lanes(out)
     for j in range(start, stop, WIDE * lanes(out)):

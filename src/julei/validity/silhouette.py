@@ -14,6 +14,7 @@ from julei.engine.jit import kernel, part
 from julei.engine.threads import parallel_map
 from julei.errors import InputError
 from julei.spaces.formulas import HEIGHT
+from julei.spaces.pairwise import dot
 from julei.spaces.space import STRIP, Space, fill, new_strip, take
 
 _BAND = 512
@@ -94,18 +95,10 @@ def _sum_distances(
                     line[i - start] = 0.0
                 while j < stop:
                     end = min(rows.ends[rows.labels[j]], stop)
-                    sums[i - first, rows.labels[j] - base] += _dot(line[j - start : end - start], rows.weights[j:end])
+                    sums[i - first, rows.labels[j] - base] += dot(line[j - start : end - start], rows.weights[j:end])
                     j = end
                 if later < stop:
                     _pass_on(rows, i, line[later - start : stop - start], later)
-
-
-@part(reorder=True)
-def _dot(distances: Array, weights: Array) -> float:
-    total = 0.0
-    for j in range(len(distances)):
-        total += distances[j] * weights[j]
-    return total
 
 
 @part(reorder=True)

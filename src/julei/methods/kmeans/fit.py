@@ -12,6 +12,7 @@ from julei.methods.kmeans.line import optimal_centres
 from julei.methods.kmeans.lloyd import Observer, Partition, lloyd
 from julei.methods.kmeans.sample import Sample, folded, sample
 from julei.methods.kmeans.seeding import kmeans_plus_plus
+from julei.methods.partition.draws import without_repeats
 from julei.search.screen import Screened, screen
 
 STARTS = ("auto", "k-means++", "random", "first")
@@ -55,9 +56,7 @@ def starts(data: Screened, k: int, init: Init, count: int, random: np.random.Gen
     elif init == "first":
         yield dense_rows(source, slice(k))
     elif init == "random":
-        chances = all_weights(source) / data.weight
-        short = bool(np.count_nonzero(chances) < k)
-        yield from (dense_rows(source, random.choice(len(chances), k, short, chances)) for _ in range(count))
+        yield from (dense_rows(source, without_repeats(all_weights(source), k, random)) for _ in range(count))
     else:
         whole = _in_one_block(data, sample(data, _sample_size(data, k), random))
         yield from (kmeans_plus_plus(whole, k, random) for _ in range(count))

@@ -8,6 +8,7 @@ from julei.engine import progress
 from julei.engine.arrays import Array, SparseRows, aligned, round_up
 from julei.engine.jit import kernel, part, scratch
 from julei.engine.simd import fma, load, lowest_bit, maximum, minimum, pack, store, total, zeros
+from julei.methods.partition.draws import draw
 from julei.search.centres import fill_slot
 from julei.search.rows import copy_row, squared_distance
 from julei.search.scores import BATCH, HEIGHT, LINES, WIDTH, put_on_stage, scores, slack
@@ -95,14 +96,3 @@ def _best_trial(screen: Screen, work: _Work) -> int:
         if total(errors) < least:
             best, least = trial, total(errors)
     return best
-
-
-@part()
-def draw(cumulative: Array, uniform: float) -> int:
-    """An index, with chances in proportion to the steps of a running sum."""
-    target = uniform * cumulative[-1]
-    low, high = 0, len(cumulative) - 1
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (low, middle) if cumulative[middle] > target else (middle + 1, high)
-    return low

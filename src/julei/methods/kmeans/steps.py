@@ -1,4 +1,4 @@
-"""The two halves of Lloyd's iteration, and the loop over them."""
+"""The two halves of Lloyd's iteration."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -7,15 +7,15 @@ import numpy as np
 
 from julei.engine.arrays import Array, SparseRows
 from julei.engine.blocks import Block, Source, summed
-from julei.engine.jit import driver, kernel, part, same_as, scratch
+from julei.engine.jit import kernel, part, same_as, scratch
 from julei.engine.simd import load, lowest_bit, pack, prefetch
+from julei.methods.partition import loop
 from julei.search.bounds import WORD, Bounds, loose_bounds, reassign
 from julei.search.centres import Centres, arrange, place
 from julei.search.rows import add_row, fetch_row, squared_distance
 from julei.search.screen import Screen, Screened
 
 WEIGHT, GROSS = -2, -1  # the columns of `Run.totals` after the sums
-DRAINED = -1.0
 DREGS = 1e-7  # a cluster left with no more than this share of its gross weight has drained
 _UNCOUNTED = np.iinfo(np.uint32).max
 _NOTHING = np.empty(0)
@@ -40,6 +40,12 @@ class Run(NamedTuple):
     single: bool  # centres are rounded to float32, like the rows
     spherical: bool  # centres are kept at unit length
     transfers: bool  # centres are plain means of dense rows, which single transfers can update cheaply
+
+    def assign(self, rows: Any) -> None:
+        _assign(self, rows)
+
+    def move(self, careful: bool) -> float:
+        return _move(self, careful)
 
 
 def begin(data: Screened, start: Array, spherical: bool, errors: Array = _NOTHING) -> tuple[Any, Run]:
@@ -157,24 +163,16 @@ def find_means(run: Run, totals: Array) -> int:
     return drained
 
 
-@driver
-def converge(rows: Any, run: Run, steps: int, tolerance: float, careful: bool) -> tuple[int, float]:
-    """Iterate until the centres' squared moves sum to `tolerance` at most. Rows end up with their
-    nearest centre. Returns the steps taken, and the last such sum.
+@part(of=loop.assign, on=Run)
+def _assign(run: Run, rows: Any) -> None:
+    sweep(rows, run.centres, run.totals)
+    _forget(run.centres.drift)
 
-    A `careful` run stops short of moving the centres when a cluster has drained, and returns DRAINED.
-    """
-    shift, taken = np.inf, 0
-    while True:
-        sweep(rows, run.centres, run.totals)
-        _forget(run.centres.drift)
-        if shift <= tolerance or taken == steps:
-            return taken, shift
-        if find_means(run, run.totals) and careful:
-            return taken, DRAINED
-        shift, taken = place(run.centres, run.means), taken + 1
-        if shift == 0:
-            return taken, shift
+
+@part(of=loop.move, on=Run)
+def _move(run: Run, careful: bool) -> float:
+    """Returns the sum of the centres' squared moves."""
+    return loop.DRAINED if find_means(run, run.totals) and careful else place(run.centres, run.means)
 
 
 @kernel

@@ -1,0 +1,1 @@
+"""k-medoids in any space."""

@@ -1,0 +1,84 @@
+"""k-modes and k-prototypes from start to finish.
+
+Rows drawn at random make poor starts where most share the commonest categories: the centres fall
+together. So each start is a set of medoids, found by FasterPAM on a small sample.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from julei.engine.arrays import Array
+from julei.engine.blocks import Memory
+from julei.methods.medoids.fit import Task, scouted, well_observed
+from julei.methods.partition.draws import coreset, without_repeats
+from julei.methods.prototypes.mix import Mix
+from julei.methods.prototypes.run import Prototypes, iterate, laid_out
+from julei.search.closest import closest
+from julei.search.duplicates import distinct_rows
+
+STARTS = ("auto", "random", "first")
+_SAMPLE, _SCOUTED, _RESTARTS, _FINALISTS = 2048, 200, 8, 2
+
+
+class Settings(NamedTuple):
+    init: str | Array = "auto"
+    restarts: int | None = None
+    max_iter: int = 100
+
+
+def overall(rows: Array, weights: Array, mix: Mix) -> Array:
+    """The centre of all rows."""
+    origin = np.nan_to_num(rows[np.isnan(rows[:1024]).argmin(axis=0), np.arange(rows.shape[1])])[None]
+    return mix.moved(origin, mix.totals(rows, weights, np.zeros(len(rows), np.int32), origin))[0]
+
+
+def kprototypes(rows: Array, weights: Array, mix: Mix, k: int, settings: Settings, random: np.random.Generator) -> Prototypes:
+    source = laid_out(Memory(rows, weights, effort=2 + k / 2), mix)
+    runs = (iterate(source, mix, start, settings.max_iter) for start in starts(rows, weights, mix, k, settings, random))
+    return min(runs, key=lambda run: run.cost)
+
+
+def starts(rows: Array, weights: Array, mix: Mix, k: int, settings: Settings, random: np.random.Generator) -> list[Array]:
+    """Centres with no missing cell."""
+    init, count, middle = settings.init, settings.restarts or _RESTARTS, overall(rows, weights, mix)
+    if not isinstance(init, str):
+        found = [init]
+    elif init == "auto":
+        found = _searched(rows, weights, mix, middle, k, settings.restarts, random)
+    else:
+        firsts, kinds = distinct_rows(rows)
+        masses = np.bincount(kinds, weights)
+        picks = [without_repeats(masses, k, random) for _ in range(count)] if init == "random" else [np.arange(k)]
+        found = [rows[firsts[picked % len(firsts)]] for picked in picks]
+    return [np.where(np.isnan(start), middle, start) for start in found]
+
+
+def _searched(
+    rows: Array, weights: Array, mix: Mix, middle: Array, k: int, count: int | None, random: np.random.Generator
+) -> list[Array]:
+    """The best ends of several runs on a coreset. Without a `count`, three runs that agree are enough."""
+
+    def task_of(rows: Array, weights: Array) -> Task:
+        return Task(mix.space(rows), weights, well_observed(rows.shape[1] - np.isnan(rows).sum(axis=1), k))
+
+    def start(task: Task, count: int) -> Array:
+        medoids = rows[scouted(task, count, random, _SCOUTED)]
+        return np.where(np.isnan(medoids), middle, medoids)
+
+    size, task = max(_SAMPLE, 64 * k), task_of(rows, weights)
+    sampled = len(rows) > 1.5 * size
+    if sampled:
+        picked, weights = coreset(*closest(task.space, mix.space(start(task, min(k, 8)))), weights, size, random)
+        rows = rows[picked]
+        task = task_of(rows, weights)
+    source = laid_out(Memory(rows, weights, effort=0), mix)
+    runs: dict[float, Array] = {}
+    agreed = 0
+    for _ in range(count or _RESTARTS):
+        run = iterate(source, mix, start(task, k), 30)
+        agreed += bool(runs) and run.cost == min(runs)
+        runs[run.cost] = run.centres
+        if agreed == 2 and not count:
+            break
+    return [runs[cost] for cost in sorted(runs)[: _FINALISTS if sampled else 1] if cost < 1.01 * min(runs) or not cost]

@@ -1,0 +1,96 @@
+"""The two halves of the k-prototypes iteration, over a source of blocks."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from julei.engine.arrays import Array
+from julei.engine.blocks import Block, Source, dense_rows, joined
+from julei.methods.partition.loop import converge
+from julei.methods.prototypes.mix import Mix
+from julei.search.closest import label_closest
+from julei.spaces.space import General, new_strip
+
+
+class Prototypes(NamedTuple):
+    """Every row has the label of its nearest centre."""
+
+    centres: Array
+    labels: Array
+    cost: float
+    weights: Array  # of each cluster; 0 only where there are too few distinct rows to fill them all
+    steps: int
+
+
+class _Share(NamedTuple):
+    space: General
+    strip: Array
+    labels: Array
+    costs: Array
+
+
+def laid_out(source: Source, mix: Mix) -> Source:
+    """Get the blocks ready for `iterate`."""
+
+    def lay_out(block: Block) -> None:
+        assert isinstance(block.rows, np.ndarray)
+        space = mix.space(block.rows)
+        block.state["share"] = _Share(space, new_strip(space), np.zeros(space.n, np.int32), np.empty(space.n))
+
+    source.map(lay_out)
+    return source
+
+
+def iterate(source: Source, mix: Mix, start: Array, max_iter: int) -> Prototypes:
+    run = _Run(source, mix, start)
+    steps = converge(source, run, max_iter, 0.0, False)[0]
+    for _ in range(len(start)):  # a run that is cut short can leave a cluster empty
+        if not run.refill():
+            break
+        run.assign(source)
+    return Prototypes(run.centres, joined(source, _labels), run.cost, run.totals[:, -1], steps)
+
+
+def _labels(block: Block) -> Array:
+    return block.state["share"].labels
+
+
+class _Run:
+    def __init__(self, source: Source, mix: Mix, centres: Array) -> None:
+        self.source, self.mix, self.centres = source, mix, centres
+        self.cost, self.totals, self.improved = np.inf, np.empty(0), True
+
+    def assign(self, rows: Any) -> None:
+        totals, costs = zip(*rows.map(_sweep, self.mix, self.centres, self.mix.space(self.centres)), strict=True)
+        self.totals, self.cost, self.improved = sum(totals[1:], totals[0]), sum(costs), sum(costs) < self.cost
+
+    def move(self, careful: bool) -> float:
+        if not self.improved:
+            return 0.0
+        before, self.centres = self.centres, self.mix.moved(self.centres, self.totals)
+        return float(self.refill() or not np.array_equal(before, self.centres))
+
+    def refill(self) -> bool:
+        """Put the centres that have no rows on the costliest rows."""
+        empty = np.flatnonzero(self.totals[:, -1] == 0)
+        if not len(empty) or self.cost == 0:
+            return False
+        found = joined(self.source, _costliest, len(empty))
+        _, places, owners = found[np.argsort(-found[:, 0], kind="stable")[: len(empty)]].T.astype(np.int64)
+        rows = dense_rows(self.source, places)
+        self.centres[empty[: len(rows)]] = np.where(np.isnan(rows), self.centres[owners], rows)
+        return True
+
+
+def _sweep(block: Block, mix: Mix, centres: Array, space: General) -> tuple[Array, float]:
+    share = block.state["share"]
+    assert isinstance(block.rows, np.ndarray)
+    label_closest(share.space, (0, share.space.n), space, share.strip, share.labels, share.costs)
+    return mix.totals(block.rows, block.weights, share.labels, centres), float(np.einsum("i,i", share.costs, block.weights))
+
+
+def _costliest(block: Block, count: int) -> Array:
+    share = block.state["share"]
+    costs = share.costs * (block.weights > 0)
+    rows = np.argsort(-costs, kind="stable")[: min(count, np.count_nonzero(costs))]
+    return np.column_stack([costs[rows], block.start + rows, share.labels[rows]])
