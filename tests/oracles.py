@@ -126,3 +126,69 @@ def genie(distances, threshold, k):
         edges.remove((a, b))
         labels[labels == labels[b]] = labels[a]
     return labels
+
+
+def medoid_cost(distances, medoids, weights):
+    return distances[:, medoids].min(axis=1) @ weights
+
+
+def best_swap(distances, medoids, weights):
+    """The lowest cost that one swap gives, and the medoids after it."""
+    swaps = [[*medoids[:i], row, *medoids[i + 1 :]] for row in range(len(distances)) for i in range(len(medoids))]
+    costs = [medoid_cost(distances, swap, weights) for swap in swaps]
+    return min(costs), swaps[int(np.argmin(costs))]
+
+
+def pam(distances, k, weights):
+    medoids = []
+    for _ in range(k):
+        medoids.append(
+            int(np.argmin([medoid_cost(distances, [*medoids, row], weights) for row in range(len(weights))]))
+        )
+    while (swap := best_swap(distances, medoids, weights))[0] < medoid_cost(distances, medoids, weights) - 1e-9:
+        medoids = swap[1]
+    return medoids
+
+
+def prototype_costs(rows, centres, is_category, gamma):
+    gaps = rows[:, None] - centres
+    return np.where(np.isnan(gaps), 0, np.where(is_category, gamma * (gaps != 0), gaps**2)).sum(axis=2)
+
+
+def prototypes(rows, centres, is_category, gamma, weights):
+    """Huang's iteration to its end; None if a cluster empties."""
+    centres, last = centres.copy(), np.inf
+    while True:
+        costs = prototype_costs(rows, centres, is_category, gamma)
+        labels, cost = costs.argmin(axis=1), costs.min(axis=1) @ weights
+        if len(set(labels)) < len(centres):
+            return None
+        if cost >= last:
+            return labels, cost
+        last = cost
+        for cluster, column in np.ndindex(centres.shape):
+            own = (labels == cluster) & ~np.isnan(rows[:, column])
+            cells = rows[own, column]
+            if own.any() and is_category[column]:
+                centres[cluster, column] = np.bincount(cells.astype(int), weights[own]).argmax()
+            elif own.any():
+                centres[cluster, column] = np.average(cells, weights=weights[own])
+
+
+def leader(rows, threshold, weights, power=2):
+    centres, masses, labels = [], [], []
+    for row, weight in zip(rows, weights, strict=True):
+        distances = [np.linalg.norm(row - centre, power) for centre in centres]
+        if min(distances, default=np.inf) > threshold:
+            centres.append(row), masses.append(weight), labels.append(len(centres) - 1)
+            continue
+        labels.append(label := int(np.argmin(distances)))
+        masses[label] += weight
+        centres[label] = centres[label] + (row - centres[label]) * (weight / masses[label])
+    return np.array(labels), np.array(centres)
+
+
+def lawful(labels, k, must=(), cannot=(), least=1, most=np.inf):
+    sizes = np.bincount(labels, minlength=k)
+    kept = all(labels[a] == labels[b] for a, b in must) and all(labels[a] != labels[b] for a, b in cannot)
+    return kept and least <= sizes.min() and sizes.max() <= most

@@ -8,7 +8,19 @@ import pytest
 
 @pytest.mark.parametrize(
     "module",
-    ["api.main", "api.distances", "api.trees", "api.variables", "estimators.hierarchy", "estimators.kmeans", "metrics"],
+    [
+        "api.main",
+        "api.distances",
+        "api.trees",
+        "api.variables",
+        "estimators.hierarchy",
+        "estimators.kmeans",
+        "metrics",
+        "api.partitions",
+        "estimators.leader",
+        "estimators.medoids",
+        "estimators.prototypes",
+    ],
 )
 def test_docstring_examples(module):
     failed, attempted = doctest.testmod(importlib.import_module(f"julei.{module}"))

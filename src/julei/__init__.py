@@ -12,12 +12,16 @@ if TYPE_CHECKING:
     from julei import metrics
     from julei.api.distances import binary_counts, cdist, pdist, scale
     from julei.api.main import cluster, load
+    from julei.api.partitions import refine
     from julei.api.results import Assignment, Model, Result
     from julei.api.tree import Tree
     from julei.api.trees import cut, dendrogram, hierarchy, linkage
     from julei.api.variables import cluster_variables
     from julei.estimators.hierarchy import AgglomerativeClustering, Diana, Genie
     from julei.estimators.kmeans import KMeans, MiniBatchKMeans
+    from julei.estimators.leader import Leader
+    from julei.estimators.medoids import KMedoids
+    from julei.estimators.prototypes import KModes, KPrototypes
     from julei.tables.read import read_table
 
 __version__ = "0.1.0"
@@ -31,6 +35,10 @@ _HOMES = {
     "api.variables": ("cluster_variables",),
     "estimators.hierarchy": ("AgglomerativeClustering", "Diana", "Genie"),
     "estimators.kmeans": ("KMeans", "MiniBatchKMeans"),
+    "api.partitions": ("refine",),
+    "estimators.leader": ("Leader",),
+    "estimators.medoids": ("KMedoids",),
+    "estimators.prototypes": ("KModes", "KPrototypes"),
     "tables.read": ("read_table",),
 }
 
@@ -41,6 +49,10 @@ __all__ = [
     "Genie",
     "InputError",
     "KMeans",
+    "KMedoids",
+    "KModes",
+    "KPrototypes",
+    "Leader",
     "MiniBatchKMeans",
     "Model",
     "Result",
@@ -57,6 +69,7 @@ __all__ = [
     "metrics",
     "pdist",
     "read_table",
+    "refine",
     "scale",
 ]
 

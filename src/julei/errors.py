@@ -3,3 +3,7 @@
 
 class InputError(ValueError):
     """The data or an option is at fault. The message names the cause and, where there is one, the cure."""
+
+
+class TooTight(InputError):
+    """Constraints that cannot be met with this many clusters, though they might with another number."""

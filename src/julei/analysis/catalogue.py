@@ -6,6 +6,8 @@ from typing import NamedTuple
 from julei.errors import InputError
 
 _CENTRED = ("euclidean", "sqeuclidean", "mahalanobis", "cosine", "correlation", "haversine")
+RULES = ("must_link", "cannot_link", "min_size", "max_size")
+_STARTED = ("init", "n_init", "max_iter")
 
 
 class Method(NamedTuple):
@@ -14,6 +16,9 @@ class Method(NamedTuple):
     family: str  # the module under analysis/families that fits it and assigns new rows
     options: tuple[str, ...]  # its own, besides k
     metrics: tuple[str, ...] | None  # those that it takes; None for all, and for a given matrix
+    takes_k: bool = True
+    cells: bool = False  # it takes categories as codes and leaves missing cells out
+    ordered: bool = False  # it takes the rows in the table's order
 
 
 def _tree(name: str, title: str, *options: str) -> Method:
@@ -21,8 +26,22 @@ def _tree(name: str, title: str, *options: str) -> Method:
 
 
 _TABLE = (
-    Method("kmeans", "k-means", "centres", ("init", "n_init", "max_iter", "steps"), _CENTRED),
-    Method("minibatch", "mini-batch k-means", "centres", ("init", "n_init", "max_iter", "batch_size"), _CENTRED),
+    Method("kmeans", "k-means", "centres", (*_STARTED, "steps", *RULES), _CENTRED),
+    Method("minibatch", "mini-batch k-means", "centres", (*_STARTED, "batch_size"), _CENTRED),
+    Method("kmedoids", "k-medoids", "medoids", (*_STARTED, *RULES), None),
+    Method("pam", "PAM", "medoids", (*_STARTED, *RULES), None),
+    Method("clara", "sampled k-medoids", "medoids", (*_STARTED, *RULES), None),
+    Method("kmodes", "k-modes", "prototypes", (*_STARTED, *RULES), ("matching",), cells=True),
+    Method("kprototypes", "k-prototypes", "prototypes", (*_STARTED, "gamma", *RULES), ("euclidean",), cells=True),
+    Method(
+        "leader",
+        "leader clustering",
+        "leaders",
+        ("threshold",),
+        ("euclidean", "manhattan", "mahalanobis"),
+        takes_k=False,
+        ordered=True,
+    ),
     *(_tree(name, f"{name} linkage") for name in ("single", "complete", "average", "weighted", "centroid", "median")),
     _tree("ward", "Ward's linkage"),
     _tree("ward.D", "Ward's linkage on unsquared distances"),
@@ -37,6 +56,8 @@ def method_named(name: str) -> Method:
     by_key = {key.casefold(): method for key, method in METHODS.items()} | {
         "ward.d2": METHODS["ward"],
         "mcquitty": METHODS["weighted"],
+        "fasterpam": METHODS["kmedoids"],
+        "incremental": METHODS["leader"],
     }
     key = str(name).casefold().replace("-", "").replace("_", "")
     if key in by_key:

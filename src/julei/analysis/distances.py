@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from julei.analysis.notes import column_notes, row_notes, treatment
+from julei.analysis.notes import column_notes, count_gaps, row_notes, treatment
 from julei.engine.arrays import Array
 from julei.engine.memory import require
 from julei.errors import InputError
@@ -48,7 +48,7 @@ def of_rows(
     notes = [
         f"{metric.name.capitalize()} distances on {count(len(chosen.inputs), 'column')} ({'; '.join(treatments)})."
     ]
-    unused, gaps = left_out(chosen), row_notes(preparation, prepared._replace(kept=np.arange(table.n_rows)))
+    unused, gaps = left_out(chosen), row_notes(preparation, count_gaps(prepared._replace(kept=np.arange(table.n_rows))))
     notes += [*unused, *chosen.notes, *column_notes(preparation), *gaps]
     rows, losses = every_row(table, preparation, prepared), (*unused, *(gaps if metric.name not in BY_CELL else ()))
     return Compared(rows, preparation.measure, metric, chosen, notes, preparation, losses)

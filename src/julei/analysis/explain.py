@@ -8,6 +8,7 @@ import numpy as np
 from julei.engine.arrays import Array
 from julei.tables.columns import CATEGORICAL, Column, encode
 from julei.tables.plan import Plan
+from julei.tables.table import Table
 
 _EPOCH = datetime.date(1970, 1, 1)
 Value = float | str | datetime.date | None
@@ -23,56 +24,80 @@ class Trait(NamedTuple):
     importance: float  # the share of the column's variance that lies between clusters
 
 
-def traits(plan: Plan, labels: Array, k: int) -> list[Trait]:
-    weights = plan.weights()
-    weights = (labels >= 0) * (1.0 if weights is None else weights)
-    shown = [c for c in plan.columns if c.role in ("input", "describe") and c.kind != "text"]
-    return [
-        _trait(column, encode(plan.table, column), np.maximum(labels, 0).astype(np.intp), weights, k)
-        for column in shown
-    ]
+class Profile:
+    """Sums by cluster for each column that is shown, to which parts of a table can be added."""
+
+    def __init__(self, plan: Plan) -> None:
+        shown = [c for c in plan.columns if c.role in ("input", "describe") and c.kind != "text"]
+        self._plan, self._tallies = plan, [_Categories(c) if c.kind in CATEGORICAL else _Numbers(c) for c in shown]
+
+    def add(self, table: Table, labels: Array) -> "Profile":
+        weights = self._plan.weights(table)
+        weights, labels = (labels >= 0) * (1.0 if weights is None else weights), np.maximum(labels, 0).astype(np.intp)
+        for tally in self._tallies:
+            values = encode(table, tally.column)
+            known = values >= 0 if tally.column.levels else ~np.isnan(values)
+            if known.any():
+                tally.add(*(line if known.all() else line[known] for line in (values, labels, weights)))
+        return self
+
+    def traits(self, order: Array) -> list[Trait]:
+        """`order` lists the labels as they are to be shown."""
+        with np.errstate(invalid="ignore", divide="ignore"):
+            found = [tally.trait(order) for tally in self._tallies]
+        empty = list[Value]([None] * (len(order) + 1)), None, np.zeros(len(order)), 0.0
+        return [trait or Trait(tally.column, *empty) for trait, tally in zip(found, self._tallies, strict=True)]
 
 
-def _trait(column: Column, values: Array, labels: Array, weights: Array, k: int) -> Trait:
-    if (missing := np.isnan(values)).any():
-        values, labels, weights = values[~missing], labels[~missing], weights[~missing]
-    sizes = np.bincount(labels, weights, k)
-    if not sizes.any():
-        return Trait(column, [None] * (k + 1), None, np.zeros(k), 0.0)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        return (_categories if column.kind in CATEGORICAL else _numbers)(column, values, labels, weights, sizes)
+class _Numbers:
+    def __init__(self, column: Column) -> None:
+        self.column, self._origin, self._unit, self._sums, self._squares = column, 0.0, 0.0, np.zeros((2, 0)), 0.0
+
+    def add(self, values: Array, labels: Array, weights: Array) -> None:
+        if not self._unit:
+            self._origin, self._unit = float(np.median(values[:: len(values) // 999 + 1])), float(np.ptp(values)) or 1.0
+        offsets, known = (values - self._origin) / self._unit, self._sums.shape[1]
+        sums = np.array([np.bincount(labels, line, known) for line in (weights, weights * offsets)], np.float64)
+        sums[:, :known] += self._sums
+        self._sums, self._squares = sums, self._squares + float(np.einsum("i,i,i", weights, offsets, offsets))
+
+    def trait(self, order: Array) -> Trait | None:
+        sizes, sums = np.pad(self._sums, [(0, 0), (0, len(order))])[:, order]
+        if not sizes.any():
+            return None
+        overall, is_date = sums.sum() / sizes.sum(), self.column.kind == "date"
+        deviation = np.sqrt(self._squares / sizes.sum() - overall**2)
+        effects = np.nan_to_num((sums / sizes - overall) / deviation, posinf=0, neginf=0)
+        means: list[Value] = []
+        for mean in (self._origin + self._unit * np.append(sums / sizes, overall)).tolist():
+            means.append(None if np.isnan(mean) else _EPOCH + datetime.timedelta(mean) if is_date else mean)
+        return Trait(self.column, means, None, effects, float(np.average(effects**2, weights=sizes)))
 
 
-def _numbers(column: Column, values: Array, labels: Array, weights: Array, sizes: Array) -> Trait:
-    origin, unit = float(values.min()), float(np.ptp(values)) or 1.0
-    offsets = (values - origin) / unit
-    sums = np.bincount(labels, weights * offsets, len(sizes))
-    overall = sums.sum() / sizes.sum()
-    effects = np.nan_to_num(
-        (sums / sizes - overall) / np.sqrt(np.average((offsets - overall) ** 2, weights=weights)), posinf=0, neginf=0
-    )
-    means: list[Value] = []
-    for mean in (origin + unit * np.append(sums / sizes, overall)).tolist():
-        means.append(None if np.isnan(mean) else _EPOCH + datetime.timedelta(mean) if column.kind == "date" else mean)
-    return Trait(column, means, None, effects, float(np.average(effects**2, weights=sizes)))
+class _Categories:
+    """Only the pairs that occur are counted: clusters × levels can be far more than the rows."""
 
+    def __init__(self, column: Column) -> None:
+        self.column, self._pairs, self._counts = column, np.empty(0, np.intp), np.empty(0)
 
-def _categories(column: Column, codes: Array, labels: Array, weights: Array, sizes: Array) -> Trait:
-    # Only the pairs that occur are counted: clusters × levels can be far more than the rows.
-    levels, k = len(column.levels), len(sizes)
-    pairs, inverse = np.unique(labels * levels + codes.astype(np.intp), return_inverse=True)
-    cluster, level = np.divmod(pairs, levels)
-    counts = np.bincount(inverse, weights)
-    within, overall = np.nan_to_num(counts / sizes[cluster]), np.bincount(level, counts, levels) / sizes.sum()
-    modes, shares = np.zeros(k, np.intp), np.zeros(k)
-    order = np.lexsort([-level, within])
-    modes[cluster[order]], shares[cluster[order]] = level[order], within[order]
-    effects = np.nan_to_num((shares - overall[modes]) / np.sqrt(overall * (1 - overall))[modes], posinf=0, neginf=0) * (
-        sizes > 0
-    )
-    mixed = 1 - overall @ overall
-    importance = float(1 - (1 - counts @ within / sizes.sum()) / mixed) if mixed > 1e-12 else 0.0
-    names: list[Value] = [column.levels[mode] if size else None for mode, size in zip(modes, sizes, strict=True)]
-    return Trait(
-        column, [*names, column.levels[overall.argmax()]], [*shares.tolist(), float(overall.max())], effects, importance
-    )
+    def add(self, codes: Array, labels: Array, weights: Array) -> None:
+        pairs = np.append(self._pairs, labels * len(self.column.levels) + codes.astype(np.intp))
+        self._pairs, inverse = np.unique(pairs, return_inverse=True)
+        self._counts = np.bincount(inverse, np.append(self._counts, weights)).astype(np.float64)
+
+    def trait(self, order: Array) -> Trait | None:
+        names, k, counts = self.column.levels, len(order), self._counts
+        if not counts.any():
+            return None
+        cluster, level = np.divmod(self._pairs, len(names))
+        cluster = np.argsort(order)[cluster]
+        sizes = np.bincount(cluster, counts, k)
+        within, overall = np.nan_to_num(counts / sizes[cluster]), np.bincount(level, counts, len(names)) / sizes.sum()
+        modes, shares, rising = np.zeros(k, np.intp), np.zeros(k), np.lexsort([-level, within])
+        modes[cluster[rising]], shares[cluster[rising]] = level[rising], within[rising]
+        effects = np.nan_to_num((shares - overall[modes]) / np.sqrt(overall * (1 - overall))[modes], posinf=0, neginf=0)
+        mixed = 1 - overall @ overall
+        importance = float(1 - (1 - counts @ within / sizes.sum()) / mixed) if mixed > 1e-12 else 0.0
+        values: list[Value] = [names[mode] if size else None for mode, size in zip(modes, sizes, strict=True)]
+        values, all_shares = [*values, names[overall.argmax()]], [*shares.tolist(), float(overall.max())]
+        return Trait(self.column, values, all_shares, effects * (sizes > 0), importance)

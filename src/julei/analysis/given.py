@@ -14,9 +14,7 @@ from julei.tables.prepare import GIVEN, Preparation
 from julei.tables.table import Table, unique_names
 
 
-def matrix_problem(
-    table: Table, matrix: Matrix, metric: str | None, choosing: Choosing, seed: int
-) -> tuple[Plan, Problem]:
+def matrix_problem(table: Table, matrix: Matrix, metric: str | None, choosing: Choosing, seed: int) -> Problem:
     """The model's inputs are the objects: a new one comes as a row of its distances to them."""
     if unusable := [
         name for name, value in choosing.items() if value is not None and name not in {*Reading.__annotations__, "id"}
@@ -35,6 +33,5 @@ def matrix_problem(
     # Keys that no order of summing can change, so that shuffling the objects leaves ties alone.
     order = np.lexsort([np.array(matrix.labels), np.median(distances, axis=1), distances.max(axis=1)])
     objects = Objects(distances.take(order, axis=0).take(order, axis=1), None)
-    return Plan(table, columns, [*table.notes, matrix.note], matrix.labels), Problem(
-        objects, None, order, preparation, seed
-    )
+    plan = Plan(table, columns, [*table.notes, matrix.note], matrix.labels)
+    return Problem(objects, None, order, preparation, plan, seed)

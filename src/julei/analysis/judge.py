@@ -30,7 +30,7 @@ def judge(problem: Problem, labels: Array, silhouette: float) -> tuple[str, View
     )
     picked = np.flatnonzero(problem.masses)
     if len(labels) > size:
-        picked = stratified(labels, problem.masses, size, problem.random(0).random(len(labels)))[0]
+        picked = stratified(labels + 1, problem.masses, size, problem.draws)[0]
     copies = repeated(problem.masses[picked], size) if len(labels) <= size else np.arange(len(picked))
     if problem.has_points:
         points = problem.rows[picked]
@@ -41,4 +41,5 @@ def judge(problem: Problem, labels: Array, silhouette: float) -> tuple[str, View
         points, shares = coordinates(rectangle(space, space), _AXES)
         plane, shares = points[:, :2], shares[:2]
     evidence = blurred(points[copies], problem.random(0, 2))
-    return verdict(evidence, labels[picked][copies], silhouette), View(plane, problem.places[picked], shares)
+    own = labels[picked][copies]
+    return verdict(evidence[own >= 0], own[own >= 0], silhouette), View(plane, problem.places[picked], shares)

@@ -1,43 +1,25 @@
-"""The fitted model, and its file: a zip of one JSON document and plain `.npy` arrays."""
+"""The fitted model, which labels new rows."""
 
 import importlib
-import io
-import json
-import zipfile
-import zlib
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
-import julei
-from julei.analysis.catalogue import METHODS, Method
-from julei.analysis.notes import row_notes
+from julei.analysis.catalogue import Method
+from julei.analysis.labelled import Labelled, laid_out, renumbered
+from julei.analysis.notes import count_gaps, row_notes
 from julei.engine.arrays import Array
-from julei.engine.memory import require
 from julei.errors import InputError
-from julei.spaces.measure import Measure
-from julei.tables.features import Coding
+from julei.search.closest import closest
+from julei.tables.columns import Column, row_weights
 from julei.tables.prepare import Preparation, Prepared
-from julei.tables.reduce import Components
 from julei.tables.table import Table
-
-FORMAT = 1
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, AttributeError, RuntimeError)
+from julei.tables.wording import count
 
 
 def family(method: Method) -> Any:
     return importlib.import_module(f"julei.analysis.families.{method.family}")
-
-
-class Labelled(NamedTuple):
-    """A table's labels, with the facts that go beside them."""
-
-    table: Table
-    labels: Array
-    facts: dict[str, Array]
-    notes: list[str]
 
 
 @dataclass(frozen=True)
@@ -45,91 +27,65 @@ class FittedModel:
     method: Method
     preparation: Preparation
     rule: dict[str, Array]
-    numbers: Array  # the number that users see for each of the family's own labels
+    numbers: Array  # the number that users see for each of the family's own labels, or −1
+    pieces: dict[str, Array] = field(default_factory=dict)  # of split clusters: parents, centres and numbers
+    weights: Column | None = None  # for a model that goes on learning
 
-    def assign(self, table: Table) -> Labelled:
-        prepared = self.preparation.apply(table)
-        own, facts = np.empty(0, np.intp), {}
-        if len(prepared.kept):
-            own, facts = family(self.method).assign(self.rule, self.preparation.measure, prepared.rows)
-        labels = scattered(self.numbers[own], prepared.kept, table.n_rows, -1)
-        facts = {name: scattered(fact, prepared.kept, table.n_rows, np.nan) for name, fact in facts.items()}
-        return Labelled(table, labels, facts | gaps(prepared), [*table.notes, *row_notes(self.preparation, prepared)])
+    @property
+    def k(self) -> int:
+        return int(max(self.numbers.max(initial=-1), self.pieces.get("numbers", self.numbers).max(initial=-1))) + 1
 
-    def to_bytes(self) -> bytes:
-        preparation = self.preparation
-        document = {
-            "format": FORMAT,
-            "written_by": f"julei {julei.__version__}",
-            "method": self.method.name,
-            "numbers": self.numbers.tolist(),
-            "scale": preparation.scale,
-            "metric": preparation.metric,
-            "measure": {"name": preparation.measure.name, "power": preparation.measure.power},
-            "inputs": [coding.to_json() for coding in preparation.codings],
-        }
-        components = preparation.components._asdict() if preparation.components else {}
-        buffer = io.BytesIO()
-        with zipfile.ZipFile(buffer, "w") as archive:
-            text = json.dumps(document, ensure_ascii=False, indent=1)
-            archive.writestr(zipfile.ZipInfo("model.json"), text, zipfile.ZIP_DEFLATED)
-            for group, arrays in {
-                "rule": self.rule,
-                "measure": preparation.measure.arrays,
-                "components": components,
-            }.items():
-                for name, array in arrays.items():
-                    with archive.open(zipfile.ZipInfo(f"{group}/{name}.npy"), "w", force_zip64=True) as file:
-                        np.save(file, array, allow_pickle=False)
-        return buffer.getvalue()
+    def assign(self, table: Table, update: bool = False) -> tuple["FittedModel", Labelled]:
+        model, labelled, gaps = self.label(table, update)
+        labelled.notes = [*table.notes, *model.notes(self, gaps)]
+        return model, labelled
 
+    def notes(self, before: "FittedModel", gaps: Array) -> list[str]:
+        started = [f"The new rows started {count(self.k - before.k, 'cluster')}; the others keep their numbers."]
+        return row_notes(self.preparation, gaps) + started * (self is not before and before.k > 0)
 
-def scattered(values: Array, places: Array, n: int, elsewhere: float) -> Array:
-    result = np.full(n, elsewhere, values.dtype)
-    result[places] = values
-    return result
+    def label(self, table: Table, update: bool) -> tuple["FittedModel", Labelled, Array]:
+        """The model afterwards, the labels without notes, and the count of gaps."""
+        model, own_family, prepared = self, family(self.method), self.preparation.apply(table)
+        if update:
+            weights = self.weights and row_weights(table, self.weights)[prepared.kept]
+            rule, own, facts = own_family.update(self.rule, self.preparation, prepared, weights)
+            added = np.arange(len(rule["centres"]) - len(self.numbers), dtype=np.int32) + self.k
+            model = replace(self, rule=rule, numbers=np.append(self.numbers, added))
+        elif len(prepared.kept):
+            own, facts = own_family.assign(self.rule, self.preparation, prepared)
+        else:
+            own, facts = np.empty(0, np.intp), {}
+        labels = model._numbered(own, prepared)
+        return model, laid_out(table, labels, facts, prepared.kept, prepared), count_gaps(prepared)
 
+    def renumbered(self, numbers: Array) -> "FittedModel":
+        pieces = self.pieces and self.pieces | {"numbers": renumbered(self.pieces["numbers"], numbers)}
+        return replace(self, numbers=renumbered(self.numbers, numbers), pieces=pieces)
 
-def gaps(prepared: Prepared) -> dict[str, Array]:
-    counts = {"missing_cells": prepared.missing, "unseen_categories": prepared.unseen}
-    return {name: count for name, count in counts.items() if count.any()}
+    def check_updatable(self) -> None:
+        if not hasattr(family(self.method), "update"):
+            raise InputError(f"Only a leader model can go on learning; this one is by {self.method.title}.")
 
-
-def read_model(path: Path) -> FittedModel:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            require(sum(entry.file_size for entry in archive.infolist()), f"The contents of {path.name}", "")
-            document = json.loads(archive.read("model.json"))
-            if document["format"] > FORMAT:
-                raise InputError(
-                    f"{path.name} has format {document['format']}, from a newer julei; upgrade to open it."
-                )
-            return _model(document, *(_arrays(archive, group) for group in ("rule", "measure", "components")))
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
-    except InputError:
-        raise
-    except _DAMAGE:
-        raise InputError(f"{path.name} is not a julei model, or is damaged.") from None
+    def _numbered(self, own: Array, prepared: Prepared) -> Array:
+        labels = renumbered(own, self.numbers)
+        for parent in np.intersect1d(self.pieces.get("parents", []), own):
+            rows, pieces = own == parent, self.pieces["parents"] == parent
+            nearest = nearest_centres(self.pieces["centres"][pieces], self.preparation, prepared.rows[rows])[0]
+            labels[rows] = self.pieces["numbers"][pieces][nearest]
+        return labels
 
 
-def _arrays(archive: zipfile.ZipFile, group: str) -> dict[str, Array]:
-    names = [name for name in archive.namelist() if name.startswith(f"{group}/") and name.endswith(".npy")]
-    return {
-        Path(name).stem: np.load(io.BytesIO(archive.read(name)), allow_pickle=False).astype(np.float64)
-        for name in names
-    }
+def nearest_centres(centres: Array, preparation: Preparation, rows: Array) -> tuple[Array, Array]:
+    """Labels and distances. Centres are prepared rows or, for a given matrix, the numbers of its objects."""
+    if preparation.is_given:
+        distances = rows[:, centres.astype(np.intp)]
+        return distances.argmin(axis=1), distances.min(axis=1)
+    return closest(*preparation.measure.spaces(rows, centres))
 
 
-def _model(
-    document: dict[str, Any], rule: dict[str, Array], arrays: dict[str, Array], components: dict[str, Array]
-) -> FittedModel:
-    measure = Measure(document["measure"]["name"], float(document["measure"]["power"]), arrays)
-    codings = [Coding.from_json(stored) for stored in document["inputs"]]
-    preparation = Preparation(
-        codings, document["scale"], document["metric"], measure, Components(**components) if components else None
-    )
-    model = FittedModel(METHODS[document["method"]], preparation, rule, np.array(document["numbers"], np.int32))
-    # Kernels trust their input, so the shapes must agree before any of them sees the arrays.
-    family(model.method).check(rule, len(model.numbers), preparation.width())
-    return model
+def check_centres(centres: Array, k: int, preparation: Preparation) -> None:
+    width = preparation.width()
+    fits = centres.shape == (k, width) and not np.isinf(centres).any()
+    if not k or not (centres.shape == (k,) and np.isin(centres, range(width)).all() if preparation.is_given else fits):
+        raise ValueError("the centres do not fit the inputs")

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from julei.engine.arrays import Array
 from julei.tables.features import MOST_LEVELS, Coding, takes_log
 from julei.tables.inputs import BY_CELL
 from julei.tables.prepare import Preparation, Prepared
@@ -23,7 +24,7 @@ def treatment(coding: Coding, preparation: Preparation) -> str:
     """What one input went through, in a few words."""
     by_cell, kind = preparation.metric in BY_CELL, coding.column.kind
     if not coding.is_number:
-        return "by rank" if kind == "ordinal" else "compared directly" if by_cell else "indicators"
+        return "by rank" if kind == "ordinal" else "compared directly" if preparation.by_cell else "indicators"
     curve = (
         "log"
         if takes_log(coding.column)
@@ -35,18 +36,25 @@ def treatment(coding: Coding, preparation: Preparation) -> str:
     return ", then ".join(dict.fromkeys(filter(None, [curve, scaled])))
 
 
-def row_notes(preparation: Preparation, prepared: Prepared) -> list[str]:
-    notes, inputs = [], len(preparation.codings)
-    if blank := len(prepared.missing) - len(prepared.kept):
+def count_gaps(prepared: Prepared) -> Array:
+    """The rows with no input, the missing cells of others, those rows, and rows with an unseen category."""
+    blank = len(prepared.missing) - len(prepared.kept)
+    cells, rows = prepared.missing.sum() - blank * len(prepared.values), np.count_nonzero(prepared.missing) - blank
+    return np.array([blank, cells, rows, np.count_nonzero(prepared.unseen)], np.int64)
+
+
+def row_notes(preparation: Preparation, gaps: Array) -> list[str]:
+    notes, (blank, cells, rows, unseen) = [], gaps.tolist()
+    if blank:
         notes.append(f"Set aside {count(blank, 'row')} with no value in any input (cluster -1).")
-    if cells := int(prepared.missing.sum()) - blank * inputs:
-        what = f"{count(cells, 'missing cell')} in {count(int(np.count_nonzero(prepared.missing)) - blank, 'row')}"
-        if preparation.metric in BY_CELL:
+    if cells:
+        what = f"{count(cells, 'missing cell')} in {count(rows, 'row')}"
+        if preparation.by_cell:
             notes.append(f"Left {what} out of the distances.")
         else:
             fills = {"mix of categories" if coding.indicated else "median" for coding in preparation.codings}
             notes.append(f"Filled {what} with the column's {' or '.join(sorted(fills))}.")
-    if unseen := int(np.count_nonzero(prepared.unseen)):
+    if unseen:
         notes.append(f"Flagged {count(unseen, 'row')} with a category that the model has not seen.")
     return notes
 
@@ -58,7 +66,7 @@ def column_notes(preparation: Preparation) -> list[str]:
     if many := [
         c.column.name
         for c in preparation.codings
-        if c.column.kind == "nominal" and c.indicated and len(c.column.levels) > MOST_LEVELS
+        if c.column.kind == "nominal" and c.indicated and len(c.column.levels) > MOST_LEVELS and not preparation.direct
     ]:
         notes.append(f"In {some(many)}, categories beyond the {MOST_LEVELS} commonest count as one.")
     if components := preparation.components:

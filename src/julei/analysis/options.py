@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from numbers import Integral, Real
 from typing import Any
 
-from julei.analysis.catalogue import Method, taking
+from julei.analysis.catalogue import RULES, Method, taking
 from julei.errors import InputError
 
 _MOST_TRIED = 200
@@ -21,16 +21,25 @@ class MethodOptions:
     batch_size: int | None = None
     threshold: float | None = None
     gini_threshold: float | None = None
+    gamma: float | None = None
+    must_link: Any = None
+    cannot_link: Any = None
+    min_size: int | None = None
+    max_size: int | None = None
     steps: bool | None = None
+
+    @property
+    def has_rules(self) -> bool:
+        return any(getattr(self, name) is not None for name in RULES)
 
     def check(self, method: Method) -> None:
         for name in (field.name for field in fields(self)):
             flag, value = "--" + name.replace("_", "-"), getattr(self, name)
             if value is not None and name not in method.options:
                 raise InputError(f"{flag} is not an option of {method.name}; it goes with {taking(name)}.")
-            if value is not None and name in ("n_init", "max_iter", "batch_size"):
+            if value is not None and name in ("n_init", "max_iter", "batch_size", "min_size", "max_size"):
                 check_count(flag, value, 1)
-            if value is not None and name in ("threshold", "gini_threshold"):
+            if value is not None and name in ("threshold", "gini_threshold", "gamma"):
                 check_height(flag, value)
 
 

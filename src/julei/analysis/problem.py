@@ -8,32 +8,56 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from julei.engine.arrays import Array
+from julei.errors import InputError
+from julei.methods.partition.draws import well_observed
 from julei.spaces.given import Objects
+from julei.tables.plan import Plan
 from julei.tables.prepare import Preparation, Prepared, canonical_order
+from julei.tables.wording import quote
 
 
 @dataclass
 class Problem:
-    """The rows that take part, in an order that does not depend on the table's."""
+    """The rows that take part, in an order that does not depend on the table's unless the method's does."""
 
     objects: Objects
     weights: Array | None
     places: Array  # where each is in the table
     preparation: Preparation
+    plan: Plan
     seed: int
+    prepared: Prepared | None = None  # None for a given matrix
 
     @classmethod
-    def of(cls, preparation: Preparation, prepared: Prepared, weights: Array | None, seed: int) -> "Problem":
+    def of(cls, plan: Plan, preparation: Preparation, prepared: Prepared, seed: int, ordered: bool) -> "Problem":
+        weights = plan.weights()
         weights = None if weights is None else weights[prepared.kept]
-        order = canonical_order(prepared.rows, weights)
-        rows = np.ascontiguousarray(prepared.rows).take(order, axis=0)
-        return cls(
-            Objects(rows, preparation.measure),
-            None if weights is None else weights[order],
-            prepared.kept[order],
-            preparation,
-            seed,
-        )
+        keys = preparation.cells(prepared) if preparation.direct else prepared.rows
+        order = np.arange(len(keys)) if ordered else canonical_order(keys, weights, prepared.missing[prepared.kept])
+        objects = Objects(np.ascontiguousarray(prepared.rows).take(order, axis=0), preparation.measure)
+        own_weights = None if weights is None else weights[order]
+        return cls(objects, own_weights, prepared.kept[order], preparation, plan, seed, prepared)
+
+    @cached_property
+    def cells(self) -> Array:
+        """The rows with a code for each category, and NaN for each missing cell."""
+        assert self.prepared is not None
+        return self.preparation.cells(self.prepared._replace(kept=self.places))
+
+    def eligible(self, k: int) -> Array:
+        """The rows that may stand for a cluster."""
+        gaps = self.prepared.missing[self.places] if self.prepared else np.zeros(len(self.places), np.int32)
+        return well_observed(len(self.preparation.codings) - gaps, self.masses, k)
+
+    def located(self, rows: Array, option: str) -> Array:
+        """Where some rows of the table are here."""
+        found = np.full(max(self.plan.table.n_rows, len(self.places)), -1)
+        found[self.places] = np.arange(len(self.places))
+        if len(absent := rows[found[rows] < 0]):
+            raise InputError(
+                f"{option} names {quote(self.plan.row_names(absent[:1])[0])}, which has no value in any input."
+            )
+        return found[rows]
 
     @cached_property
     def masses(self) -> Array:
@@ -53,9 +77,15 @@ class Problem:
         """How many different rows have weight."""
         if self.objects.measure is None:
             return int(np.count_nonzero((self.rows == 0).argmax(axis=1) == np.arange(len(self.rows))))
-        rows = self.rows if self.masses.all() else self.rows[self.masses > 0]
+        rows = self.cells if self.preparation.direct else self.rows
+        rows = rows if self.masses.all() else rows[self.masses > 0]
         words = (rows + 0.0).view(np.int64)  # so that missing cells are equal, and −0 is 0
         return int(np.count_nonzero((words[1:] != words[:-1]).any(axis=1))) + min(len(rows), 1)
+
+    @cached_property
+    def draws(self) -> Array:
+        """A uniform number for each row, by which samples are taken."""
+        return self.random(0).random(len(self.places))
 
     def random(self, *purpose: int) -> np.random.Generator:
         """A stream of its own for each purpose, so that k = 4 alone is the k = 4 of a range."""
@@ -71,16 +101,19 @@ class FittedTree(NamedTuple):
 
 @dataclass
 class Fitted:
-    labels: Array
+    labels: Array  # −1 for noise
     rule: dict[str, Array]  # what the family's `assign` needs
     scores: dict[str, float] = field(default_factory=dict)
     steps: list[dict[str, Any]] = field(default_factory=list)
     facts: Callable[[], dict[str, Array]] = dict  # about each row; worked out only for the chosen fit
     notes: list[str] = field(default_factory=list)
     tree: FittedTree | None = None
+    medoids: Array | None = None  # a row for each cluster
+    settings: dict[str, float] = field(default_factory=dict)  # the method's parameters, given or worked out
 
 
 class Fitter(NamedTuple):
-    fit: Callable[[int], Fitted]
+    fit: Callable[[int], Fitted]  # a method that finds its own k is called once, with 0
     k: int | None = None  # where the options settle it
     numbered: bool = False  # the user's own starts give the clusters their numbers
+    fewest: int = 2  # where the choice of k starts

@@ -1,54 +1,44 @@
 """The main job, stage by stage."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from julei.analysis.catalogue import METHODS, Method, method_named
-from julei.analysis.choose import choose_k
-from julei.analysis.explain import Trait, traits
-from julei.analysis.given import matrix_problem
+from julei.analysis.choose import Choice, choose_k, sampling_notes, score
+from julei.analysis.explain import Profile, Trait
 from julei.analysis.judge import View, judge
+from julei.analysis.labelled import Labelled, Spilled, laid_out, renumbered
 from julei.analysis.merges import merge_table
-from julei.analysis.model import FittedModel, Labelled, family, gaps, scattered
-from julei.analysis.notes import column_notes, row_notes
-from julei.analysis.options import MethodOptions
-from julei.analysis.problem import Fitted, FittedTree, Problem
+from julei.analysis.model import FittedModel, family
+from julei.analysis.notes import column_notes, count_gaps, row_notes
+from julei.analysis.problem import FittedTree, Fitter
+from julei.analysis.request import Request, pose
+from julei.analysis.stream import learn_parts
 from julei.engine import progress
 from julei.engine.arrays import Array
-from julei.errors import InputError
-from julei.spaces.metrics import metric_named
-from julei.tables.matrix import Matrix, as_matrix
-from julei.tables.plan import Choosing, Plan, plan
-from julei.tables.prepare import prepare
+from julei.tables.columns import ROW_WEIGHTS
+from julei.tables.parts import Parts
+from julei.tables.plan import Choosing, Plan
 from julei.tables.table import Table
 
 _MOST_MERGES, _PAIRWISE_ROWS = 200, 5000
-
-
-class Request(NamedTuple):
-    method: str
-    counts: list[int] | None
-    scale: str
-    reduce: float | None
-    metric: str | None
-    p: float | None
-    distances: bool | None
-    seed: int
-    options: MethodOptions
 
 
 @dataclass
 class Analysis:
     plan: Plan
     model: FittedModel
-    labelled: Labelled
+    labelled: Labelled  # the plan's table, which for a file in parts is a sample
+    whole: Labelled | Spilled  # every row, with the notes
     sizes: list[int]
     verdict: str
     scores: dict[str, float]
+    settings: dict[str, float]
     curve: list[dict[str, float]]
+    chosen_k: int  # before any refinement
     traits: list[Trait]
+    medoids: list[int]  # a row of the table for each cluster, where the method has them
     view: View
     steps: list[dict[str, Any]]
     tree: FittedTree | None
@@ -56,77 +46,77 @@ class Analysis:
     seed: int
 
 
-def analyse(table: Table, choosing: Choosing, request: Request) -> Analysis:
+def analyse(source: Table | Parts, choosing: Choosing, request: Request) -> Analysis:
+    table = source.sample(np.random.default_rng(request.seed)) if isinstance(source, Parts) else source
     progress.stage("Preparing the columns")
-    matrix = None if request.distances is False else as_matrix(table, bool(request.distances))
-    method = _method(request, table, matrix)
-    chosen, problem, facts, notes = _pose(table, matrix, choosing, request)
+    method, problem = pose(table, choosing, request)
+    plan, preparation = problem.plan, problem.preparation
+    fitter: Fitter = family(method).fitter(problem, method.name, request.options)
+    fitted, curve, choice_notes = (
+        choose_k(problem, fitter, request.counts) if method.takes_k else Choice(fitter.fit(0), [], [])
+    )
+    weights = next((c for c in plan.columns if c.reason == ROW_WEIGHTS and method.ordered), None)
+    model = FittedModel(method, preparation, fitted.rule, np.arange(fitted.labels.max() + 1), weights=weights)
+    chosen_k, spilled, profile = model.k, None, None
+    if isinstance(source, Parts):
+        fitted, spilled, profile = learn_parts(model, fitted, problem, source)
+        model = replace(model, rule=fitted.rule, numbers=np.arange(len(fitted.rule["centres"])))
+    if request.limits.given:
+        from julei.analysis.refined import refined
 
-    fitter = family(method).fitter(problem, method.name, request.options)
-    fitted, curve, choice_notes = choose_k(problem, fitter, request.counts)
-    numbers = _numbers(fitted, fitter.numbered)
-    labels = scattered(numbers[fitted.labels], problem.places, table.n_rows, -1)
+        model, fitted = refined(model, fitted, problem, request.limits)
+    if "silhouette" not in fitted.scores:
+        score(problem, fitted)
 
     progress.stage("Describing the clusters")
+    order = _order(fitted.labels, spilled, model.k, fitter.numbered and not request.limits.given)
+    numbers = np.argsort(order).astype(np.int32)
+    labelled = laid_out(table, renumbered(fitted.labels, numbers), fitted.facts(), problem.places, problem.prepared)
+    if spilled:
+        spilled.numbers = numbers
+    whole = spilled or labelled
+    gaps = (
+        spilled.notes if spilled else row_notes(preparation, count_gaps(problem.prepared)) if problem.prepared else []
+    )
+    notes = [
+        *plan.notes,
+        *gaps,
+        *column_notes(preparation),
+        *fitted.notes,
+        *sampling_notes(problem, fitted),
+        *choice_notes,
+    ]
+    whole.notes = list(dict.fromkeys(notes))
     verdict, view = judge(problem, fitted.labels, fitted.scores.get("silhouette", 0.0))
-    facts = {
-        name: scattered(fact, problem.places, table.n_rows, np.nan) for name, fact in fitted.facts().items()
-    } | facts
-    steps = [step | {"centres": [step["centres"][own] for own in np.argsort(numbers)]} for step in fitted.steps]
-    merges = _last_merges(fitted.tree, chosen, bool(request.options.steps))
+    traits = (
+        profile.traits(order)
+        if profile
+        else Profile(plan).add(table, labelled.labels).traits(np.sort(order))
+        if problem.prepared
+        else []
+    )
+    shown = np.argsort(renumbered(model.numbers, numbers), kind="stable")
+    steps = [step | {"centres": [step["centres"][own] for own in shown]} for step in fitted.steps]
+    merges = _last_merges(fitted.tree, plan, bool(request.options.steps))
     return Analysis(
-        plan=chosen,
-        model=FittedModel(method, problem.preparation, fitted.rule, numbers),
-        labelled=Labelled(table, labels, facts, [*notes, *fitted.notes, *choice_notes]),
-        sizes=np.bincount(numbers[fitted.labels], minlength=len(numbers)).tolist(),
+        plan=plan,
+        model=model.renumbered(numbers),
+        labelled=labelled,
+        whole=whole,
+        sizes=whole.counts(model.k)[1:],
         verdict=verdict,
         scores=fitted.scores,
+        settings=fitted.settings,
         curve=curve,
-        traits=[] if matrix else traits(chosen, labels, len(numbers)),
+        chosen_k=chosen_k,
+        traits=traits,
+        medoids=[] if fitted.medoids is None else problem.places[fitted.medoids[order]].tolist(),
         view=view,
         steps=steps or (merges if request.options.steps else []),
         tree=fitted.tree,
         merges=merges,
         seed=request.seed,
     )
-
-
-def _method(request: Request, table: Table, matrix: Matrix | None) -> Method:
-    metric = metric_named(request.metric or "euclidean").name
-    if str(request.method).casefold() == "auto":
-        by_centres = not matrix and request.options.threshold is None and metric in (METHODS["kmeans"].metrics or ())
-        method = METHODS["kmeans" if by_centres else "ward"]
-    else:
-        method = method_named(request.method)
-    request.options.check(method)
-    if request.counts and request.options.threshold is not None:
-        raise InputError("Give either -k or --threshold.")
-    if method.metrics is not None and matrix:
-        raise InputError(
-            f"{table.name} is a {matrix.kind} matrix, and {method.title} needs the rows' own values; try --method ward."
-        )
-    if method.metrics is not None and metric not in method.metrics:
-        raise InputError(f"{method.title} works with {', '.join(method.metrics)}; not with {metric}.")
-    return method
-
-
-def _pose(
-    table: Table, matrix: Matrix | None, choosing: Choosing, request: Request
-) -> tuple[Plan, Problem, dict[str, Array], list[str]]:
-    """The columns and the problem, with the facts and notes that preparing them gave."""
-    if matrix:
-        if request.scale not in ("auto", "none") or request.reduce:
-            raise InputError(
-                f"{table.name} is a {matrix.kind} matrix, which is not scaled or reduced; or say --no-distances."
-            )
-        chosen, problem = matrix_problem(table, matrix, request.metric, choosing, request.seed)
-        return chosen, problem, {}, chosen.notes
-    metric = metric_named(request.metric or "euclidean")
-    chosen = plan(table, choosing, metric.name)
-    weights = chosen.weights()
-    preparation, prepared = prepare(table, chosen.inputs, weights, request.scale, metric, request.p, request.reduce)
-    notes = [*chosen.notes, *row_notes(preparation, prepared), *column_notes(preparation)]
-    return chosen, Problem.of(preparation, prepared, weights, request.seed), gaps(prepared), notes
 
 
 def _last_merges(tree: FittedTree | None, chosen: Plan, asked: bool) -> list[dict[str, Any]]:
@@ -139,8 +129,10 @@ def _last_merges(tree: FittedTree | None, chosen: Plan, asked: bool) -> list[dic
     return table.to_dicts()
 
 
-def _numbers(fitted: Fitted, as_given: bool) -> Array:
-    """By falling size. Clusters of one size go by their first row in the problem's order."""
-    _, firsts, sizes = np.unique(fitted.labels, return_index=True, return_counts=True)
-    order = np.arange(len(sizes)) if as_given else np.lexsort([firsts, -sizes])
-    return np.argsort(order).astype(np.int32)
+def _order(labels: Array, spilled: Spilled | None, k: int, as_given: bool) -> Array:
+    """The labels by falling size. Clusters of one size go by their first row in the problem's order."""
+    if spilled:
+        return np.argsort(-np.array(spilled.counts(k)[1:]), kind="stable")
+    firsts = np.full(k + 1, len(labels))
+    firsts[labels[::-1] + 1] = np.arange(len(labels))[::-1]
+    return np.arange(k) if as_given else np.lexsort([firsts[1:], -np.bincount(labels + 1, minlength=k + 1)[1:]])

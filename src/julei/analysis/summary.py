@@ -5,20 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from julei.analysis.model import FittedModel, Labelled
+from julei.analysis.labelled import Labelled, Spilled
+from julei.analysis.model import FittedModel
 from julei.analysis.notes import treatment
 from julei.analysis.run import Analysis
 
 _MERGES = 30
 
 
-def of_labels(model: FittedModel, labelled: Labelled) -> dict[str, Any]:
-    counts = np.bincount(labelled.labels + 1, minlength=len(model.numbers) + 1).tolist()
+def of_labels(model: FittedModel, labelled: Labelled | Spilled) -> dict[str, Any]:
+    counts = labelled.counts(model.k)
     return {
         "source": labelled.table.name,
-        "rows": labelled.table.n_rows,
+        "rows": labelled.n_rows,
         "method": model.method.name,
-        "k": len(model.numbers),
+        "k": model.k,
         "sizes": counts[1:],
         "noise": counts[0],
         "notes": labelled.notes,
@@ -31,18 +32,24 @@ def of_analysis(analysis: Analysis) -> dict[str, Any]:
         trait.column.name: [v.isoformat() if isinstance(v, datetime.date) else v for v in trait.values[:-1]]
         for trait in analysis.traits
     }
-    return of_labels(analysis.model, analysis.labelled) | {
+    return of_labels(analysis.model, analysis.whole) | {
         "verdict": analysis.verdict,
         "scores": analysis.scores,
         "scale": preparation.scale,
         "metric": preparation.metric,
         "seed": analysis.seed,
+        **analysis.settings,
         "columns": columns(analysis),
         "centres": centres,
+        **({"medoids": medoids(analysis), "medoid_rows": analysis.medoids} if analysis.medoids else {}),
         **({"merges": analysis.merges[-_MERGES:]} if analysis.merges else {}),
         "curve": analysis.curve,
         **({"steps": analysis.steps} if analysis.steps else {}),
     }
+
+
+def medoids(analysis: Analysis) -> list[str]:
+    return analysis.plan.row_names(np.array(analysis.medoids, np.int64))
 
 
 def columns(analysis: Analysis) -> list[dict[str, Any]]:

@@ -1,16 +1,19 @@
 """cluster() and load()."""
 
 import os
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, Unpack
 
-from julei.analysis.model import read_model
+from julei.analysis.archive import read_model
 from julei.analysis.options import MethodOptions, check_count, counts_asked
-from julei.analysis.run import Request, analyse
+from julei.analysis.request import Request
+from julei.analysis.run import analyse
 from julei.api.results import Model, Result
 from julei.engine import progress
 from julei.engine.threads import threads as using_threads
-from julei.tables.plan import Choosing, open_table
+from julei.methods.limits import Limits
+from julei.tables.plan import Choosing, open_large, open_table
 from julei.tables.reduce import amount_asked
 from julei.tables.scale import check_scale
 
@@ -33,6 +36,14 @@ def cluster(
     max_iter: int | None = None,
     batch_size: int | None = None,
     gini_threshold: float | None = None,
+    gamma: float | None = None,
+    must_link: Any = None,
+    cannot_link: Any = None,
+    min_size: int | None = None,
+    max_size: int | None = None,
+    split_loose: float | None = None,
+    merge_close: float | None = None,
+    drop_small: float | None = None,
     steps: bool = False,
     **options: Unpack[Choosing],
 ) -> Result:
@@ -46,14 +57,16 @@ def cluster(
     >>> result.labels.tolist()
     [0, 0, 0, 0, 1, 1, 1]
     """
+    given = locals() | {"steps": steps or None}
     check_count("--seed", seed, 0)
-    own = MethodOptions(init, n_init, max_iter, batch_size, threshold, gini_threshold, steps or None)
+    own = MethodOptions(**{option.name: given[option.name] for option in fields(MethodOptions)})
+    limits, counts = Limits(split_loose, merge_close, drop_small).check(), counts_asked(k)
     request = Request(
-        method, counts_asked(k), check_scale(scale), amount_asked(reduce), metric, p, distances, int(seed), own
+        method, counts, check_scale(scale), amount_asked(reduce), metric, p, distances, int(seed), own, limits
     )
     with using_threads(threads), progress.shown():
         progress.stage("Reading the table")
-        return Result(analyse(open_table(data, options), options, request))
+        return Result(analyse((open_large if request.streams else open_table)(data, options), options, request))
 
 
 def load(path: str | os.PathLike[str]) -> Model:

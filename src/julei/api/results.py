@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -11,15 +11,19 @@ import numpy as np
 import polars as pl
 
 from julei.analysis import summary
-from julei.analysis.model import FittedModel, Labelled
+from julei.analysis.archive import to_bytes
+from julei.analysis.labelled import Labelled, Spilled
+from julei.analysis.model import FittedModel
 from julei.analysis.run import Analysis
+from julei.analysis.stream import assign_parts
 from julei.api.saving import save_file, save_folder
 from julei.engine import progress
 from julei.engine.arrays import Array
 from julei.engine.threads import threads as using_threads
 from julei.report import terminal
-from julei.tables.plan import Reading, open_table
-from julei.tables.write import check_writable, write_table
+from julei.tables.parts import Parts
+from julei.tables.plan import Reading, open_large, open_table
+from julei.tables.write import check_writable, write_parts
 
 if TYPE_CHECKING:
     from julei.api.tree import Tree
@@ -34,17 +38,30 @@ class Model:
     def __init__(self, fitted: FittedModel) -> None:
         self._fitted = fitted
         self.method = fitted.method.name
-        self.k = len(fitted.numbers)
+        self.k = fitted.k
         self.columns = [coding.column.name for coding in fitted.preparation.codings]
 
-    def assign(self, data: Any, *, threads: int | None = None, **options: Unpack[Reading]) -> "Assignment":
-        """Label new rows. Columns are matched by name, and a row's label does not depend on the others."""
+    def assign(
+        self, data: Any, *, update: bool = False, threads: int | None = None, **options: Unpack[Reading]
+    ) -> "Assignment":
+        """Label new rows. Columns are matched by name, and a row's label does not depend on the others.
+
+        With `update`, a leader model learns from the rows in their order. This model stays as it is, and
+        the assignment's `model` is the new one, in which the old clusters keep their numbers.
+        """
+        fitted = self._fitted
+        if update:
+            fitted.check_updatable()
         with using_threads(threads), progress.shown():
-            table = open_table(_as_rows(data, len(self.columns)), options, Reading, tuple(self.columns))
-            return Assignment(self._fitted, self._fitted.assign(table))
+            opener = open_large if fitted.method.ordered else open_table
+            source = opener(_as_rows(data, len(self.columns)), options, Reading, tuple(self.columns))
+            outcome = (
+                assign_parts(fitted, source, update) if isinstance(source, Parts) else fitted.assign(source, update)
+            )
+            return Assignment(outcome[0], outcome[1], update)
 
     def save(self, path: Location) -> None:
-        save_file(Path(path), lambda draft: draft.write_bytes(self._fitted.to_bytes()))
+        save_file(Path(path), lambda draft: draft.write_bytes(to_bytes(self._fitted)))
 
     def __repr__(self) -> str:
         return f"<julei.Model: {self.method}, {self.k} clusters on {len(self.columns)} columns>"
@@ -53,15 +70,18 @@ class Model:
 class Assignment:
     """`labels` has a cluster for every row, counting from 0, or −1 for a row that was set aside."""
 
-    def __init__(self, fitted: FittedModel, labelled: Labelled) -> None:
-        self._fitted, self._labelled = fitted, labelled
-        self.labels: Array = labelled.labels
-        self.notes = labelled.notes
+    def __init__(self, fitted: FittedModel, labelled: Labelled | Spilled, is_new: bool) -> None:
+        self._fitted, self._labelled, self._is_new = fitted, labelled, is_new
+        self.model, self.notes = Model(fitted), labelled.notes
+
+    @cached_property
+    def labels(self) -> Array:
+        return self._labelled.labels
 
     @cached_property
     def table(self) -> Any:
         """The rows as they came, plus `cluster` and per-row facts, in the library that came in."""
-        return self._labelled.table.native(self._rows(), keep_index=True)
+        return self._labelled.table.native(pl.concat(self._rows()), keep_index=True)
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -70,25 +90,27 @@ class Assignment:
 
     def write(self, out: Location, *, format: str = "csv", force: bool = False) -> Path:
         """Write the output folder, whole or not at all. Earlier results are replaced only with `force`."""
-        check_writable(len(self.labels), len(self._labelled.table.names), format)
+        check_writable(self._labelled.n_rows, len(self._labelled.table.names), format)
         with progress.shown():
             save_folder(Path(out), self._outputs(format), force)
         return Path(out)
 
     def _outputs(self, format: str) -> dict[str, Callable[[Path], object]]:
+        model = {"model.julei": lambda path: path.write_bytes(to_bytes(self._fitted))} if self._is_new else {}
         return {
-            f"clusters.{format}": lambda path: write_table(self._rows(), path, format),
+            **model,
+            f"clusters.{format}": lambda path: write_parts(self._rows(), path, format),
             "summary.json": lambda path: path.write_text(
                 json.dumps(self.summary, ensure_ascii=False, indent=2) + "\n", "utf-8"
             ),
         }
 
-    def _rows(self) -> pl.DataFrame:
-        cells = self._labelled.table.cells()
-        added = {"cluster": self.labels, **self._labelled.facts}
-        return cells.hstack(
-            [pl.Series(_free(name, cells.columns), values, nan_to_null=True) for name, values in added.items()]
-        )
+    def _rows(self) -> Iterator[pl.DataFrame]:
+        for piece in self._labelled.pieces():
+            cells, added = piece.table.cells(), {"cluster": piece.labels, **piece.facts}
+            yield cells.hstack(
+                [pl.Series(_free(name, cells.columns), values, nan_to_null=True) for name, values in added.items()]
+            )
 
     def __repr__(self) -> str:
         return terminal.assignment(self.summary)
@@ -98,9 +120,10 @@ class Result(Assignment, Model):
     """Clusters, with what is needed to explain, trust and reuse them. Printing it gives the summary."""
 
     def __init__(self, analysis: Analysis) -> None:
-        Assignment.__init__(self, analysis.model, analysis.labelled)
+        Assignment.__init__(self, analysis.model, analysis.whole, is_new=True)
         Model.__init__(self, analysis.model)
         self._analysis = analysis
+        self.medoids: list[int] = analysis.medoids
         self.sizes, self.verdict, self.scores, self.steps = (
             analysis.sizes,
             analysis.verdict,
@@ -151,11 +174,7 @@ class Result(Assignment, Model):
         path.write_text(page(self._analysis), "utf-8")
 
     def _outputs(self, format: str) -> dict[str, Callable[[Path], object]]:
-        model = self._fitted.to_bytes
-        return super()._outputs(format) | {
-            "report.html": self._write_report,
-            "model.julei": lambda path: path.write_bytes(model()),
-        }
+        return super()._outputs(format) | {"report.html": self._write_report}
 
     def __repr__(self) -> str:
         return terminal.result(self._analysis)

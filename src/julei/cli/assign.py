@@ -12,6 +12,10 @@ from julei.cli.output import checked_folder, finish
 def assign(
     model: Annotated[Path, Argument(metavar="MODEL", help="A `model.julei`, or the folder that holds one.")],
     file: o.File,
+    update: Annotated[
+        bool,
+        o.option(o.METHOD, "Let a leader model learn from the rows, and write the new model too.", None, "--update"),
+    ] = False,
     sheet: o.Sheet = None,
     encoding: o.Encoding = None,
     header: o.Header = None,

@@ -7,6 +7,8 @@ from julei.cli import options as o
 from julei.cli.options import METHOD, option
 from julei.cli.output import checked_folder, finish
 
+RULES, AFTER = f"Constraints ({taking('min_size')})", "After the fit"
+
 
 def cluster(
     file: o.File,
@@ -14,12 +16,15 @@ def cluster(
     k: Annotated[
         str | None, option(METHOD, "The number of clusters, or a range to choose from, as in 2-15.", "K", "-k", "--k")
     ] = None,
-    threshold: o.Threshold = None,
+    threshold: Annotated[
+        float | None, option(METHOD, "Instead of -k: the height at which to cut a tree, or a leader's reach.", "D")
+    ] = None,
     init: Annotated[
         str | None,
         option(
             METHOD,
-            f"auto, k-means++, random, first, a file of centres, or centres as in `'1,2;3,4'` ({taking('init')}).",
+            f"auto, random, first, k-means++ or build; a file of centres; centres as in `'1,2;3,4'`; or medoids' IDs "
+            f"({taking('init')}).",
             "START",
         ),
     ] = None,
@@ -30,6 +35,27 @@ def cluster(
     batch_size: Annotated[int | None, option(METHOD, f"Rows in a batch ({taking('batch_size')}).", "N")] = None,
     gini_threshold: Annotated[
         float | None, option(METHOD, f"0.3 by default ({taking('gini_threshold')}).", "G")
+    ] = None,
+    gamma: Annotated[
+        float | None,
+        option(METHOD, f"What a mismatch of categories costs; half a variance by default ({taking('gamma')}).", "G"),
+    ] = None,
+    must_link: Annotated[
+        list[str] | None, option(RULES, "Rows, by ID, that must share a cluster; or a file of such pairs.", "A,B")
+    ] = None,
+    cannot_link: Annotated[
+        list[str] | None, option(RULES, "Rows that must not; or a file of such pairs.", "A,B")
+    ] = None,
+    min_size: Annotated[int | None, option(RULES, "The fewest rows in a cluster.", "N")] = None,
+    max_size: Annotated[int | None, option(RULES, "The most rows in a cluster.", "N")] = None,
+    split_loose: Annotated[
+        float | None, option(AFTER, "Split clusters whose rows lie further than this from the centre, on average.", "D")
+    ] = None,
+    merge_close: Annotated[
+        float | None, option(AFTER, "Merge clusters whose centres are nearer than this.", "D")
+    ] = None,
+    drop_small: Annotated[
+        float | None, option(AFTER, "Drop clusters with fewer rows than this, or than a share such as 0.02.", "N")
     ] = None,
     steps: Annotated[bool, option(METHOD, f"Show each step ({taking('steps')}).", None, "--steps")] = False,
     seed: Annotated[int, option(METHOD, "One seed gives one answer; 0 by default.", "N")] = 0,

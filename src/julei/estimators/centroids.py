@@ -1,11 +1,9 @@
 """What the estimators that end with a set of centres have in common."""
 
-import warnings
 from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, ClusterMixin, TransformerMixin
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.preprocessing import normalize
 from sklearn.utils.validation import check_is_fitted
@@ -14,7 +12,7 @@ from julei.engine.arrays import Array
 from julei.engine.blocks import Memory, all_weights
 from julei.engine.checks import check_choice, check_number, checked_weights
 from julei.errors import InputError
-from julei.estimators.checks import checked_rows
+from julei.estimators.checks import check_enough_rows, checked_rows
 from julei.methods.kmeans.fit import STARTS, Init, effort
 from julei.search.nearest import nearest, nearest_labels
 from julei.search.screen import Screened, screen
@@ -39,7 +37,7 @@ class Centroids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         rows, measure = self._new_rows(X), Measure("euclidean")
         if isinstance(rows, np.ndarray):
             new, centres = measure.spaces(measure.embed(rows), self.cluster_centers_, single=True)
-            distances = rectangle(new, centres, rows.dtype)
+            distances = rectangle(new, centres, dtype=rows.dtype)
         else:
             distances = euclidean_distances(rows, self.cluster_centers_.astype(rows.dtype))
         return distances**2 / 2 if self.metric == "cosine" else distances
@@ -48,8 +46,8 @@ class Centroids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         """Minus the objective, on these rows."""
         return -self._label(self._data(self._new_rows(X), sample_weight))[1]
 
-    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Array:
-        return self.fit(X, sample_weight=sample_weight).labels_
+    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None, **links: Any) -> Array:
+        return self.fit(X, sample_weight=sample_weight, **links).labels_
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -76,13 +74,11 @@ class Centroids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         return self._rows(X, reset=False)
 
     def _first_rows(self, X: Any) -> Any:
-        check_number("n_clusters", self.n_clusters, 1, whole=True)
         check_number("n_init", self.n_init, 1, whole=True, also=("auto",))
         check_number("max_iter", self.max_iter, 1, whole=True)
         check_choice("metric", self.metric, ("euclidean", "cosine"))
         rows = self._rows(X, reset=True)
-        if rows.shape[0] < self.n_clusters:
-            raise InputError(f"n_samples={rows.shape[0]} should be >= n_clusters={self.n_clusters}.")
+        check_enough_rows(rows.shape[0], self.n_clusters)
         return rows
 
     def _data(self, rows: Any, sample_weight: Any = None) -> Screened:
@@ -118,11 +114,3 @@ class Centroids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
         if not np.isfinite(centres).all():
             raise InputError("The initial centers contain NaN or infinity.")
         return unit_rows(centres) if self.metric == "cosine" else centres
-
-    def _warn_if_short(self, filled: int) -> None:
-        if filled < self.n_clusters:
-            message = (
-                f"Number of distinct clusters ({filled}) found smaller than n_clusters ({self.n_clusters}): "
-                f"there are only {filled} distinct rows."
-            )
-            warnings.warn(message, ConvergenceWarning, stacklevel=3)

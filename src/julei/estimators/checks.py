@@ -1,11 +1,31 @@
 """The estimators' check of their input."""
 
+import warnings
 from typing import Any
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import validate_data
 
+from julei.engine.checks import check_number
+from julei.errors import InputError
+
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+
+
+def check_enough_rows(n: int, n_clusters: Any) -> None:
+    check_number("n_clusters", n_clusters, 1, whole=True)
+    if n < n_clusters:
+        raise InputError(f"n_samples={n} should be >= n_clusters={n_clusters}.")
+
+
+def warn_if_short(filled: int, n_clusters: int) -> None:
+    if filled < n_clusters:
+        message = (
+            f"Number of distinct clusters ({filled}) found smaller than n_clusters ({n_clusters}): "
+            f"there are only {filled} distinct rows."
+        )
+        warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
 
 def checked_rows(estimator: Any, X: Any, *, reset: bool, sparse: bool = False) -> Any:

@@ -5,7 +5,10 @@ from typing import Any, Self
 import numpy as np
 
 from julei.engine.checks import check_choice, check_number, generator
+from julei.errors import InputError
 from julei.estimators.centroids import Centroids
+from julei.estimators.checks import warn_if_short
+from julei.estimators.rules import checked_rules
 from julei.methods.kmeans import fit, minibatch
 from julei.search.screen import Screened
 
@@ -32,6 +35,8 @@ class KMeans(Centroids):
         Accepted, and without effect: X is never changed, and "lloyd" and "elkan" give one answer.
     metric : "euclidean" or "cosine"
         "cosine" is spherical k-means: centres have unit length and `inertia_` sums 1 − cos.
+    min_size, max_size : int or None
+        Limits on the rows in a cluster. Like the links of `fit`, they bind `labels_` and not `predict`.
 
     Attributes
     ----------
@@ -59,13 +64,17 @@ class KMeans(Centroids):
         copy_x: bool = True,
         algorithm: str = "lloyd",
         metric: str = "euclidean",
+        min_size: int | None = None,
+        max_size: int | None = None,
     ) -> None:
         self.n_clusters, self.init, self.n_init, self.max_iter, self.tol = (n_clusters, init, n_init, max_iter, tol)
         self.verbose, self.random_state, self.copy_x = verbose, random_state, copy_x
-        self.algorithm, self.metric = algorithm, metric
+        self.algorithm, self.metric, self.min_size, self.max_size = algorithm, metric, min_size, max_size
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Cluster X, a dense or sparse array of shape (n_samples, n_features)."""
+    def fit(
+        self, X: Any, y: Any = None, sample_weight: Any = None, *, must_link: Any = None, cannot_link: Any = None
+    ) -> Self:
+        """Cluster X, a dense or sparse array of shape (n_samples, n_features). Links are pairs of row positions."""
         check_number("tol", self.tol, 0, also=("auto",))
         check_choice("algorithm", self.algorithm, ("lloyd", "elkan"))
         rows, random = self._first_rows(X), generator(self.random_state)
@@ -76,10 +85,13 @@ class KMeans(Centroids):
             spherical=self.metric == "cosine",
             on_step=_print_step if self.verbose else None,
         )
-        best = fit.kmeans(self._data(rows, sample_weight), int(self.n_clusters), settings, random)
+        rules, data = checked_rules(self, rows.shape[0], must_link, cannot_link), self._data(rows, sample_weight)
+        if rules.given and data.source.sparse:
+            raise InputError("Constraints need dense rows; pass X.toarray().")
+        best = fit.kmeans(data, int(self.n_clusters), settings, random, rules)
         self.cluster_centers_, self.labels_, self.n_iter_ = best.centres, best.labels, best.steps
         self.inertia_ = self._objective(best.sse)
-        self._warn_if_short(int(np.count_nonzero(best.weights)))
+        warn_if_short(int(np.count_nonzero(best.weights)), self.n_clusters)
         return self
 
 
@@ -132,7 +144,7 @@ class MiniBatchKMeans(Centroids):
         if self.compute_labels:
             found = minibatch.label(data, self._stream, settings.spherical)
             self._stream.centres, self.labels_, sse = found.centres, found.labels, found.sse
-            self._warn_if_short(int(np.count_nonzero(found.weights)))
+            warn_if_short(int(np.count_nonzero(found.weights)), self.n_clusters)
         self.inertia_ = self._objective(sse)
         return self._publish(data)
 

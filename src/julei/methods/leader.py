@@ -54,7 +54,9 @@ def learn(
     if k > MOST_CLUSTERS:
         raise InputError(f"A threshold of {threshold:g} makes more than {MOST_CLUSTERS:,} clusters; give a larger one.")
     if len(idle := np.flatnonzero(weights == 0)) and k:
-        decisions.labels[idle], decisions.distances[idle] = closest(*_measure(manhattan).spaces(rows[idle], leaders.centres))
+        decisions.labels[idle], decisions.distances[idle] = closest(
+            *_measure(manhattan).spaces(rows[idle], leaders.centres)
+        )
     return leaders, decisions
 
 
@@ -115,14 +117,16 @@ def suggested_threshold(rows: Array, weights: Array | None, manhattan: bool, ran
     rows, weights = _thinned(rows, weights, _TRIED_ROWS, random)
     space, centre = _measure(manhattan).spaces(rows, np.median(rows, axis=0)[None])
     reaches = closest(space, centre)[1]
-    reach, widths = 2 * float(np.quantile(reaches, 0.95) or reaches.max()) or 1.0, {}
+    reach, widths = 2 * float(np.quantile(reaches, 0.95) or reaches.max()) or 1.0, dict[float, float]()
     for threshold in np.geomspace(reach, reach / 30, _TRIED).tolist():
         labels = learn(Leaders.none(rows.shape[1]), rows, weights, threshold, manhattan)[1].labels
         sizes = np.sort(np.bincount(labels))
         if len(sizes) > max(np.sqrt(len(rows)), 3) and widths:
             break
         if len(sizes) > 1:
-            widths[threshold] = mean_width(silhouettes(space, labels, weights), weights) - 2 * (sizes[-2] < len(rows) / 20)
+            widths[threshold] = mean_width(silhouettes(space, labels, weights), weights) - 2 * (
+                sizes[-2] < len(rows) / 20
+            )
     good = [threshold for threshold, width in widths.items() if width >= max(widths.values()) - _NEARLY]
     return float(f"{good[len(good) // 2] if good else reach:.3g}")
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from julei.engine.arrays import Array
 from julei.engine.blocks import Memory
-from julei.engine.checks import check_number
 from julei.engine.memory import require
 from julei.errors import InputError
 from julei.methods.kmeans import fit as means
+from julei.methods.limits import Limits
 from julei.methods.medoids import fit as medoids
 from julei.methods.medoids.middle import members_of
 from julei.search.closest import closest
@@ -23,21 +23,6 @@ from julei.spaces.pairwise import rectangle
 from julei.spaces.space import Space, take
 
 MOST_PIECES = 256
-
-
-class Limits(NamedTuple):
-    split_loose: float | None = None  # the widest spread that a cluster may keep
-    merge_close: float | None = None  # centres nearer than this merge
-    drop_small: float | None = None  # the fewest rows or, under 1, the least share of them
-
-    @property
-    def given(self) -> bool:
-        return any(limit is not None for limit in self)
-
-    def check(self) -> "Limits":
-        for name, limit in self._asdict().items():
-            check_number(name, limit, 0, also=(None,))
-        return self
 
 
 class Refinement(NamedTuple):
@@ -67,7 +52,9 @@ class _Centres:
             rows = np.asarray(self.objects.rows[members], np.float64)
             if k == 1:
                 return rows[:1] + np.average(rows - rows[0], axis=0, weights=weights)
-            return means.kmeans(screen(Memory(rows, weights, means.effort(k))), k, means.Settings(), self.random).centres
+            return means.kmeans(
+                screen(Memory(rows, weights, means.effort(k))), k, means.Settings(), self.random
+            ).centres
         task = medoids.Task(self.objects.picked(members).space(), weights, self.eligible[members])
         found = members[medoids.kmedoids(task, k, medoids.Settings(), self.random).rows]
         return self.objects.rows[found] if self.objects.measure else found

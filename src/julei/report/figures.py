@@ -47,7 +47,7 @@ class Plots:
         for cluster in np.unique(labels).tolist():
             marker = _MARKERS[cluster // len(COLOURS) % len(_MARKERS)]
             style = {"color": colour(cluster), "markersize": size, "alpha": alpha, "markeredgewidth": 0}
-            ax.plot(*points[labels == cluster].T, marker, label=str(cluster), **style)
+            ax.plot(*points[labels == cluster].T, marker, label=str(cluster) if cluster >= 0 else "noise", **style)
         if len(analysis.labelled.labels) <= _NAMED_POINTS:
             _name_points(ax, points, analysis.plan.row_names(places))
         ax.set(xlabel=f"First axis ({shares[0]:.0%} of the variance)", xticks=[], yticks=[])
@@ -78,7 +78,7 @@ class Plots:
             points = [(point["k"], point[key]) for point in analysis.curve if key in point]
             if points:
                 ax.plot(*zip(*points, strict=True), style, label=label, color=colour(0) if key == "silhouette" else INK)
-        ax.axvline(len(analysis.sizes), color=colour(1), linewidth=8, alpha=0.3, zorder=0, label="Chosen")
+        ax.axvline(analysis.chosen_k, color=colour(1), linewidth=8, alpha=0.3, zorder=0, label="Chosen")
         ax.set(xlabel="Number of clusters, k", ylim=(min(0, ax.get_ylim()[0]), 1.02))
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         ax.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
@@ -89,7 +89,8 @@ class Plots:
         analysis, tree = self._analysis, self._analysis.tree
         if tree is None:
             raise InputError(f"{analysis.model.method.title} makes no tree; use a method such as ward.")
-        clusters = analysis.labelled.labels[tree.places]
+        is_cut = not analysis.model.pieces and sorted(analysis.model.numbers) == list(range(analysis.chosen_k))
+        clusters = analysis.labelled.labels[tree.places] if is_cut else None
         return draw_dendrogram(
             tree.matrix, lambda rows: analysis.plan.row_names(tree.places[rows]), clusters, ax, **style
         )

@@ -23,11 +23,11 @@ _CHINESE_FONTS = (
     "SimHei",
     "WenQuanYi Micro Hei",
 )
-INK = "#555555"
+INK, NOISE = "#555555", "#BBBBBB"
 
 
 def colour(cluster: int) -> str:
-    return COLOURS[cluster % len(COLOURS)]
+    return COLOURS[cluster % len(COLOURS)] if cluster >= 0 else NOISE
 
 
 @functools.cache

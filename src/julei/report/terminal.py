@@ -34,7 +34,7 @@ def result(analysis: Analysis) -> str:
         _profile(analysis, width),
         _wrapped(members, width),
         _steps(analysis),
-        _wrapped([*_unused(analysis), *analysis.labelled.notes], width),
+        _wrapped([*_unused(analysis), *analysis.whole.notes], width),
     ]
     return "\n\n".join("\n".join(part) for part in parts if part)
 
@@ -67,7 +67,10 @@ def _more(sizes: list[int]) -> list[str]:
 def _profile(analysis: Analysis, width: int) -> list[str]:
     """The sizes, and the means of as many of the most telling columns as fit."""
     sizes, shown = analysis.sizes, 0
-    rows = [*_size_rows(sizes, len(analysis.labelled.labels)), ["all", f"{sum(sizes):,}", ""]]
+    rows = [*_size_rows(sizes, analysis.whole.n_rows), ["all", f"{sum(sizes):,}", ""]]
+    if analysis.medoids:
+        column = ["medoid", *wording.medoids(analysis)[:_MOST_CLUSTERS], ""]
+        rows = [[*row, cell] for row, cell in zip(rows, column, strict=True)]
     for trait in wording.by_importance(analysis)[:_MOST_TRAITS]:
         *values, overall = wording.cells(trait)
         column = [short(trait.column.name, 24), *values[:_MOST_CLUSTERS], overall]
@@ -89,7 +92,7 @@ def _steps(analysis: Analysis) -> list[str]:
         return []
     if analysis.tree:
         return aligned(wording.merge_rows(analysis.steps))
-    head = ["step", *(f"centre {cluster}" for cluster in range(len(analysis.sizes)))]
+    head = ["step", *(f"centre {cluster}" for cluster in range(analysis.chosen_k))]
     return aligned([head, *([str(step["step"]), *map(point, step["centres"])] for step in analysis.steps)])
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from julei.analysis import summary
 from julei.analysis.explain import Trait
 from julei.analysis.run import Analysis
 from julei.report.text import number, short, visible
@@ -31,13 +32,14 @@ def cells(trait: Trait) -> list[str]:
 
 
 def headline(analysis: Analysis) -> str:
-    table = analysis.labelled.table
-    return f"{count(len(analysis.sizes), 'cluster')} in {count(table.n_rows, 'row')} of {visible(table.name)}"
+    rows = count(analysis.whole.n_rows, "row")
+    return f"{count(len(analysis.sizes), 'cluster')} in {rows} of {visible(analysis.plan.table.name)}"
 
 
 def how(analysis: Analysis) -> str:
     preparation, tried = analysis.model.preparation, [point["k"] for point in analysis.curve]
     choice = f"; k has the best silhouette of {tried[0]} to {tried[-1]}." if len(tried) > 1 else "."
+    choice = "".join(f", {name.replace('_', ' ')} {value:.4g}" for name, value in analysis.settings.items()) + choice
     if preparation.is_given:
         given = f"correlations, as {preparation.conversion}" if preparation.conversion else "distances"
         return f"By {analysis.model.method.title} on the given {given}{choice}"
@@ -76,6 +78,11 @@ def members(analysis: Analysis) -> list[list[str]]:
         [short(name, 24) for name in analysis.plan.row_names(np.flatnonzero(labels == c))]
         for c in range(len(analysis.sizes))
     ]
+
+
+def medoids(analysis: Analysis) -> list[str]:
+    prefix = "" if analysis.plan.has_names else "row "
+    return [prefix + short(name, 24) for name in summary.medoids(analysis)]
 
 
 def by_importance(analysis: Analysis) -> list[Trait]:

@@ -24,6 +24,12 @@ def nearest(data: Screened, centres: Array) -> Nearest:
     return outcomes[0] if len(outcomes) == 1 else Nearest(*map(np.concatenate, zip(*outcomes, strict=True)))
 
 
+def distances_to(data: Screened, centres: Array, labels: Array) -> Array:
+    """The squared distance from each row to the centre that its label names."""
+    arranged, own = arrange(centres, data.frame), labels.astype(np.uint32)
+    return joined(data.source, lambda block: own_distances(block, arranged, own[block.start :]))
+
+
 def nearest_labels(source: Source, centres: Array) -> Array:
     """The labels alone, for rows that are searched once: each block's screen is dropped as soon as used."""
     frame = choose_frame(source)

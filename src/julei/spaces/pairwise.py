@@ -28,7 +28,7 @@ def condensed(space: Space) -> Array:
     return out
 
 
-def rectangle(space: Space, other: Space, dtype: DTypeLike = np.float64) -> Array:
+def rectangle(space: Space, other: Space, *, dtype: DTypeLike = np.float64) -> Array:
     """From each row of `space` to each row of `other`."""
     require(8 * space.n * other.n, f"The distances from {space.n:,} rows to {other.n:,}", _INSTEAD)
     out = np.empty((space.n, other.n), dtype)

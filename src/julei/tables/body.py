@@ -23,12 +23,16 @@ def as_rows(frame: pl.DataFrame) -> list[Row]:
     return [["" if cell is None else str(cell) for cell in row] for row in frame.iter_rows()]
 
 
-def data_rows(body: pl.DataFrame, notes: list[str]) -> NDArray[np.int64]:
-    """The positions of the rows that are data."""
-    rows = np.flatnonzero(~_empty_rows(body))
+def filled_rows(body: pl.DataFrame) -> NDArray[np.int64]:
+    return np.flatnonzero(~_empty_rows(body))
+
+
+def data_rows(body: pl.DataFrame, notes: list[str], empty_before: int = 0) -> NDArray[np.int64]:
+    """The positions of the rows that are data, in a whole table or its last part."""
+    rows = filled_rows(body)
     footer = _footer(body, rows)
     rows = rows[: len(rows) - len(footer)]
-    if len(rows) and (n_empty := rows[-1] + 1 - len(rows)):
+    if len(rows) and (n_empty := empty_before + rows[-1] + 1 - len(rows)):
         notes.append(f"Skipped {count(n_empty, 'empty row')}.")
     if footer:
         notes.append(f"Skipped {count(len(footer), 'line')} of totals or notes at the end: {some(footer, 2)}.")
@@ -51,10 +55,11 @@ def take(body: pl.DataFrame, rows: NDArray[np.int64]) -> pl.DataFrame:
     return body.head(len(rows)) if is_prefix else body[rows]
 
 
-def name_columns(body: pl.DataFrame, top: Top) -> dict[str, str]:
-    """New names by old, for the columns that have a name or a cell."""
+def name_columns(body: pl.DataFrame, top: Top, is_part: bool = False) -> dict[str, str]:
+    """New names by old, for the columns that have a name or a cell, or may have one in another part."""
     header = [*(top.header or []), *[""] * body.width]
-    kept = {c.name: name for c, name in zip(body, header, strict=False) if name.strip() or not _is_empty(c).all()}
+    named = zip(body, header, strict=False)
+    kept = {c.name: name for c, name in named if is_part or name.strip() or not _is_empty(c).all()}
     if kept and len(kept) < body.width:
         top.notes.append(f"Skipped {count(body.width - len(kept), 'empty column')}.")
     return dict(zip(kept, unique_names(list(kept.values()), top.notes), strict=True))

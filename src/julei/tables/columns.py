@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from julei.engine.arrays import Array
 from julei.errors import InputError
 from julei.tables.column import CATEGORICAL, Column, Kind, Role
 from julei.tables.encoding import encode
@@ -25,7 +26,7 @@ from julei.tables.specs import apply_spec
 from julei.tables.table import Table
 from julei.tables.wording import quote, some
 
-__all__ = ["CATEGORICAL", "ROW_WEIGHTS", "Column", "Kind", "Role", "encode", "infer_columns"]
+__all__ = ["CATEGORICAL", "ROW_WEIGHTS", "Column", "Kind", "Role", "encode", "infer_columns", "row_weights"]
 
 ROW_WEIGHTS = "the row weights"
 _LEFT_OUT = "not in --columns"
@@ -130,12 +131,15 @@ def _check(table: Table, finding: Finding) -> None:
         )
     if column.role == "input" and column.kind in ("numeric", "ratio"):
         check_one_unit(table, column.name)
-    if column.reason == ROW_WEIGHTS:
-        weights = encode(table, column)
-        if len(bad := np.flatnonzero(~(weights >= 0))):
-            raise table.cell_error(column.name, int(bad[0]), "but --weights must be numbers of 0 or more")
-        if not weights.any():
-            raise InputError(f"The --weights in column {quote(column.name)} are all 0.")
+    if column.reason == ROW_WEIGHTS and not row_weights(table, column).any():
+        raise InputError(f"The --weights in column {quote(column.name)} are all 0.")
+
+
+def row_weights(table: Table, column: Column) -> Array:
+    weights = encode(table, column)
+    if len(bad := np.flatnonzero(~(weights >= 0))):
+        raise table.cell_error(table.find(column.name) or "", int(bad[0]), "but --weights must be numbers of 0 or more")
+    return weights
 
 
 def _with_one_id(columns: list[Column], options: dict[str, str]) -> list[Column]:

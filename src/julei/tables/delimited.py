@@ -1,16 +1,17 @@
 """Text tables. Polars parses a large, regular file; any other is read by record, to name what is wrong."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice, zip_longest
+from itertools import chain, islice, pairwise, zip_longest
 from statistics import mode
 
 import numpy as np
 import polars as pl
 
+from julei.engine.arrays import Array
 from julei.errors import InputError
-from julei.tables.body import data_rows, name_columns, take
+from julei.tables.body import data_rows, filled_rows, name_columns, take
 from julei.tables.dialect import Dialect, Record, find_dialect, records, to_utf8
 from julei.tables.header import HEAD_ROWS, Options, Row, Top, filled, find_top, is_staircase
 from julei.tables.limits import MAX_CELL_LENGTH, check_span, check_width
@@ -26,7 +27,40 @@ _BATCH_ROWS = 20_000
 
 def read_delimited(data: bytes, name: str, options: Options) -> Table:
     notes: list[str] = []
-    data = to_utf8(data, name, options.encoding, notes)
+    text = _opened(to_utf8(data, name, options.encoding, notes), name, options, notes)
+    return text.read_regular() or text.read_by_record()
+
+
+def read_delimited_parts(blocks: Iterable[bytes], name: str, options: Options, typed: bool) -> Iterator[Table]:
+    """A table for each block of whole records in UTF-8, of which there are two at least.
+
+    The last has the notes. Unless they are `typed`, no numbers are parsed.
+    """
+    part, above, first = _Part(typed), b"", None
+    for block, following in pairwise(chain(blocks, [b""])):
+        first, part.is_last = first or _opened(block, name, options, []), not following
+        text = replace(first, data=above + block, top=first.top._replace(notes=[*first.top.notes]), part=part)
+        if block.strip(b" \t\r\n" + first.dialect.separator.encode()) or part.is_last:
+            table = text.read_regular() or text.read_by_record()
+            table.rows_before, part.rows = part.rows, part.rows + table.n_rows
+            yield table
+        title_lines = 0 if above or part.lines else first.head[first.top.start].line - 1
+        above = above or b"".join(block[: 1 << 22].splitlines(True)[:title_lines])
+        part.lines += block.count(b"\n") - title_lines
+
+
+@dataclass
+class _Part:
+    """What came before, apart from the lines above the first row, which every part is given again."""
+
+    typed: bool
+    lines: int = 0
+    rows: int = 0
+    empty_rows: int = 0
+    is_last: bool = False
+
+
+def _opened(data: bytes, name: str, options: Options, notes: list[str]) -> "_Text":
     if b"\0" in data[:8]:
         raise InputError(f"{name} is not a table in a known format; if it is text, give --encoding.")
     dialect = find_dialect(data, name, options)
@@ -41,7 +75,7 @@ def read_delimited(data: bytes, name: str, options: Options) -> Table:
     text.check_not_split()
     if text.width > 100:
         check_span(data.count(b"\n") or data.count(b"\r"), text.width, name, len(data))
-    return text.read_regular() or text.read_by_record()
+    return text
 
 
 def _head(all_records: Iterator[Record]) -> Iterator[Record]:
@@ -67,6 +101,7 @@ class _Text:
     options: Options
     head: list[Record]
     top: Top
+    part: _Part | None = None
 
     def __post_init__(self) -> None:
         header, spaced = self.top.header, self.dialect.separator.isspace()
@@ -106,7 +141,7 @@ class _Text:
             return None
         columns = islice(zip_longest(*self.sample, [""] * self.width, fillvalue=""), self.width)
         plain = [self.options.decimal != "," and are_plain_numbers(cells, separator) for cells in columns]
-        for as_numbers in (plain, [False] * self.width):
+        for as_numbers in [plain] * (not self.part or self.part.typed) + [[False] * self.width]:
             try:
                 body = self._parse(as_numbers)
             except pl.exceptions.PolarsError:
@@ -137,9 +172,16 @@ class _Text:
         n_records = body.height - max(0, end.count(b"\n", len(end.rstrip(b"\r\n"))) - 1)
         return self.data.count(separator.encode()) == above + quoted + n_records * (self.width - 1)
 
+    def _data_rows(self, body: pl.DataFrame) -> Array:
+        if not self.part or self.part.is_last:
+            return data_rows(body, self.top.notes, self.part.empty_rows if self.part else 0)
+        rows = filled_rows(body)
+        self.part.empty_rows += body.height - len(rows)
+        return rows
+
     def _table_of(self, body: pl.DataFrame, is_typed: bool) -> Table:
-        rows = data_rows(body, self.top.notes)
-        table = self._table(take(body, rows).rechunk(), names := name_columns(body, self.top))
+        rows = self._data_rows(body)
+        table = self._table(take(body, rows).rechunk(), names := name_columns(body, self.top, bool(self.part)))
         if is_typed:
             table.read_cells = lambda: take(self._parse([False] * self.width), rows)[list(names)].rename(names)
         return table
@@ -152,16 +194,18 @@ class _Text:
             lengths += [len(c) if len(c) <= self.width else max(self.width, _extent(c)) for _, c in batch]
             frames.append(self._frame([cells for _, cells in batch]))
         body = pl.concat(frames)
-        rows = data_rows(body, self.top.notes)
+        rows = self._data_rows(body)
         kept_lines = np.array(lines)[rows]
         self._check_lengths(np.array(lengths)[rows].tolist(), kept_lines.tolist())
         body = take(body, rows)
-        table = self._table(body, name_columns(body, self.top))
+        table = self._table(body, name_columns(body, self.top, bool(self.part)))
         table.lines = kept_lines
         return table
 
     def _body(self) -> Iterator[Record]:
-        return islice(records(self.data, self.name, self.dialect), self.top.start, None)
+        return islice(
+            records(self.data, self.name, self.dialect, self.part.lines if self.part else 0), self.top.start, None
+        )
 
     def _frame(self, rows: list[list[str]]) -> pl.DataFrame:
         check_width(self.width)

@@ -3,8 +3,9 @@
 import codecs
 import csv
 import io
+import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from julei.errors import InputError
@@ -30,19 +31,28 @@ class Record(NamedTuple):
 
 def to_utf8(data: bytes, name: str, encoding: str | None, notes: list[str]) -> bytes:
     """The text as UTF-8, without a byte-order mark."""
-    if encoding is None and data.isascii():
-        return data
-    chosen = encoding or _detect_encoding(data, name)
-    try:
-        text = data.decode(chosen)
-    except LookupError:
-        raise InputError(f"{quote(chosen)} is not an encoding; --encoding takes names such as gbk.") from None
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"Line {line} of {name} is not {chosen} text; name its --encoding.") from None
-    if not encoding and chosen != "utf_8":
+    return b"".join(filter(None, blocks_to_utf8([data], name, encoding, notes)))
+
+
+def blocks_to_utf8(blocks: Iterable[bytes], name: str, encoding: str | None, notes: list[str]) -> Iterator[bytes]:
+    decoder, chosen, lines, previous = None, encoding, 0, b""
+    for block in itertools.chain(blocks, [b""]):
+        lines, previous = lines + (previous.count(b"\n") if block else 0), block
+        if not chosen and block.isascii():
+            yield block
+            continue
+        chosen, mark = chosen or _detect_encoding(block, name), b"" if decoder else codecs.BOM_UTF8
+        try:
+            b" ".decode(chosen, "ignore")  # refuses codecs that are not for text
+            decoder = decoder or codecs.getincrementaldecoder(chosen)()
+            yield decoder.decode(block, not block).encode().removeprefix(mark)
+        except LookupError:
+            raise InputError(f"{quote(chosen)} is not an encoding; --encoding takes names such as gbk.") from None
+        except UnicodeError as error:
+            line = lines + block.count(b"\n", 0, getattr(error, "start", 0)) + 1
+            raise InputError(f"Line {line} of {name} is not {chosen} text; name its --encoding.") from None
+    if not encoding and chosen not in (None, "utf_8"):
         notes.append(f"Read the text as {chosen} (--encoding if it looks wrong).")
-    return text.encode().removeprefix(codecs.BOM_UTF8)
 
 
 def _detect_encoding(data: bytes, name: str) -> str:
@@ -88,7 +98,7 @@ def _possible_separators(sample: str, name: str, decimal: str | None) -> list[st
     return separators
 
 
-def records(data: bytes, name: str, dialect: Dialect) -> Iterator[Record]:
+def records(data: bytes, name: str, dialect: Dialect, lines_before: int = 0) -> Iterator[Record]:
     """Each record and the line where it starts."""
     text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8", newline="")
     is_aligned = dialect.separator == " "
@@ -99,11 +109,11 @@ def records(data: bytes, name: str, dialect: Dialect) -> Iterator[Record]:
         skipinitialspace=is_aligned or f'{dialect.separator} "'.encode() in data[:_ENCODING_SAMPLE],
         strict=True,
     )
-    line = 1
+    line = lines_before + 1
     try:
         for cells in reader:
             yield Record(line, cells)
-            line = reader.line_num + 1
+            line = lines_before + reader.line_num + 1
     except csv.Error as error:
         fault = "a quotation mark that is not closed properly"
         if "limit" in str(error):

@@ -29,6 +29,15 @@ class Coding(NamedTuple):
     def is_number(self) -> bool:
         return self.column.kind in ("numeric", "ratio", "date")
 
+    @property
+    def levels(self) -> int:
+        """How many categories without an order there are; 0 for a number or an ordinal."""
+        return max(len(self.column.levels), 2) if self.column.kind in _UNORDERED else 0
+
+    def cell(self, values: Array) -> Array:
+        """A category's code, or a number's feature, with NaN left for what is missing."""
+        return values if self.levels else self.scaling.apply(measured(self.column, values)) * self.factor
+
     def write(self, values: Array, out: Array) -> None:
         """Fill `out`, of shape (features, rows). An unseen category has no indicator, or no place in an order."""
         if self.indicated:

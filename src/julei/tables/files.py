@@ -1,11 +1,13 @@
 """Files and standard input. The content decides the format, whatever the extension says."""
 
+import contextlib
 import gzip
 import io
 import json
 import re
 import sys
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 
 import polars as pl
@@ -18,53 +20,71 @@ from julei.tables.header import Options
 from julei.tables.limits import check_unpacked
 from julei.tables.table import Table
 
+_MARKS = {
+    "gzip": (b"\x1f\x8b",),
+    "workbook": (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"),
+    "parquet": (b"PAR1\x15",),
+    "spss": (b"$FL2", b"$FL3"),
+}
 _JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
 
 
 def from_file(path: str, options: Options) -> Table:
-    name = "standard input" if path == "-" else Path(path).name
-    data = _load(path)
-    if data.startswith(b"\x1f\x8b"):
-        data = _gunzip(data, name)
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    with reading(path):
+        data = sys.stdin.buffer.read() if path == "-" else Path(path).expanduser().read_bytes()
+    return from_bytes(data, name_of(path), options)
+
+
+def name_of(path: str) -> str:
+    return "standard input" if path == "-" else Path(path).name
+
+
+def format_of(data: bytes) -> str:
+    """From a file's first bytes."""
+    found = (name for name, marks in _MARKS.items() if data.startswith(marks))
+    return next(found, "json" if _JSON.match(data) else "text")
+
+
+def from_bytes(data: bytes, name: str, options: Options) -> Table:
+    if format_of(data) == "gzip":
+        with reading(name):
+            data = _gunzip(data, name)
+    if (form := format_of(data)) == "workbook":
         from julei.tables.workbook import read_workbook
 
         return read_workbook(data, name, options)
     if options.sheet is not None:
         raise InputError(f"{name} is not a spreadsheet, so --sheet does not apply.")
-    if data.startswith(b"PAR1\x15"):
-        return _read_parquet(data, name)
-    if data.startswith((b"$FL2", b"$FL3")):
+    if form == "parquet":
+        with reading(name):
+            frame = pl.read_parquet(io.BytesIO(data))
+        return from_columns(frame.columns, frame, name)
+    if form == "spss":
         return _read_spss(data, name, options.encoding)
-    return _read_json(data, name, options.encoding) if _JSON.match(data) else read_delimited(data, name, options)
+    return _read_json(data, name, options.encoding) if form == "json" else read_delimited(data, name, options)
 
 
-def _load(path: str) -> bytes:
+@contextlib.contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Around opening a file, unpacking it, or reading it as Parquet."""
     try:
-        return sys.stdin.buffer.read() if path == "-" else Path(path).expanduser().read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {(error.strerror or str(error)).lower()}.") from None
+        yield
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError(f"{name} is a damaged or truncated gzip file.") from None
+    except (pl.exceptions.PolarsError, OSError) as error:
+        if reason := getattr(error, "strerror", None):
+            raise InputError(f"Cannot read {name}: {reason.lower()}.") from None
+        raise InputError(f"{name} is a damaged or truncated Parquet file.") from None
 
 
 def _gunzip(data: bytes, name: str) -> bytes:
     """The size that gzip declares is only true modulo 4 GiB, so the bytes are counted as they come."""
     unpacked = io.BytesIO()
-    try:
-        with gzip.open(io.BytesIO(data)) as stream:
-            while block := stream.read(2**24):
-                check_unpacked(unpacked.tell() + len(block), name)
-                unpacked.write(block)
-    except (OSError, EOFError, zlib.error):
-        raise InputError(f"{name} is a damaged or truncated gzip file.") from None
+    with gzip.open(io.BytesIO(data)) as stream:
+        while block := stream.read(2**24):
+            check_unpacked(unpacked.tell() + len(block), name)
+            unpacked.write(block)
     return unpacked.getvalue()
-
-
-def _read_parquet(data: bytes, name: str) -> Table:
-    try:
-        frame = pl.read_parquet(io.BytesIO(data))
-    except (pl.exceptions.PolarsError, OSError):
-        raise InputError(f"{name} is a damaged or truncated Parquet file.") from None
-    return from_columns(frame.columns, frame, name)
 
 
 def _read_json(data: bytes, name: str, encoding: str | None) -> Table:

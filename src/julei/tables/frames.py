@@ -125,6 +125,7 @@ def _from_pandas(frame: Any) -> Table:
     table.has_header, table.is_array = not is_numbered, is_numbered
     table.first_position = -is_labelled if is_numbered else 1
     table.index = table.names[0] if is_labelled else None
+    table.index_numbers = index.to_numpy() if not is_labelled and index.dtype.kind in "iu" else None
     named = zip(table.names[is_labelled:], (cells for _, cells in frame.items()), strict=True)
     originals = {name: cells.array.copy() for name, cells in named if not isinstance(cells.dtype, np.dtype)}
     table.to_native = partial(_to_pandas, index, table.index, originals)

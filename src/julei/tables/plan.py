@@ -1,5 +1,6 @@
 """The options that every job on a table shares, and the columns that they lead to."""
 
+import os
 from dataclasses import dataclass, replace
 from typing import Any, TypedDict
 
@@ -8,8 +9,10 @@ import polars as pl
 from julei.engine.arrays import Array
 from julei.errors import InputError
 from julei.tables.categories import texts
-from julei.tables.columns import ROW_WEIGHTS, Column, encode, infer_columns
-from julei.tables.read import read
+from julei.tables.columns import ROW_WEIGHTS, Column, infer_columns, row_weights
+from julei.tables.header import Options
+from julei.tables.parts import Parts, open_file
+from julei.tables.read import checked, read
 from julei.tables.requests import EVERY, Names, Settings, kinds_asked
 from julei.tables.roles import CONSTANT
 from julei.tables.spelling import ABSENT, MISSING, PRESENT, form, level_key
@@ -60,8 +63,9 @@ class Plan:
         ]
         return replace(self, columns=columns)
 
-    def weights(self) -> Array | None:
-        return next((encode(self.table, c) for c in self.columns if c.reason == ROW_WEIGHTS), None)
+    def weights(self, table: Table | None = None) -> Array | None:
+        """Of the plan's own table, or of another part of its file."""
+        return next((row_weights(table or self.table, c) for c in self.columns if c.reason == ROW_WEIGHTS), None)
 
     def row_names(self, rows: Array) -> list[str]:
         """Identifiers where the table has them, and otherwise row numbers from 1."""
@@ -69,14 +73,26 @@ class Plan:
             return [self.names[row] for row in rows.tolist()]
         name = next((column.name for column in self.columns if column.role == "id"), None)
         cells = self.table.cells()[name].gather(rows).cast(pl.String) if name else [None] * len(rows)
-        return [(cell or "").strip() or str(row + 1) for row, cell in zip(rows.tolist(), cells, strict=True)]
+        return [
+            (cell or "").strip() or str(self.table.number(row)) for row, cell in zip(rows.tolist(), cells, strict=True)
+        ]
 
 
 def open_table(data: Any, options: Reading, allowed: Any = Choosing, expect: tuple[str, ...] = ()) -> Table:
+    return read(data, **_reading(options, allowed), expect=expect)
+
+
+def open_large(data: Any, options: Reading, allowed: Any = Choosing, expect: tuple[str, ...] = ()) -> Table | Parts:
+    """As `open_table`, but a large text or Parquet file is left to be read in parts."""
+    if not isinstance(data, str | os.PathLike):
+        return open_table(data, options, allowed, expect)
+    return open_file(os.fspath(data), checked(Options(**_reading(options, allowed), expect=expect)))
+
+
+def _reading(options: Reading, allowed: Any) -> dict[str, Any]:
     if unknown := options.keys() - allowed.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
-    reading: dict[str, Any] = {key: value for key, value in options.items() if key in Reading.__annotations__}
-    return read(data, **reading, expect=expect)
+    return {key: value for key, value in options.items() if key in Reading.__annotations__}
 
 
 def plan(table: Table, options: Choosing, metric: str = "euclidean") -> Plan:

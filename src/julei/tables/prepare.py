@@ -31,6 +31,7 @@ class Prepared(NamedTuple):
     kept: Array  # the table's rows that have at least one input
     missing: Array  # how many inputs each of the table's rows lacks
     unseen: Array  # and how many hold a category that the fit did not see
+    values: list[Array]  # of each input, for each of the table's rows
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,16 @@ class Preparation:
     metric: str
     measure: Measure
     components: Components | None = None
+    direct: bool = False  # the method takes `cells`, and the features serve only to judge it
 
     @property
     def is_given(self) -> bool:
         return self.metric.startswith(GIVEN)
+
+    @property
+    def by_cell(self) -> bool:
+        """Whether categories are compared as they are, and missing cells left out."""
+        return self.direct or self.metric in BY_CELL
 
     @property
     def conversion(self) -> str:
@@ -55,6 +62,11 @@ class Preparation:
         if self.is_given:
             values = [self._as_distances(table, *pair) for pair in zip(self.codings, values, strict=True)]
         return self._embedded(table, values, *self._features(values, table.n_rows))
+
+    def cells(self, prepared: Prepared) -> Array:
+        """The kept rows with one value for each input, for methods that know categories and missing cells."""
+        cells = [coding.cell(values) for coding, values in zip(self.codings, prepared.values, strict=True)]
+        return np.column_stack(cells).take(prepared.kept, axis=0)
 
     def _as_distances(self, table: Table, coding: Coding, values: Array) -> Array:
         values = FROM_CORRELATIONS.get(self.conversion, np.asarray)(values)
@@ -93,7 +105,7 @@ class Preparation:
                 unseen += column_values < 0
         with _naming_rows(table, kept):
             rows = self.measure.embed(self.components.project(features) if self.components else features)
-        return Prepared(rows, kept, missing, unseen)
+        return Prepared(rows, kept, missing, unseen, values)
 
     def width(self) -> int:
         """How many values a prepared row has. Raises ValueError where the parts do not fit together."""
@@ -152,14 +164,14 @@ def prepare(
     return preparation, preparation._embedded(table, values, features, missing)
 
 
-def canonical_order(rows: Array, weights: Array | None = None) -> Array:
-    """The rows sorted by their values: an order that shuffling, units and origins leave alone."""
+def canonical_order(rows: Array, *keys: Array | None) -> Array:
+    """The rows by their values, then by other keys: an order that shuffling, units and origins leave alone."""
     order = np.argsort(rows[:, 0])
     first = rows[:, 0][order]
     if (first[1:] > first[:-1]).all():
         return order
-    keys = pl.DataFrame({str(i): key for i, key in enumerate([*rows.T, *([] if weights is None else [weights])])})
-    return keys.select(pl.arg_sort_by(keys.columns, maintain_order=True)).to_series().to_numpy().astype(np.intp)
+    frame = pl.DataFrame({str(i): key for i, key in enumerate([*rows.T, *keys]) if key is not None})
+    return frame.select(pl.arg_sort_by(frame.columns, maintain_order=True)).to_series().to_numpy().astype(np.intp)
 
 
 def _each(step: Callable[[int], Outcome], columns: int, n: int) -> list[Outcome]:

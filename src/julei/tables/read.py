@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -33,13 +34,17 @@ def read(
     """
     if isinstance(source, Table):
         return source
-    if decimal not in _DECIMAL_MARKS:
-        raise InputError(f"--decimal takes '.' or ',', not {quote(decimal)}.")
-    options = Options(sheet, encoding, header, separator, _DECIMAL_MARKS[decimal], expect)
+    options = checked(Options(sheet, encoding, header, separator, decimal, expect))
     is_path = isinstance(source, str | os.PathLike)
     table = from_file(os.fspath(source), options) if is_path else from_memory(source, header)
     table.decimal = options.decimal
     return table
+
+
+def checked(options: Options) -> Options:
+    if options.decimal not in _DECIMAL_MARKS:
+        raise InputError(f"--decimal takes '.' or ',', not {quote(options.decimal)}.")
+    return replace(options, decimal=_DECIMAL_MARKS[options.decimal])
 
 
 def read_table(

@@ -58,7 +58,8 @@ def _role_of_numbers(table: Table, finding: Finding) -> tuple[Role, str]:
     is_named = is_named_id(name)
     span = np.fmax.reduce(values) - np.fmin.reduce(values) + 1
     is_unnamed_first = name == default_name(0) and (table.has_header or len(table.names) > 2 < table.n_rows / 2)
-    is_run = table.n_rows <= span <= 1.5 * table.n_rows and (table.n_rows >= 20 or is_unnamed_first)
+    fewest, n = 0.99 * table.sampled_from if table.sampled_from else table.n_rows, table.sampled_from or table.n_rows
+    is_run = fewest <= span <= 1.5 * n and (n >= 20 or is_unnamed_first)
     is_label = _LABEL_NAME.search(words) or (is_unnamed_first and table.has_header)
     is_run &= not _MEASURE_NAME.search(words)
     if not (is_named or is_run or is_label) or (values % 1 > 0).any():

@@ -32,11 +32,19 @@ class Table:
     """The number of the first column. Where pandas has numbered the columns, its numbers hold."""
     index: str | None = None
     """The column that holds a pandas frame's row labels."""
+    index_numbers: NDArray[np.int64] | None = field(default=None, repr=False)
+    """Or those labels themselves, where they are plain numbers."""
     decimal: str | None = None
     """The decimal mark, if the user gave it."""
     separator: str | None = None
     lines: NDArray[np.int64] | None = field(default=None, repr=False)
     """Where each row is in its file or sheet, counting from 1."""
+    rows_before: int = 0
+    """How many data rows of its file come before this part."""
+    sampled_from: int | None = None
+    """How many rows there are in all, if these are a sample."""
+    numbers: NDArray[np.int64] | None = field(default=None, repr=False)
+    """And which of them these are, counting from 0."""
     read_cells: Callable[[], pl.DataFrame] | None = field(default=None, repr=False)
     to_native: Callable[[pl.DataFrame, bool], Any] | None = field(default=None, repr=False)
     _cache: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
@@ -66,10 +74,14 @@ class Table:
         alike = self._names_by_key.get(name_key(name), [])
         return name if name in alike else alike[0] if len(alike) == 1 else None
 
+    def number(self, row: int) -> int:
+        """Which data row of its file this is, counting from 1."""
+        return 1 + (self.rows_before + row if self.numbers is None else int(self.numbers[row]))
+
     def place(self, row: int) -> str:
         """How a message names a row."""
         if self.lines is None:
-            return f"data row {row + 1}"
+            return f"data row {self.number(row)}"
         return f"{'line' if self.separator else 'row'} {self.lines[row]}"
 
     def cell_error(self, name: str, row: int, complaint: str) -> InputError:

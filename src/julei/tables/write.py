@@ -1,6 +1,8 @@
 """Write a table so that a spreadsheet shows its text as text."""
 
-from collections.abc import Callable
+import itertools
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
 from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -30,11 +32,28 @@ def check_writable(n_rows: int, n_columns: int, format: str) -> None:
 
 def write_table(frame: pl.DataFrame, path: str | PathLike[str], format: str) -> None:
     check_writable(frame.height, frame.width, format)
-    with Path(path).open("wb") as file:
-        if format == "parquet":
-            frame.write_parquet(file)
-        else:
-            (_write_csv if format == "csv" else _write_xlsx)(pl.DataFrame(list(map(_plain, frame))), file)
+    write_parts([frame], Path(path), format)
+
+
+def write_parts(frames: Iterable[pl.DataFrame], path: Path, format: str) -> None:
+    """One table from its parts. Only a sheet, which is short, needs them all at once."""
+    if format == "parquet":
+        return _write_parquet(iter(frames), path)
+    plain = (pl.DataFrame(list(map(_plain, frame))) for frame in frames)
+    with path.open("wb") as file:
+        return _write_csv(plain, file) if format == "csv" else _write_xlsx(pl.concat(plain), file)
+
+
+def _write_parquet(frames: Iterator[pl.DataFrame], path: Path) -> None:
+    first, second = next(frames), next(frames, None)
+    if second is None:
+        return first.write_parquet(path)
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        drafts = []
+        for number, frame in enumerate(itertools.chain([first, second], frames)):
+            drafts.append(Path(folder, str(number)))
+            frame.write_parquet(drafts[-1], compression="lz4")
+        return pl.scan_parquet(drafts, glob=False).sink_parquet(path)
 
 
 def _plain(cells: pl.Series) -> pl.Series:
@@ -47,11 +66,13 @@ def _plain(cells: pl.Series) -> pl.Series:
     return cells.cast(pl.String) if is_zoned or cells.dtype in (pl.Categorical, pl.Enum, pl.Null) else cells
 
 
-def _write_csv(frame: pl.DataFrame, file: BinaryIO) -> None:
-    header = _defused(pl.Series(frame.columns)).to_frame().transpose()
-    header.write_csv(file, include_header=False, include_bom=True)
-    body = pl.DataFrame([_defused(cells) if cells.dtype == pl.String else cells for cells in frame])
-    body.write_csv(file, include_header=False)
+def _write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
+    for number, frame in enumerate(frames):
+        if number == 0:
+            header = _defused(pl.Series(frame.columns)).to_frame().transpose()
+            header.write_csv(file, include_header=False, include_bom=True)
+        body = pl.DataFrame([_defused(cells) if cells.dtype == pl.String else cells for cells in frame])
+        body.write_csv(file, include_header=False)
 
 
 def _defused(cells: pl.Series) -> pl.Series:

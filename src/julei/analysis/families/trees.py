@@ -11,6 +11,7 @@ from julei.methods.hierarchy.linkage import build_tree
 from julei.methods.hierarchy.tree import cut_at, cut_into
 from julei.search.neighbours import nearest_rows
 from julei.spaces.measure import Measure
+from julei.tables.prepare import Preparation, Prepared
 
 _COPHENETIC_ROWS = 3000
 
@@ -34,7 +35,7 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
             labels = np.empty(every.n, np.int32)
             labels[leaves], labels[problem.masses == 0] = (
                 own,
-                assign(rule, every.measure, every.rows[problem.masses == 0])[0],
+                _as_nearest(rule, every.measure, every.rows[problem.masses == 0])[0],
             )
         return Fitted(labels, rule, dict(scores), notes=notes, tree=tree)
 
@@ -55,7 +56,11 @@ def _scores(problem: Problem, tree: FittedTree, method: str) -> tuple[dict[str, 
     return {name: score for name, score in scores.items() if not np.isnan(score)}, notes
 
 
-def assign(rule: dict[str, Array], measure: Measure, rows: Array) -> tuple[Array, dict[str, Array]]:
+def assign(rule: dict[str, Array], preparation: Preparation, prepared: Prepared) -> tuple[Array, dict[str, Array]]:
+    return _as_nearest(rule, preparation.measure, prepared.rows)
+
+
+def _as_nearest(rule: dict[str, Array], measure: Measure, rows: Array) -> tuple[Array, dict[str, Array]]:
     if "rows" in rule:
         distances, nearest = nearest_rows(np.ascontiguousarray(rows), rule["rows"], measure)
     else:
@@ -63,8 +68,8 @@ def assign(rule: dict[str, Array], measure: Measure, rows: Array) -> tuple[Array
     return rule["labels"][nearest].astype(np.intp), {"distance": distances}
 
 
-def check(rule: dict[str, Array], k: int, width: int) -> None:
-    labels = rule["labels"]
+def check(rule: dict[str, Array], k: int, preparation: Preparation) -> None:
+    labels, width = rule["labels"], preparation.width()
     shape = rule["rows"].shape if "rows" in rule else (width, width)
     if shape != (len(labels), width) or labels.ndim != 1 or not 0 <= labels.min() <= labels.max() < k:
         raise ValueError("the rows do not fit the inputs")

@@ -7,8 +7,9 @@ an integer programme labels anew the groups that it broke, with those that are n
 import numpy as np
 
 from julei.engine.arrays import Array
+from julei.errors import TooTight
 from julei.methods.constraints.programme import crowd, solve
-from julei.methods.constraints.rules import Groups, Rules, TooTight, size_limits
+from julei.methods.constraints.rules import Groups, Rules, size_limits
 from julei.methods.constraints.transport import transport
 
 _BORDER = 8  # groups from each cluster that are opened at first, where sizes bind
@@ -39,7 +40,7 @@ class Allotter:
             found = self._solved(costs, labels, opened)
             if pending := found is None:
                 if opened.all() or border == _BORDER * 4:
-                    self._explain(opened.all())
+                    self._explain(bool(opened.all()))
                 border = max(border, _BORDER) * 4
             else:
                 labels[opened] = found

@@ -10,17 +10,11 @@ from julei.engine.memory import require
 from julei.methods.constraints.allot import Allotter
 from julei.methods.constraints.programme import Undecided
 from julei.methods.constraints.rules import Groups, Rules, grouped, size_limits
-from julei.methods.medoids.fit import Task, middles, scouted
-from julei.methods.partition.draws import without_repeats
 from julei.methods.partition.loop import converge
-from julei.methods.prototypes.mix import Mix
-from julei.spaces.pairwise import rectangle
-from julei.spaces.space import take
 
 _TRIAL_STEPS, _FINALISTS, _GAIN = 6, 3, 1e-6
-_FEWEST_STARTS, _MOST_STARTS, _BUDGET = 6, 40, 4e6  # the budget is in rows × clusters
+_FEWEST_STARTS, _MOST_STARTS, _BUDGET = 6, 18, 4e6  # the budget is in rows × clusters
 _LINKED_STARTS = 6
-_EXACT_MEMBERS = 1000
 
 
 class Family(Protocol):
@@ -35,40 +29,6 @@ class Family(Protocol):
 
     def drawn(self, k: int, random: np.random.Generator, spread: bool) -> Array:
         """Starting centres: `spread` over the rows, or drawn blindly, which favours where rows are many."""
-
-
-class Averages:
-    """Means of numbers and modes of categories."""
-
-    def __init__(self, rows: Array, weights: Array, mix: Mix, middle: Array, spherical: bool = False) -> None:
-        self.rows, self.weights, self.mix, self.middle, self.spherical = rows, weights, mix, middle, spherical
-        self.task = Task(mix.space(rows), weights, np.ones(len(rows), np.bool_))
-
-    def distances(self, centres: Array) -> Array:
-        return rectangle(self.task.space, self.mix.space(centres))
-
-    def moved(self, centres: Array, labels: Array) -> Array:
-        means = self.mix.moved(centres, self.mix.totals(self.rows, self.weights, labels, centres))
-        lengths = np.linalg.norm(means, axis=1, keepdims=True) if self.spherical else 1.0
-        return np.divide(means, lengths, out=centres.copy(), where=lengths > 1e-12)
-
-    def drawn(self, k: int, random: np.random.Generator, spread: bool) -> Array:
-        rows = self.rows[Medoids(self.task).drawn(k, random, spread)]
-        return np.where(np.isnan(rows), self.middle, rows)
-
-
-class Medoids:
-    def __init__(self, task: Task) -> None:
-        self.task, self.weights = task, task.weights
-
-    def distances(self, centres: Array) -> Array:
-        return rectangle(self.task.space, take(self.task.space, centres))
-
-    def moved(self, centres: Array, labels: Array) -> Array:
-        return middles(self.task, labels, centres, _EXACT_MEMBERS)
-
-    def drawn(self, k: int, random: np.random.Generator, spread: bool) -> Array:
-        return scouted(self.task, k, random, 128) if spread else without_repeats(self.weights, k, random)
 
 
 class Constrained(NamedTuple):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from julei.engine.arrays import Array
-from julei.errors import InputError
+from julei.errors import InputError, TooTight
 from julei.search.forest import components
 
 NO_PAIRS = np.empty((0, 2), np.int64)
@@ -29,8 +29,7 @@ class Rules(NamedTuple):
         return ", ".join(self.names(rows[:_NAMED])) + more
 
 
-class TooTight(InputError):
-    """The rules cannot be met with this many clusters, though they might with another number."""
+NO_RULES = Rules()
 
 
 class Groups(NamedTuple):
@@ -52,7 +51,9 @@ def grouped(rules: Rules, n: int) -> Groups:
         reason = f"must-links join them ({rules.named(chain)})" if len(chain) > 1 else "it is the same row"
         raise InputError(f"The constraints conflict: {a} cannot link with {b}, but {reason}.")
     if rules.min_size and rules.max_size and rules.min_size > rules.max_size:
-        raise InputError(f"The constraints conflict: the minimum size {rules.min_size} is above the maximum {rules.max_size}.")
+        raise InputError(
+            f"The constraints conflict: the minimum size {rules.min_size} is above the maximum {rules.max_size}."
+        )
     if sizes.max() > (rules.max_size or n):
         raise InputError(
             f"The constraints conflict: must-links join {sizes.max():,} rows "

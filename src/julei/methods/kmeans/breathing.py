@@ -12,8 +12,8 @@ import numpy as np
 from julei.engine.arrays import Array, SparseRows
 from julei.engine.jit import driver, kernel
 from julei.methods.kmeans.hartigan import transfer
-from julei.methods.partition.draws import draw
 from julei.methods.kmeans.steps import WEIGHT, Run, begin, measure
+from julei.methods.partition.draws import draw
 from julei.methods.partition.loop import converge
 from julei.search.centres import place
 from julei.search.rows import copy_row, squared_distance

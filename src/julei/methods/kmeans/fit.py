@@ -7,6 +7,7 @@ import numpy as np
 
 from julei.engine.arrays import Array
 from julei.engine.blocks import Memory, all_weights, dense_rows
+from julei.methods.constraints.rules import NO_RULES, Rules
 from julei.methods.kmeans.breathing import breathe
 from julei.methods.kmeans.line import optimal_centres
 from julei.methods.kmeans.lloyd import Observer, Partition, lloyd
@@ -35,15 +36,32 @@ def effort(k: int) -> float:
     return 1 + k / 16
 
 
-def kmeans(data: Screened, k: int, settings: Settings, random: np.random.Generator) -> Partition:
+def kmeans(
+    data: Screened, k: int, settings: Settings, random: np.random.Generator, rules: Rules = NO_RULES
+) -> Partition:
     """The best of the restarts, or with `init="auto"`, what the search makes of the best."""
     init, restarts, max_iter, tol, spherical, on_step = settings
+    if rules.given:
+        return _constrained(data, k, settings, random, rules)
     if isinstance(init, str) and init == "auto":
         start = _search(data, k, settings, random)
         return lloyd(data, start, max_iter, _SEARCH_TOL if tol is None else tol, spherical, on_step)
     tol = _PLAIN_TOL if tol is None else tol
     runs = (lloyd(data, start, max_iter, tol, spherical, on_step) for start in starts(data, k, init, restarts, random))
     return min(runs, key=lambda run: run.sse)
+
+
+def _constrained(data: Screened, k: int, settings: Settings, random: np.random.Generator, rules: Rules) -> Partition:
+    """From the answer without constraints, or straight from given centres."""
+    from julei.methods.constraints.fit import constrain
+    from julei.methods.prototypes.averages import Averages
+
+    given, weights = isinstance(settings.init, np.ndarray), all_weights(data.source)
+    start = np.asarray(settings.init if given else kmeans(data, k, settings, random).centres, np.float64)
+    restarts = settings.restarts if given or settings.restarts > 1 else None
+    means = Averages.of_numbers(dense_rows(data.source, slice(None)), weights, settings.spherical)
+    centres, labels, _, sse, steps = constrain(means, rules, start, restarts, settings.max_iter, random)
+    return Partition(centres.astype(data.source.dtype), labels, sse, np.bincount(labels, weights, k), steps)
 
 
 def starts(data: Screened, k: int, init: Init, count: int, random: np.random.Generator) -> Iterator[Array]:

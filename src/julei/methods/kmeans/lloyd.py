@@ -7,17 +7,7 @@ import numpy as np
 
 from julei.engine.arrays import Array
 from julei.engine.blocks import Block, dense_rows, joined
-from julei.methods.kmeans.steps import (
-    DREGS,
-    GROSS,
-    WEIGHT,
-    Run,
-    begin,
-    find_means,
-    measure,
-    recount,
-    tally,
-)
+from julei.methods.kmeans.steps import DREGS, GROSS, WEIGHT, Run, begin, find_means, measure, recount, tally
 from julei.methods.partition.loop import DRAINED, converge
 from julei.search.centres import Centres, arrange, place
 from julei.search.nearest import own_distances

@@ -6,6 +6,8 @@ import numpy as np
 
 from julei.engine.arrays import Array
 from julei.engine.threads import parallel_map
+from julei.methods.constraints.fit import constrain
+from julei.methods.constraints.rules import NO_RULES, Rules
 from julei.methods.medoids.middle import members_of, middle
 from julei.methods.medoids.search import FEW, Observer, Search
 from julei.methods.medoids.swaps import TRIALS
@@ -51,13 +53,7 @@ class Medoids(NamedTuple):
     sampled: bool
 
 
-def well_observed(observed: Array, k: int) -> Array:
-    """Which rows may be centres, from how many cells each has: one with few is close to everything."""
-    enough = 2 * observed > np.median(observed)
-    return enough if np.count_nonzero(enough) >= k else np.ones(len(observed), np.bool_)
-
-
-def kmedoids(task: Task, k: int, settings: Settings, random: np.random.Generator) -> Medoids:
+def kmedoids(task: Task, k: int, settings: Settings, random: np.random.Generator, rules: Rules = NO_RULES) -> Medoids:
     n, given = task.space.n, not isinstance(settings.init, str)
     sampled = settings.algorithm == "sampled" or (settings.algorithm == "auto" and n > max(MOST_EXACT, 100 * k))
     if sampled:
@@ -66,6 +62,10 @@ def kmedoids(task: Task, k: int, settings: Settings, random: np.random.Generator
     else:
         search = _search(_held(task), k, settings, random)
         rows, swaps = search.medoids, int(search.seating.swaps[0]) - k
+    if rules.given:
+        restarts = settings.restarts or (1 if given else None)
+        found = constrain(MedoidFamily(task), rules, rows, restarts, settings.max_iter, random)
+        return Medoids(found.centres, found.labels, found.distances, found.cost, swaps, sampled)
     labels, distances = closest(task.space, take(task.space, rows))
     return Medoids(rows, labels, distances, float(np.einsum("i,i", distances, task.weights)), swaps, sampled)
 
@@ -126,11 +126,11 @@ def _polished(task: Task, medoids: Array) -> Array:
         labels, distances = closest(task.space, take(task.space, medoids))
         if not (cost := np.einsum("i,i", distances, task.weights)) < last * (1 - _POLISH_GAIN):
             break
-        medoids, last = middles(task, labels, medoids, exact=32), cost
+        medoids, last = _middles(task, labels, medoids, exact=32), cost
     return medoids
 
 
-def middles(task: Task, labels: Array, medoids: Array, exact: int) -> Array:
+def _middles(task: Task, labels: Array, medoids: Array, exact: int) -> Array:
     """A medoid for each cluster from among its members. One without members keeps what it has."""
 
     def of(slot: int) -> int:
@@ -143,3 +143,19 @@ def middles(task: Task, labels: Array, medoids: Array, exact: int) -> Array:
     clusters = members_of(labels, len(medoids))
     slots = range(len(medoids))
     return np.array(parallel_map(of, slots) if len(labels) > 2000 * len(slots) else list(map(of, slots)))
+
+
+class MedoidFamily:
+    """For the constrained loop."""
+
+    def __init__(self, task: Task) -> None:
+        self.task, self.weights = task, task.weights
+
+    def distances(self, centres: Array) -> Array:
+        return rectangle(self.task.space, take(self.task.space, centres))
+
+    def moved(self, centres: Array, labels: Array) -> Array:
+        return _middles(self.task, labels, centres, exact=1000)
+
+    def drawn(self, k: int, random: np.random.Generator, spread: bool) -> Array:
+        return scouted(self.task, k, random, 128) if spread else _start(self.task, k, "random", random)

@@ -29,7 +29,11 @@ class Search:
         """`eligible` lists the rows that may be medoids."""
         require(8 * (k + 9) * space.n, f"{k:,} medoids among {space.n:,} rows", "Use the sampled search.")
         self.space, self.eligible = space, eligible
-        self.seating, self.prices, self.desk = swaps.new_seating(weights, k), swaps.new_prices(space.n), new_desk(space, k)
+        self.seating, self.prices, self.desk = (
+            swaps.new_seating(weights, k),
+            swaps.new_prices(space.n),
+            new_desk(space, k),
+        )
         self.medoids, self.distances = self.seating.medoids, self.seating.first[: space.n]
         self._task = round_up(_TASK // (space.n * pair_cost(space)) + 1, HEIGHT)
 
@@ -38,7 +42,7 @@ class Search:
         return float(self.seating.cost[0])
 
     def place(self, medoids: Array) -> None:
-        for slot in np.flatnonzero(medoids != self.medoids):
+        for slot in np.flatnonzero(medoids != self.medoids).tolist():
             self._seat(slot, medoids[slot])
 
     def seed(self, draws: Array) -> None:

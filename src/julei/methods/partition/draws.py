@@ -6,6 +6,13 @@ from julei.engine.arrays import Array
 from julei.engine.jit import part
 
 
+def well_observed(observed: Array, weights: Array, k: int) -> Array:
+    """Which rows may be centres, from how many cells each has: one with few is close to everything."""
+    present = weights > 0
+    enough = present & (2 * observed > np.median(observed)) if np.ptp(observed) else present
+    return next(rows for rows in (enough, present, weights >= 0) if np.count_nonzero(rows) >= min(k, len(rows)))
+
+
 def by_weight(weights: Array, count: int, random: np.random.Generator) -> Array:
     """`count` rows, with replacement."""
     running = weights.cumsum()

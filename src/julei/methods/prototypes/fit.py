@@ -4,14 +4,18 @@ Rows drawn at random make poor starts where most share the commonest categories:
 together. So each start is a set of medoids, found by FasterPAM on a small sample.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from julei.engine.arrays import Array
 from julei.engine.blocks import Memory
-from julei.methods.medoids.fit import Task, scouted, well_observed
-from julei.methods.partition.draws import coreset, without_repeats
+from julei.methods.constraints.fit import constrain
+from julei.methods.constraints.rules import NO_RULES, Rules
+from julei.methods.medoids.fit import Task, scouted
+from julei.methods.partition.draws import coreset, well_observed, without_repeats
+from julei.methods.prototypes.averages import Averages
 from julei.methods.prototypes.mix import Mix
 from julei.methods.prototypes.run import Prototypes, iterate, laid_out
 from julei.search.closest import closest
@@ -27,21 +31,45 @@ class Settings(NamedTuple):
     max_iter: int = 100
 
 
+def usual_gamma(variances: Sequence[float]) -> float:
+    """What a mismatch costs: half the numbers' mean variance, so that their common unit cannot matter.
+
+    A split along a category removes all of that column's cost, and one along a number only part.
+    """
+    return sum(variances) / (2 * len(variances)) if any(variances) else 1.0
+
+
 def overall(rows: Array, weights: Array, mix: Mix) -> Array:
     """The centre of all rows."""
     origin = np.nan_to_num(rows[np.isnan(rows[:1024]).argmin(axis=0), np.arange(rows.shape[1])])[None]
     return mix.moved(origin, mix.totals(rows, weights, np.zeros(len(rows), np.int32), origin))[0]
 
 
-def kprototypes(rows: Array, weights: Array, mix: Mix, k: int, settings: Settings, random: np.random.Generator) -> Prototypes:
+def kprototypes(
+    rows: Array,
+    weights: Array,
+    mix: Mix,
+    k: int,
+    settings: Settings,
+    random: np.random.Generator,
+    rules: Rules = NO_RULES,
+) -> Prototypes:
     source = laid_out(Memory(rows, weights, effort=2 + k / 2), mix)
-    runs = (iterate(source, mix, start, settings.max_iter) for start in starts(rows, weights, mix, k, settings, random))
-    return min(runs, key=lambda run: run.cost)
+    middle = overall(rows, weights, mix)
+    starts = _starts(rows, weights, mix, middle, k, settings, random)
+    best = min((iterate(source, mix, start, settings.max_iter) for start in starts), key=lambda run: run.cost)
+    if not rules.given:
+        return best
+    restarts = settings.restarts or (None if isinstance(settings.init, str) else 1)
+    found = constrain(Averages(rows, weights, mix, middle), rules, best.centres, restarts, settings.max_iter, random)
+    return Prototypes(*found, np.bincount(found.labels, weights, k))
 
 
-def starts(rows: Array, weights: Array, mix: Mix, k: int, settings: Settings, random: np.random.Generator) -> list[Array]:
+def _starts(
+    rows: Array, weights: Array, mix: Mix, middle: Array, k: int, settings: Settings, random: np.random.Generator
+) -> list[Array]:
     """Centres with no missing cell."""
-    init, count, middle = settings.init, settings.restarts or _RESTARTS, overall(rows, weights, mix)
+    init, count = settings.init, settings.restarts or _RESTARTS
     if not isinstance(init, str):
         found = [init]
     elif init == "auto":
@@ -60,7 +88,7 @@ def _searched(
     """The best ends of several runs on a coreset. Without a `count`, three runs that agree are enough."""
 
     def task_of(rows: Array, weights: Array) -> Task:
-        return Task(mix.space(rows), weights, well_observed(rows.shape[1] - np.isnan(rows).sum(axis=1), k))
+        return Task(mix.space(rows), weights, well_observed(rows.shape[1] - np.isnan(rows).sum(axis=1), weights, k))
 
     def start(task: Task, count: int) -> Array:
         medoids = rows[scouted(task, count, random, _SCOUTED)]

@@ -13,13 +13,12 @@ from julei.spaces.space import General, new_strip
 
 
 class Prototypes(NamedTuple):
-    """Every row has the label of its nearest centre."""
-
     centres: Array
     labels: Array
+    distances: Array
     cost: float
-    weights: Array  # of each cluster; 0 only where there are too few distinct rows to fill them all
     steps: int
+    weights: Array  # of each cluster; 0 only where there are too few distinct rows to fill them all
 
 
 class _Share(NamedTuple):
@@ -48,11 +47,12 @@ def iterate(source: Source, mix: Mix, start: Array, max_iter: int) -> Prototypes
         if not run.refill():
             break
         run.assign(source)
-    return Prototypes(run.centres, joined(source, _labels), run.cost, run.totals[:, -1], steps)
+    labels, costs = (joined(source, _of_share, name) for name in ("labels", "costs"))
+    return Prototypes(run.centres, labels, costs, run.cost, steps, run.totals[:, -1])
 
 
-def _labels(block: Block) -> Array:
-    return block.state["share"].labels
+def _of_share(block: Block, name: str) -> Array:
+    return getattr(block.state["share"], name)
 
 
 class _Run:
@@ -86,7 +86,9 @@ def _sweep(block: Block, mix: Mix, centres: Array, space: General) -> tuple[Arra
     share = block.state["share"]
     assert isinstance(block.rows, np.ndarray)
     label_closest(share.space, (0, share.space.n), space, share.strip, share.labels, share.costs)
-    return mix.totals(block.rows, block.weights, share.labels, centres), float(np.einsum("i,i", share.costs, block.weights))
+    return mix.totals(block.rows, block.weights, share.labels, centres), float(
+        np.einsum("i,i", share.costs, block.weights)
+    )
 
 
 def _costliest(block: Block, count: int) -> Array:

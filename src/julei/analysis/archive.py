@@ -1,0 +1,110 @@
+"""The model's file: a zip of one JSON document and plain `.npy` arrays.
+
+Format 2 adds `pieces`, `weights` and numbers of −1 to format 1, whose files therefore read as they are.
+"""
+
+import io
+import json
+import zipfile
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import julei
+from julei.analysis.catalogue import METHODS
+from julei.analysis.model import FittedModel, check_centres, family
+from julei.engine.arrays import Array
+from julei.engine.memory import require
+from julei.errors import InputError
+from julei.spaces.measure import Measure
+from julei.tables.column import Column
+from julei.tables.features import Coding
+from julei.tables.prepare import Preparation
+from julei.tables.reduce import Components
+
+FORMAT = 2
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, AttributeError, RuntimeError)
+
+
+def to_bytes(model: FittedModel) -> bytes:
+    preparation = model.preparation
+    document = {
+        "format": FORMAT,
+        "written_by": f"julei {julei.__version__}",
+        "method": model.method.name,
+        "numbers": model.numbers.tolist(),
+        "scale": preparation.scale,
+        "metric": preparation.metric,
+        "measure": {"name": preparation.measure.name, "power": preparation.measure.power},
+        "inputs": [coding.to_json() for coding in preparation.codings],
+        "weights": model.weights and model.weights.to_json(),
+    }
+    components = preparation.components._asdict() if preparation.components else {}
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        text = json.dumps(document, ensure_ascii=False, indent=1)
+        archive.writestr(zipfile.ZipInfo("model.json"), text, zipfile.ZIP_DEFLATED)
+        for group, arrays in {
+            "rule": model.rule,
+            "pieces": model.pieces,
+            "measure": preparation.measure.arrays,
+            "components": components,
+        }.items():
+            for name, array in arrays.items():
+                with archive.open(zipfile.ZipInfo(f"{group}/{name}.npy"), "w", force_zip64=True) as file:
+                    np.save(file, array, allow_pickle=False)
+    return buffer.getvalue()
+
+
+def read_model(path: Path) -> FittedModel:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            require(sum(entry.file_size for entry in archive.infolist()), f"The contents of {path.name}", "")
+            document = json.loads(archive.read("model.json"))
+            if document["format"] > FORMAT:
+                raise InputError(
+                    f"{path.name} has format {document['format']}, from a newer julei; upgrade to open it."
+                )
+            return _model(document, *(_arrays(archive, group) for group in ("rule", "pieces", "measure", "components")))
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
+    except InputError:
+        raise
+    except _DAMAGE:
+        raise InputError(f"{path.name} is not a julei model, or is damaged.") from None
+
+
+def _arrays(archive: zipfile.ZipFile, group: str) -> dict[str, Array]:
+    names = [name for name in archive.namelist() if name.startswith(f"{group}/") and name.endswith(".npy")]
+    return {
+        Path(name).stem: np.load(io.BytesIO(archive.read(name)), allow_pickle=False).astype(np.float64)
+        for name in names
+    }
+
+
+def _model(
+    document: dict[str, Any],
+    rule: dict[str, Array],
+    pieces: dict[str, Array],
+    arrays: dict[str, Array],
+    components: dict[str, Array],
+) -> FittedModel:
+    measure = Measure(document["measure"]["name"], float(document["measure"]["power"]), arrays)
+    codings = [Coding.from_json(stored) for stored in document["inputs"]]
+    method, axes = METHODS[document["method"]], Components(**components) if components else None
+    preparation = Preparation(codings, document["scale"], document["metric"], measure, axes, method.cells)
+    weights = Column.from_json(document["weights"]) if document.get("weights") else None
+    model = FittedModel(method, preparation, rule, np.array(document["numbers"], np.int32), pieces, weights)
+    # Kernels trust their input, so the shapes must agree before any of them sees the arrays.
+    family(method).check(rule, len(model.numbers), preparation)
+    numbers = np.append(model.numbers, pieces.get("numbers", []))
+    if pieces:
+        check_centres(pieces["centres"], len(pieces["numbers"]), preparation)
+    if (
+        len(pieces.get("parents", [])) != len(numbers) - len(model.numbers)
+        or not np.isin(numbers, range(-1, len(numbers))).all()
+    ):
+        raise ValueError("the clusters' numbers do not fit")
+    return model

@@ -1,0 +1,47 @@
+"""The user's constraints, in terms of a problem's rows."""
+
+from itertools import combinations, pairwise
+from typing import Any
+
+import numpy as np
+
+from julei.analysis.options import MethodOptions
+from julei.analysis.problem import Problem
+from julei.engine.arrays import Array
+from julei.methods.constraints.rules import NO_PAIRS, Rules, grouped
+from julei.tables.naming import RowFinder
+from julei.tables.wording import count, quote
+
+
+def rules_of(problem: Problem, options: MethodOptions) -> tuple[Rules, list[str], int]:
+    """The rules, notes on them, and the fewest clusters that are worth trying."""
+    notes: list[str] = []
+
+    def pairs(given: Any, option: str, among: Any) -> Array:
+        if given is None:
+            return NO_PAIRS
+        sets = RowFinder(problem.plan).sets(given, option, notes)
+        rows = np.array([pair for rows in sets for pair in among(rows.tolist())], np.int64).reshape(-1, 2)
+        return np.unique(np.sort(problem.located(rows, option), axis=1), axis=0)
+
+    rules = Rules(
+        pairs(options.must_link, "--must-link", pairwise),
+        pairs(options.cannot_link, "--cannot-link", lambda rows: combinations(rows, 2)),
+        options.min_size,
+        options.max_size,
+        lambda rows: list(map(quote, problem.plan.row_names(problem.places[rows]))),
+    )
+    grouped(rules, len(problem.places))
+    met = [
+        count(len(links), name)
+        for links, name in ((rules.must, "must-link"), (rules.cannot, "cannot-link"))
+        if len(links)
+    ]
+    met += [
+        f"a {name} size of {size:,}"
+        for size, name in ((rules.min_size, "minimum"), (rules.max_size, "maximum"))
+        if size
+    ]
+    if met:
+        notes.append(f"Met every constraint: {', '.join(met)}. New rows go to their nearest centre, without them.")
+    return rules, notes, max(2, -(-len(problem.places) // (rules.max_size or len(problem.places))))

@@ -1,0 +1,58 @@
+"""Leader clustering in the main job. Its model can go on learning."""
+
+import numpy as np
+
+from julei.analysis.families.medoids import assign
+from julei.analysis.model import check_centres
+from julei.analysis.options import MethodOptions
+from julei.analysis.problem import Fitted, Fitter, Problem
+from julei.engine.arrays import Array
+from julei.methods.leader import Leaders, learn, suggested_threshold, under_shuffling
+from julei.tables.prepare import Preparation, Prepared
+
+__all__ = ["assign", "check", "emptied", "fitter", "update"]
+
+
+def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
+    rows, weights, manhattan = problem.rows, problem.weights, problem.preparation.metric == "manhattan"
+    threshold, notes = options.threshold, []
+    if threshold is None:
+        threshold = suggested_threshold(rows, weights, manhattan, problem.random(0, 1))
+        notes.append(
+            f"Chose the threshold {threshold:g} for its silhouette; a smaller --threshold makes more clusters."
+        )
+    rule, labels, facts = _learned(Leaders.none(rows.shape[1]), rows, weights, threshold, manhattan)
+    agreement, counts, used = under_shuffling(rows, weights, threshold, manhattan, problem.random(0, 4))
+    how_much = "hardly matters" if agreement > 0.95 else "matters a little" if agreement > 0.75 else "matters a lot"
+    made = f"{min(counts):,}" + f" to {max(counts):,}" * (max(counts) > min(counts))
+    notes.append(
+        f"The order of the rows {how_much}: {len(counts)} shuffles{f' of {used:,} of them' * (used < len(rows))} made "
+        f"{made} clusters, which agree with the given order's at an adjusted Rand of {agreement:.2f}."
+    )
+    scores, settings = {"agreement_in_any_order": agreement}, {"threshold": float(threshold)}
+    return Fitter(lambda _: Fitted(labels, rule, scores, facts=lambda: facts, notes=notes, settings=settings))
+
+
+def _learned(
+    leaders: Leaders, rows: Array, weights: Array | None, threshold: float, manhattan: bool
+) -> tuple[dict[str, Array], Array, dict[str, Array]]:
+    leaders, (labels, distances) = learn(leaders, rows, weights, threshold, manhattan)
+    rule = {**leaders._asdict(), "threshold": np.array(float(threshold))}
+    return rule, labels, {"distance": np.where(np.isinf(distances), np.nan, distances)}
+
+
+def update(
+    rule: dict[str, Array], preparation: Preparation, prepared: Prepared, weights: Array | None
+) -> tuple[dict[str, Array], Array, dict[str, Array]]:
+    leaders, manhattan = Leaders(rule["centres"], rule["weights"]), preparation.metric == "manhattan"
+    return _learned(leaders, prepared.rows, weights, float(rule["threshold"]), manhattan)
+
+
+def emptied(rule: dict[str, Array]) -> dict[str, Array]:
+    return rule | Leaders.none(rule["centres"].shape[1])._asdict()
+
+
+def check(rule: dict[str, Array], k: int, preparation: Preparation) -> None:
+    check_centres(rule["centres"], k, preparation)
+    if rule["weights"].shape != (k,) or not (rule["weights"] > 0).all() or not float(rule["threshold"]) >= 0:
+        raise ValueError("the weights do not fit the centres")

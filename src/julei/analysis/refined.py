@@ -1,0 +1,46 @@
+"""Splitting, merging and dropping clusters after the fit, so that the model does the same to new rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from julei.analysis.model import FittedModel
+from julei.analysis.problem import Fitted, Problem
+from julei.engine import progress
+from julei.methods.limits import Limits
+from julei.methods.refine import Refinement, refine
+from julei.tables.wording import count
+
+
+def refined(model: FittedModel, fitted: Fitted, problem: Problem, limits: Limits) -> tuple[FittedModel, Fitted]:
+    progress.stage("Refining the clusters")
+    found = refine(problem.objects, problem.masses, problem.eligible(1), fitted.labels, limits, problem.random(0, 3))
+    fitted, k = replace(fitted, notes=[*fitted.notes, *_notes(found, limits)]), model.k
+    if not (len(found.parents) or found.merges or found.dropped):
+        return model, fitted
+    centres = found.centres if problem.objects.measure or not len(found.parents) else problem.places[found.centres]
+    pieces = {"parents": found.parents, "centres": centres, "numbers": found.finals[k:]} if len(found.parents) else {}
+    kept = {
+        name: value
+        for name, value in fitted.scores.items()
+        if name.endswith(("_correlation", "_coefficient", "_order"))
+    }
+    model = replace(model, numbers=found.finals[:k], pieces=pieces)
+    return model, replace(fitted, labels=found.labels, scores=kept, medoids=None)
+
+
+def _notes(found: Refinement, limits: Limits) -> list[str]:
+    notes = []
+    if limits.split_loose is not None:
+        done = f"Split {count(len(np.unique(found.parents)), 'loose cluster')} into {len(found.parents)}"
+        notes.append(
+            f"{done if len(found.parents) else 'No cluster was loose'}; the widest spread was {found.widest:.3g}."
+        )
+    if not np.isnan(found.closest):
+        done = f"Merged {count(found.merges, 'pair')} of close clusters" if found.merges else "No clusters were close"
+        notes.append(f"{done}; the closest centres were {found.closest:.3g} apart.")
+    if limits.drop_small is not None:
+        rows = count(int(np.count_nonzero((found.labels < 0) & (found.pieces >= 0))), "row")
+        done = f"Dropped {count(found.dropped, 'small cluster')}, with {rows} (cluster -1)."
+        notes.append(done if found.dropped else "No cluster was too small.")
+    return notes

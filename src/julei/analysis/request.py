@@ -1,0 +1,107 @@
+"""From what the user asked for to the method, the columns and the prepared problem."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from julei.analysis.catalogue import METHODS, Method, method_named
+from julei.analysis.given import matrix_problem
+from julei.analysis.options import MethodOptions
+from julei.analysis.problem import Problem
+from julei.errors import InputError
+from julei.methods.limits import Limits
+from julei.spaces.metrics import metric_named
+from julei.tables.columns import encode
+from julei.tables.matrix import Matrix, as_matrix
+from julei.tables.plan import Choosing, Plan, plan
+from julei.tables.prepare import prepare
+from julei.tables.requests import kinds_asked
+from julei.tables.table import Table
+from julei.tables.wording import quote
+
+_MOST_CODES = 12  # different numbers that k-modes takes for categories
+
+
+class Request(NamedTuple):
+    method: str
+    counts: list[int] | None
+    scale: str
+    reduce: float | None
+    metric: str | None
+    p: float | None
+    distances: bool | None
+    seed: int
+    options: MethodOptions
+    limits: Limits
+
+    @property
+    def is_auto(self) -> bool:
+        return str(self.method).casefold() == "auto"
+
+    @property
+    def streams(self) -> bool:
+        """Whether a large file can be taken in parts."""
+        return not (self.is_auto or self.limits.given) and method_named(self.method).ordered
+
+
+def pose(table: Table, choosing: Choosing, request: Request) -> tuple[Method, Problem]:
+    matrix = None if request.distances is False else as_matrix(table, bool(request.distances))
+    method = _method(request, table, matrix)
+    if matrix:
+        if request.scale not in ("auto", "none") or request.reduce:
+            raise InputError(
+                f"{table.name} is a {matrix.kind} matrix, which is not scaled or reduced; or say --no-distances."
+            )
+        return method, matrix_problem(table, matrix, request.metric, choosing, request.seed)
+    metric = metric_named("euclidean" if method.cells else request.metric or "euclidean")
+    chosen = _as_categories(table, choosing) if method.name == "kmodes" else plan(table, choosing, metric.name)
+    preparation, prepared = prepare(
+        table, chosen.inputs, chosen.weights(), request.scale, metric, request.p, request.reduce
+    )
+    preparation = replace(preparation, direct=method.cells)
+    return method, Problem.of(chosen, preparation, prepared, request.seed, method.ordered)
+
+
+def _method(request: Request, table: Table, matrix: Matrix | None) -> Method:
+    options, metric = request.options, metric_named(request.metric or "euclidean").name
+    if request.is_auto:
+        by_centres = not matrix and options.threshold is None and metric in (METHODS["kmeans"].metrics or ())
+        method = METHODS["kmeans" if by_centres else "kmedoids" if options.has_rules else "ward"]
+    else:
+        method = method_named(request.method)
+    options.check(method)
+    if request.counts and not method.takes_k:
+        raise InputError(f"{method.name} finds its own number of clusters, so leave out -k.")
+    if request.counts and options.threshold is not None:
+        raise InputError("Give either -k or --threshold.")
+    if options.has_rules and (request.limits.given or options.steps):
+        raise InputError("Constraints do not go with --steps, --split-loose, --merge-close or --drop-small.")
+    if method.cells and request.reduce:
+        raise InputError(f"--reduce does not go with {method.title}, which compares the cells themselves.")
+    if method.metrics is not None and matrix:
+        raise InputError(
+            f"{table.name} is a {matrix.kind} matrix, and {method.title} needs the rows' own values; try --method ward."
+        )
+    if method.metrics is not None and request.metric and metric not in method.metrics:
+        raise InputError(f"{method.title} works with {', '.join(method.metrics)}; not with {metric}.")
+    return method
+
+
+def _as_categories(table: Table, choosing: Choosing) -> Plan:
+    """Every input as a category. Numbers are that if they are few, and otherwise only describe."""
+    first, asked = plan(table, choosing), kinds_asked(table, choosing.get("kind"))
+    numbers = {c.name: np.unique(encode(table, c)) for c in first.inputs if not c.levels}
+    measures = [name for name, values in numbers.items() if np.count_nonzero(values == values) > _MOST_CODES]
+    if named := [
+        name for name in measures if choosing.get("columns") or name in asked or len(measures) == len(first.inputs)
+    ]:
+        raise InputError(
+            f"k-modes compares categories, and {quote(named[0])} holds {len(numbers[named[0]]):,} different numbers. "
+            f"Use --method kprototypes, or cut it into grades with --kind '{named[0]}=ordinal:4'."
+        )
+    chosen = plan(table, choosing | {"kind": asked | {name: "nominal" for name in numbers if name not in measures}})
+    reason = "numbers, which k-modes cannot compare; kprototypes can"
+    columns = [replace(c, role="describe", reason=reason) if c.name in measures else c for c in chosen.columns]
+    columns = [replace(c, kind="nominal") if (c.role, c.kind) == ("input", "ordinal") else c for c in columns]
+    return replace(chosen, columns=columns)
