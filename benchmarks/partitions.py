@@ -74,7 +74,7 @@ def prototypes(family, kinds, n, k, target=100):
 
         return set_up
 
-    contenders = {"julei": contender("julei"), "kmodes": contender("kmodes.kprototypes", n_init=2, n_jobs=2)}
+    contenders = {"julei": contender("julei"), "kmodes": contender("kmodes.kprototypes", n_init=1)}
     return Case(f"prototypes {family} {kinds} {size(n, 12)} k={k}", make, contenders, excess, 0.01, target)
 
 

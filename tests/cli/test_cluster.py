@@ -53,7 +53,7 @@ def test_a_full_disk_leaves_earlier_results_whole(run, monkeypatch):
     Path("t.csv").write_text(TYPED)
     run("cluster", "t.csv", "--out", "out")
     before = Path("out/clusters.csv").read_bytes()
-    monkeypatch.setattr("julei.analysis.model.FittedModel.to_bytes", fail)
+    monkeypatch.setattr("julei.api.results.to_bytes", fail)
     for folder in ("out", "fresh/deep"):
         assert (
             run("cluster", "t.csv", "-k", 3, "--out", folder, "--force")[2]

@@ -29,7 +29,7 @@ def test_conforms(estimator, check):
 
 @pytest.mark.parametrize(("ours", "theirs"), [(KMeans, peer.KMeans), (MiniBatchKMeans, peer.MiniBatchKMeans)])
 def test_takes_every_parameter_of_scikit_learn(ours, theirs):
-    assert set(ours().get_params()) == {*theirs().get_params(), "metric"}
+    assert set(ours().get_params()) - {"min_size", "max_size"} == {*theirs().get_params(), "metric"}
 
 
 @pytest.mark.parametrize(

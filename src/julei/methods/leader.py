@@ -18,7 +18,7 @@ MOST_CLUSTERS = 100_000
 _VECTORS = 4
 _SPAN = _VECTORS * VECTOR_BYTES // 8
 _WORK_PER_CALL = 1 << 29
-_TRIED, _TRIED_ROWS, _SHUFFLES, _SHUFFLED_ROWS = 25, 2000, 5, 10_000
+_TRIED, _TRIED_ROWS, _SHUFFLES, _SHUFFLED_ROWS = 25, 1500, 5, 10_000
 _NEARLY = 0.005
 
 
@@ -112,21 +112,22 @@ def _learn(
 def suggested_threshold(rows: Array, weights: Array | None, manhattan: bool, random: np.random.Generator) -> float:
     """Of thresholds from the rows' reach down to a thirtieth of it, the middle of those with the best silhouette.
 
-    A threshold counts only if it makes two clusters of some size, and no more than √n in all.
+    Each is judged by the worse of the given order and a shuffled one. It counts only if it makes
+    two clusters of some size, and no more than √n in all.
     """
     rows, weights = _thinned(rows, weights, _TRIED_ROWS, random)
     space, centre = _measure(manhattan).spaces(rows, np.median(rows, axis=0)[None])
     reaches = closest(space, centre)[1]
     reach, widths = 2 * float(np.quantile(reaches, 0.95) or reaches.max()) or 1.0, dict[float, float]()
+    orders = np.arange(len(rows)), random.permutation(len(rows))
     for threshold in np.geomspace(reach, reach / 30, _TRIED).tolist():
-        labels = learn(Leaders.none(rows.shape[1]), rows, weights, threshold, manhattan)[1].labels
-        sizes = np.sort(np.bincount(labels))
-        if len(sizes) > max(np.sqrt(len(rows)), 3) and widths:
+        runs = [_in_order(rows, weights, order, threshold, manhattan) for order in orders]
+        sizes = [np.sort(np.bincount(labels)) for labels in runs]
+        if len(sizes[0]) > max(np.sqrt(len(rows)), 3) and widths:
             break
-        if len(sizes) > 1:
-            widths[threshold] = mean_width(silhouettes(space, labels, weights), weights) - 2 * (
-                sizes[-2] < len(rows) / 20
-            )
+        if min(map(len, sizes)) > 1:
+            width = min(mean_width(silhouettes(space, labels, weights), weights) for labels in runs)
+            widths[threshold] = width - 2 * any(own[-2] < len(rows) / 20 for own in sizes)
     good = [threshold for threshold, width in widths.items() if width >= max(widths.values()) - _NEARLY]
     return float(f"{good[len(good) // 2] if good else reach:.3g}")
 
@@ -137,12 +138,16 @@ def under_shuffling(
     """The mean adjusted Rand between the given order's clusters and those of shuffled orders; how many
     clusters those make; and how many rows were used."""
     rows, weights = _thinned(rows, weights, _SHUFFLED_ROWS, random)
-    runs = []
-    for order in [np.arange(len(rows)), *(random.permutation(len(rows)) for _ in range(_SHUFFLES))]:
-        labels = learn(Leaders.none(rows.shape[1]), rows[order], weights[order], threshold, manhattan)[1].labels
-        runs.append(labels[order.argsort()])
+    orders = np.arange(len(rows)), *(random.permutation(len(rows)) for _ in range(_SHUFFLES))
+    runs = [_in_order(rows, weights, order, threshold, manhattan) for order in orders]
     agreement = float(np.mean([adjusted_rand(runs[0], labels) for labels in runs[1:]]))
     return agreement, [int(labels.max()) + 1 for labels in runs[1:]], len(rows)
+
+
+def _in_order(rows: Array, weights: Array, order: Array, threshold: float, manhattan: bool) -> Array:
+    return learn(Leaders.none(rows.shape[1]), rows[order], weights[order], threshold, manhattan)[1].labels[
+        order.argsort()
+    ]
 
 
 def _thinned(rows: Array, weights: Array | None, most: int, random: np.random.Generator) -> tuple[Array, Array]:

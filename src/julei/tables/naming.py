@@ -34,8 +34,8 @@ class RowFinder:
             return self._numbered.get(int(name))
         if text in self._exact:
             return self._exact[text]
-        self._loose = self._loose or _places(map(name_key, self._names))
-        return self._loose.get(name_key(text))
+        self._loose = self._loose or _places(map(_loose, self._names))
+        return self._loose.get(_loose(text))
 
     def rows(self, names: Iterable[Any], option: str) -> Array:
         rows = []
@@ -85,6 +85,10 @@ class RowFinder:
 
 def split(text: str) -> list[str]:
     return [name.strip() for name in re.split("[,，]", text) if name.strip()]
+
+
+def _loose(name: str) -> str:
+    return name_key(name).lstrip("0")
 
 
 def _places(names: Iterable[Any]) -> dict[Any, int]:

@@ -9,6 +9,7 @@ from julei.analysis.problem import Fitted, Fitter, Problem
 from julei.engine.arrays import Array
 from julei.methods.leader import Leaders, learn, suggested_threshold, under_shuffling
 from julei.tables.prepare import Preparation, Prepared
+from julei.tables.wording import count
 
 __all__ = ["assign", "check", "emptied", "fitter", "update"]
 
@@ -24,10 +25,10 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
     rule, labels, facts = _learned(Leaders.none(rows.shape[1]), rows, weights, threshold, manhattan)
     agreement, counts, used = under_shuffling(rows, weights, threshold, manhattan, problem.random(0, 4))
     how_much = "hardly matters" if agreement > 0.95 else "matters a little" if agreement > 0.75 else "matters a lot"
-    made = f"{min(counts):,}" + f" to {max(counts):,}" * (max(counts) > min(counts))
+    made = f"{min(counts):,} to " * (max(counts) > min(counts)) + count(max(counts), "cluster")
     notes.append(
         f"The order of the rows {how_much}: {len(counts)} shuffles{f' of {used:,} of them' * (used < len(rows))} made "
-        f"{made} clusters, which agree with the given order's at an adjusted Rand of {agreement:.2f}."
+        f"{made}, and their adjusted Rand with the given order is {agreement:.2f}."
     )
     scores, settings = {"agreement_in_any_order": agreement}, {"threshold": float(threshold)}
     return Fitter(lambda _: Fitted(labels, rule, scores, facts=lambda: facts, notes=notes, settings=settings))

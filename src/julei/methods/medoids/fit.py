@@ -74,7 +74,7 @@ def _held(task: Task) -> Task:
     """With its distances written out, where they are few and each will be read many times."""
     space = task.space
     ready = isinstance(space, Precomputed) and space.square and space.whole
-    cheap = not isinstance(space, Precomputed) and pair_cost(space) < 24
+    cheap = not isinstance(space, Precomputed) and pair_cost(space) < 24 and space.n > _SCOUTED
     return task if ready or cheap or space.n > 2 * FEW else task._replace(space=precomputed(rectangle(space, space)))
 
 
@@ -102,7 +102,7 @@ def _start(task: Task, k: int, init: str | Array, random: np.random.Generator) -
         return init
     if init == "random":
         return without_repeats(task.weights * task.eligible, k, random)
-    return scouted(task, k, random) if init == "auto" else np.arange(k)
+    return _polished(task, scouted(task, k, random), 1) if init == "auto" else np.arange(k)
 
 
 def scouted(task: Task, k: int, random: np.random.Generator, size: int = _SCOUTED) -> Array:
@@ -119,10 +119,10 @@ def _from_sample(task: Task, k: int, settings: Settings, random: np.random.Gener
     return rows[_search(task.picked(rows, weights), k, settings, random).medoids]
 
 
-def _polished(task: Task, medoids: Array) -> Array:
+def _polished(task: Task, medoids: Array, rounds: int = _POLISH_ROUNDS) -> Array:
     """Give each row its nearest medoid and each cluster a better medoid, in turns."""
     last = np.inf
-    for _ in range(_POLISH_ROUNDS):
+    for _ in range(rounds):
         labels, distances = closest(task.space, take(task.space, medoids))
         if not (cost := np.einsum("i,i", distances, task.weights)) < last * (1 - _POLISH_GAIN):
             break

@@ -7,7 +7,7 @@ from julei.methods.partition.draws import by_weight
 from julei.spaces.pairwise import summed_distances
 from julei.spaces.space import Space, take
 
-_FINALISTS, _FIRST_JURY, _NARROWING = 32, 48, 6
+_FINALISTS, _FIRST_JURY, _NARROWING = 32, 16, 6
 
 
 def members_of(labels: Array, k: int) -> list[Array]:

@@ -18,7 +18,7 @@ from julei.spaces.space import Space
 Observer: TypeAlias = Callable[[Array, float], None]  # the medoids and their cost
 
 _TASK = 1 << 23  # pairs × columns that are worth a thread's while
-_SHORTLIST = 16  # one row in this many is tried again first after a swap
+_BATCHES = 16  # in a pass
 FEW = 1500  # rows up to which FasterPAM runs as one kernel
 
 
@@ -48,7 +48,7 @@ class Search:
     def seed(self, draws: Array) -> None:
         """Greedy k-medoids++, from uniform numbers of the shape (k, TRIALS)."""
         swaps.seed(self.space, self.seating, self.eligible, self.prices, self.desk, draws)
-        self.prices.swapped.fill(np.inf)
+        self.prices.changes.fill(np.inf)
 
     def build(self) -> None:
         """PAM's BUILD: fill each seat with the row that lowers the cost most. As in R, the last of equals."""
@@ -60,49 +60,50 @@ class Search:
         """Classic PAM: make the best of all swaps, up to `most` times or until none helps."""
         for _ in range(most):
             self._price(self.eligible)
-            best = _first_least(self.prices.swapped, self.eligible)
-            if not self.prices.swapped[best] < self.cost * (1 - ROUNDING):
+            best = _first_least(self.prices.changes + self.cost, self.eligible)
+            if not self.prices.changes[best] < -ROUNDING * self.cost:
                 return
             self._seat(self.prices.leavers[best], best)
             if on_swap:
                 on_swap(self.medoids.copy(), self.cost)
 
     def swap_eagerly(self, passes: int) -> None:
-        """FasterPAM, until no swap helps. After a swap, the likeliest rows have their turns before others."""
+        """FasterPAM, until no swap helps. After a swap, the likeliest rows go first, and then those not yet priced."""
         if self.space.n <= FEW:
             swaps.swap_eagerly(self.space, self.seating, self.eligible, self.prices, self.desk, passes)
             return
-        dates, size = self.prices.dates, max(len(self.eligible) // _SHORTLIST, 2 * len(self.medoids))
-        allowance = passes * len(self.eligible)
-        while allowance > 0:
-            ranked, now = self._ranked(), self.seating.swaps[0]
-            shortlist, others = ranked[:size], ranked[size:]
-            turns = np.concatenate([shortlist, others[dates[others] < 0], others[dates[others] >= 0]])
-            turns = turns[dates[turns] < now]
+        dates, size = self.prices.dates, len(self.eligible) // _BATCHES + 1
+        for _ in range(passes * _BATCHES):
+            ranked = self._ranked()
+            for _ in range(2):
+                self._try(self._stale(ranked[: size // 2]))
+            turns, now = self._stale(ranked[np.argsort(dates[ranked] >= 0, kind="stable")]), self.seating.swaps[0]
             for start in range(0, len(turns), size):
-                allowance -= size
-                if self._try(turns[start : start + size]):
+                self._try(turns[start : start + size])
+                if self.seating.swaps[0] > now:
                     break
             else:
                 return
+
+    def _stale(self, rows: Array) -> Array:
+        return rows[self.prices.dates[rows] < self.seating.swaps[0]]
 
     def _ranked(self) -> Array:
         """Rows by their last price. Those without one follow, nearest to their medoid first."""
         labels = self.seating.owners[0, : self.space.n]
         spreads = np.bincount(labels, self.distances) / np.maximum(np.bincount(labels), 1)
-        keys = np.minimum(self.prices.swapped / (self.cost or 1.0), 9 + self.distances / (spreads + 1e-300)[labels])
+        keys = np.minimum(self.prices.changes / (self.cost or 1.0), 9 + self.distances / (spreads + 1e-300)[labels])
         return self.eligible[np.argsort(keys[self.eligible])]
 
-    def _try(self, batch: Array) -> bool:
-        """Price a batch on threads, then try those that look good in a fixed order. Says if there were any."""
+    def _try(self, batch: Array) -> None:
+        """Price a batch on threads, then try those that look good in a fixed order."""
         self._price(batch)
-        batch = batch[self.prices.swapped[batch] < self.cost * (1 - ROUNDING)]
-        batch = batch[np.argsort(self.prices.swapped[batch], kind="stable")]
+        batch = batch[self.prices.changes[batch] < -ROUNDING * self.cost]
+        batch = batch[np.argsort(self.prices.changes[batch], kind="stable")]
         self.prices.dates[batch] = -1
         for start in range(0, len(batch), 8 * self._task):
             swaps.swap_eagerly(self.space, self.seating, batch[start:][: 8 * self._task], self.prices, self.desk, 1)
             progress.pulse()
-        return len(batch) > 0
 
     def _seat(self, slot: int, row: int) -> None:
         swaps.seat(self.space, self.seating, int(slot), int(row), self.desk)

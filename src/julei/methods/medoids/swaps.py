@@ -38,7 +38,7 @@ class Prices(NamedTuple):
     """For each row as a candidate."""
 
     added: Array  # the cost with it as one more medoid
-    swapped: Array  # the cost after its best swap
+    changes: Array  # in the cost, by its best swap
     leavers: Array  # the medoid that would leave
     dates: Array  # the number of swaps when it was priced
 
@@ -122,12 +122,11 @@ def price(space: Space, seating: Seating, candidates: Array, prices: Prices, des
                     store(losses, place, load(losses, place, 1) + load(square, (t, 0), 1))
         store(square, (0, 0), added)
         for lane in range(min(HEIGHT, len(candidates) - at)):
-            _note_price(square, losses, lane, candidates[at + lane], prices)
-            prices.dates[candidates[at + lane]] = seating.swaps[0]
+            _note_price(square, losses, lane, candidates[at + lane], seating, prices)
 
 
 @part()
-def _note_price(sums: Array, losses: Array, lane: int, row: int, prices: Prices) -> None:
+def _note_price(sums: Array, losses: Array, lane: int, row: int, seating: Seating, prices: Prices) -> None:
     added, least, leaver = 0.0, np.inf, 0
     for t in range(HEIGHT):
         added += sums[t, lane]
@@ -136,7 +135,8 @@ def _note_price(sums: Array, losses: Array, lane: int, row: int, prices: Prices)
         for copy in range(_COPIES):
             loss += losses[medoid, copy, lane]
         least, leaver = (loss, medoid) if loss < least else (least, leaver)
-    prices.added[row], prices.swapped[row], prices.leavers[row] = added, added + least, leaver
+    prices.added[row], prices.changes[row], prices.leavers[row] = added, added + least - seating.cost[0], leaver
+    prices.dates[row] = seating.swaps[0]
 
 
 @kernel
@@ -146,15 +146,15 @@ def swap_eagerly(space: Space, seating: Seating, candidates: Array, prices: Pric
         for at in range(0, len(candidates), HEIGHT):
             if prices.dates[candidates[at]] == seating.swaps[0]:
                 return
-            best = _cheapest(space, seating, candidates[at : at + HEIGHT], prices, desk, prices.swapped)
-            if prices.swapped[best] < seating.cost[0] * (1 - ROUNDING):
+            best = _cheapest(space, seating, candidates[at : at + HEIGHT], prices, desk, prices.changes)
+            if prices.changes[best] < -ROUNDING * seating.cost[0]:
                 seat(space, seating, prices.leavers[best], best, desk)
 
 
 @kernel
 def seed(space: Space, seating: Seating, eligible: Array, prices: Prices, desk: Desk, draws: Array) -> None:
     """Fill each empty seat with the best of a few rows, drawn by their share of the cost."""
-    drawn, running = scratch(TRIALS, np.int64), prices.swapped[: len(eligible)]
+    drawn, running = scratch(TRIALS, np.int64), prices.changes[: len(eligible)]
     for slot in range(len(seating.medoids)):
         total = 0.0
         for t, row in enumerate(eligible):
