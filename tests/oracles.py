@@ -192,3 +192,45 @@ def lawful(labels, k, must=(), cannot=(), least=1, most=np.inf):
     sizes = np.bincount(labels, minlength=k)
     kept = all(labels[a] == labels[b] for a, b in must) and all(labels[a] != labels[b] for a, b in cannot)
     return kept and least <= sizes.min() and sizes.max() <= most
+
+
+def dbscan(distances, eps, min_samples, weights):
+    near = distances <= eps
+    is_core, labels = near @ weights >= min_samples, np.full(len(near), -1)
+    for start in np.flatnonzero(is_core):
+        if labels[start] < 0:
+            reached = np.arange(len(near)) == start
+            while (wider := near[reached].any(axis=0) & is_core).sum() > reached.sum():
+                reached = wider
+            labels[reached] = labels.max() + 1
+    for row in np.flatnonzero(~is_core & near[:, is_core].any(axis=1)):
+        labels[row] = labels[np.where(is_core, distances[row], np.inf).argmin()]
+    return labels, is_core
+
+
+def hdbscan(distances, min_size, min_samples, leaves=False):
+    """The chosen clusters as sets of rows, by cutting the whole graph at each level in turn."""
+    cores = np.sort(distances, axis=1)[:, min_samples - 1]
+    reach = np.maximum(distances, np.maximum.outer(cores, cores))
+    spanning = reach.round(10)
+    for middle in range(len(reach)):
+        spanning = np.minimum(spanning, np.maximum.outer(spanning[:, middle], spanning[middle]))
+    floor = spanning[spanning > 0].min()
+
+    def best(rows, birth):
+        whole, stability = rows, 0.0
+        while True:
+            level = spanning[np.ix_(rows, rows)].max()
+            parts = {tuple(rows[spanning[row, rows] < level]) for row in rows}
+            large = [np.array(part) for part in parts if len(part) >= min_size]
+            staying = len(large[0]) if len(large) == 1 else 0
+            stability += (len(rows) - staying) * (1 / max(level, floor) - 1 / birth)
+            if len(large) != 1:
+                break
+            rows = large[0]
+        below = [best(part, level) for part in large]
+        if birth < np.inf and (not below or (not leaves and stability >= sum(value for value, _ in below))):
+            return stability, [frozenset(whole.tolist())]
+        return sum(value for value, _ in below), [cluster for _, clusters in below for cluster in clusters]
+
+    return set(best(np.arange(len(reach)), np.inf)[1])

@@ -17,11 +17,14 @@ if TYPE_CHECKING:
     from julei.api.tree import Tree
     from julei.api.trees import cut, dendrogram, hierarchy, linkage
     from julei.api.variables import cluster_variables
+    from julei.estimators.density import DBSCAN, HDBSCAN, Clique
     from julei.estimators.hierarchy import AgglomerativeClustering, Diana, Genie
     from julei.estimators.kmeans import KMeans, MiniBatchKMeans
     from julei.estimators.leader import Leader
     from julei.estimators.medoids import KMedoids
+    from julei.estimators.mixtures import GaussianMixture, LatentClassMixture
     from julei.estimators.prototypes import KModes, KPrototypes
+    from julei.estimators.spectral import SpectralClustering
     from julei.tables.read import read_table
 
 __version__ = "0.1.0"
@@ -39,23 +42,32 @@ _HOMES = {
     "estimators.leader": ("Leader",),
     "estimators.medoids": ("KMedoids",),
     "estimators.prototypes": ("KModes", "KPrototypes"),
+    "estimators.density": ("Clique", "DBSCAN", "HDBSCAN"),
+    "estimators.mixtures": ("GaussianMixture", "LatentClassMixture"),
+    "estimators.spectral": ("SpectralClustering",),
     "tables.read": ("read_table",),
 }
 
 __all__ = [
+    "DBSCAN",
+    "HDBSCAN",
     "AgglomerativeClustering",
     "Assignment",
+    "Clique",
     "Diana",
+    "GaussianMixture",
     "Genie",
     "InputError",
     "KMeans",
     "KMedoids",
     "KModes",
     "KPrototypes",
+    "LatentClassMixture",
     "Leader",
     "MiniBatchKMeans",
     "Model",
     "Result",
+    "SpectralClustering",
     "Tree",
     "binary_counts",
     "cdist",

@@ -94,7 +94,7 @@ def _model(
     measure = Measure(document["measure"]["name"], float(document["measure"]["power"]), arrays)
     codings = [Coding.from_json(stored) for stored in document["inputs"]]
     method, axes = METHODS[document["method"]], Components(**components) if components else None
-    preparation = Preparation(codings, document["scale"], document["metric"], measure, axes, method.cells)
+    preparation = Preparation(codings, document["scale"], document["metric"], measure, axes, method.cells and not axes)
     weights = Column.from_json(document["weights"]) if document.get("weights") else None
     model = FittedModel(method, preparation, rule, np.array(document["numbers"], np.int32), pieces, weights)
     # Kernels trust their input, so the shapes must agree before any of them sees the arrays.

@@ -48,6 +48,11 @@ _TABLE = (
     _tree("centroid.D", "centroid linkage on unsquared distances"),
     _tree("genie", "Genie", "gini_threshold"),
     _tree("diana", "DIANA"),
+    Method("dbscan", "DBSCAN", "density", ("eps", "min_samples"), None, takes_k=False),
+    Method("hdbscan", "HDBSCAN", "density", ("min_cluster_size", "min_samples", "eps", "selection"), None, False),
+    Method("clique", "CLIQUE", "grid", ("intervals", "density"), ("euclidean",), takes_k=False, cells=True),
+    Method("mixture", "a mixture model", "mixtures", ("covariance", "n_init", "max_iter"), ("euclidean",), cells=True),
+    Method("spectral", "spectral clustering", "graphs", ("neighbours",), None),
 )
 METHODS = {method.name: method for method in _TABLE}
 
@@ -57,6 +62,7 @@ def method_named(name: str) -> Method:
         "ward.d2": METHODS["ward"],
         "mcquitty": METHODS["weighted"],
         "fasterpam": METHODS["kmedoids"],
+        "gmm": METHODS["mixture"],
         "incremental": METHODS["leader"],
     }
     key = str(name).casefold().replace("-", "").replace("_", "")

@@ -33,10 +33,10 @@ def choose_k(problem: Problem, fitter: Fitter, asked: list[int] | None) -> Choic
         except TooTight as conflict:
             conflicts[k] = conflict
             continue
-        width = score(problem, fitted, tied)
+        width = score(problem, fitted, tied) if fitted.merit is None else fitted.merit
         real = int(np.count_nonzero(np.bincount(fitted.labels, problem.masses > 0) >= _FEWEST_ROWS))
         merit = k > 1 and (real > 1 or tied), round(width, 9)
-        curve.append({"k": k, **fitted.scores})
+        curve.append({"k": k} | fitted.scores)
         if best is None or merit > top:
             best, chosen, top = fitted, k, merit
     if best is None:
@@ -75,10 +75,10 @@ def sampling_notes(problem: Problem, fitted: Fitted) -> list[str]:
 
 def _notes(curve: list[dict[str, float]], chosen: int, tied: bool) -> list[str]:
     notes, highest = [], max(curve, key=lambda point: round(point.get("silhouette", -1), 9))["k"]
-    if highest != chosen:
+    if highest != chosen and "silhouette" in curve[-1]:
         why = "owes it to rows with equal values" if tied else "only splits off a row or two"
         notes.append(f"k = {highest} has a higher silhouette, but {why}.")
-    if len(curve) > 2 and chosen == curve[-1]["k"] and curve[-1]["silhouette"] < 0.999:
+    if len(curve) > 2 and chosen == curve[-1]["k"] and curve[-1].get("silhouette", 0) < 0.999:
         notes.append(f"The best k is the largest one tried; look further with -k {chosen}-{2 * chosen}.")
     return notes
 

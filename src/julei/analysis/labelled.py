@@ -12,6 +12,7 @@ from julei.tables.prepare import Prepared
 from julei.tables.table import Table
 
 GAPS = ("missing_cells", "unseen_categories")
+WORDS = {"point": ("noise", "border", "core")}  # facts that are kept as numbers, and shown as these
 
 
 @dataclass
@@ -93,7 +94,9 @@ def laid_out(
     table: Table, labels: Array, facts: dict[str, Array], places: Array, prepared: Prepared | None
 ) -> Labelled:
     """From what is known of the rows at `places`."""
-    facts = {name: scattered(fact, places, table.n_rows, np.nan) for name, fact in facts.items()}
+    facts = {
+        name: scattered(fact, places, table.n_rows, 0 if name in WORDS else np.nan) for name, fact in facts.items()
+    }
     gaps = zip(GAPS, (prepared.missing, prepared.unseen), strict=True) if prepared else ()
     facts |= {name: count for name, count in gaps if count.any()}
     return Labelled(table, scattered(labels, places, table.n_rows, -1), facts, [])

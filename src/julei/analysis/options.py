@@ -9,6 +9,9 @@ from julei.analysis.catalogue import RULES, Method, taking
 from julei.errors import InputError
 
 _MOST_TRIED = 200
+_COUNTS = dict.fromkeys(["n_init", "max_iter", "batch_size", "min_size", "max_size", "min_samples", "neighbours"], 1)
+_COUNTS |= {"min_cluster_size": 2, "intervals": 2}
+_CHOICES = {"selection": ("eom", "leaf"), "covariance": ("auto", "full", "tied", "diag", "spherical")}
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,14 @@ class MethodOptions:
     threshold: float | None = None
     gini_threshold: float | None = None
     gamma: float | None = None
+    eps: float | None = None
+    min_samples: int | None = None
+    min_cluster_size: int | None = None
+    selection: str | None = None
+    intervals: int | None = None
+    density: float | None = None
+    covariance: str | None = None
+    neighbours: int | None = None
     must_link: Any = None
     cannot_link: Any = None
     min_size: int | None = None
@@ -35,12 +46,16 @@ class MethodOptions:
     def check(self, method: Method) -> None:
         for name in (field.name for field in fields(self)):
             flag, value = "--" + name.replace("_", "-"), getattr(self, name)
-            if value is not None and name not in method.options:
+            if value is None:
+                continue
+            if name not in method.options:
                 raise InputError(f"{flag} is not an option of {method.name}; it goes with {taking(name)}.")
-            if value is not None and name in ("n_init", "max_iter", "batch_size", "min_size", "max_size"):
-                check_count(flag, value, 1)
-            if value is not None and name in ("threshold", "gini_threshold", "gamma"):
+            if name in _COUNTS:
+                check_count(flag, value, _COUNTS[name])
+            if name in ("threshold", "gini_threshold", "gamma", "eps", "density"):
                 check_height(flag, value)
+            if name in _CHOICES and str(value).casefold() not in _CHOICES[name]:
+                raise InputError(f"{flag} takes {', '.join(_CHOICES[name])}; not {value!r}.")
 
 
 def check_height(flag: str, value: Any) -> None:

@@ -109,7 +109,10 @@ class Fitted:
     notes: list[str] = field(default_factory=list)
     tree: FittedTree | None = None
     medoids: Array | None = None  # a row for each cluster
-    settings: dict[str, float] = field(default_factory=dict)  # the method's parameters, given or worked out
+    settings: dict[str, Any] = field(default_factory=dict)  # the method's parameters, given or worked out
+    merit: float | None = None  # by which k is chosen, where the method has its own criterion
+    k_distances: Array | None = None  # rising, and thinned for drawing
+    regions: list[dict[str, list[float]]] = field(default_factory=list)  # each cluster's columns and their ranges
 
 
 class Fitter(NamedTuple):
@@ -117,3 +120,4 @@ class Fitter(NamedTuple):
     k: int | None = None  # where the options settle it
     numbered: bool = False  # the user's own starts give the clusters their numbers
     fewest: int = 2  # where the choice of k starts
+    criterion: str = "silhouette"

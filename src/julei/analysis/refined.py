@@ -26,7 +26,7 @@ def refined(model: FittedModel, fitted: Fitted, problem: Problem, limits: Limits
         if name.endswith(("_correlation", "_coefficient", "_order"))
     }
     model = replace(model, numbers=found.finals[:k], pieces=pieces)
-    return model, replace(fitted, labels=found.labels, scores=kept, medoids=None)
+    return model, replace(fitted, labels=found.labels, scores=kept, medoids=None, regions=[])
 
 
 def _notes(found: Refinement, limits: Limits) -> list[str]:

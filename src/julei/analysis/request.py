@@ -13,6 +13,7 @@ from julei.errors import InputError
 from julei.methods.limits import Limits
 from julei.spaces.metrics import metric_named
 from julei.tables.columns import encode
+from julei.tables.inputs import are_places
 from julei.tables.matrix import Matrix, as_matrix
 from julei.tables.plan import Choosing, Plan, plan
 from julei.tables.prepare import prepare
@@ -56,10 +57,17 @@ def pose(table: Table, choosing: Choosing, request: Request) -> tuple[Method, Pr
         return method, matrix_problem(table, matrix, request.metric, choosing, request.seed)
     metric = metric_named("euclidean" if method.cells else request.metric or "euclidean")
     chosen = _as_categories(table, choosing) if method.name == "kmodes" else plan(table, choosing, metric.name)
+    if method.name == "clique":
+        chosen = _numbers_only(chosen)
+    if method.family == "density" and not request.metric and request.scale == "auto" and are_places(chosen.inputs):
+        metric = metric_named("haversine")
+        chosen.notes.append(
+            "Took the columns for latitude and longitude, so distances are in kilometres (see --metric)."
+        )
     preparation, prepared = prepare(
         table, chosen.inputs, chosen.weights(), request.scale, metric, request.p, request.reduce
     )
-    preparation = replace(preparation, direct=method.cells)
+    preparation = replace(preparation, direct=method.cells and not request.reduce)
     return method, Problem.of(chosen, preparation, prepared, request.seed, method.ordered)
 
 
@@ -77,7 +85,7 @@ def _method(request: Request, table: Table, matrix: Matrix | None) -> Method:
         raise InputError("Give either -k or --threshold.")
     if options.has_rules and (request.limits.given or options.steps):
         raise InputError("Constraints do not go with --steps, --split-loose, --merge-close or --drop-small.")
-    if method.cells and request.reduce:
+    if method.cells and request.reduce and method.name != "mixture":
         raise InputError(f"--reduce does not go with {method.title}, which compares the cells themselves.")
     if method.metrics is not None and matrix:
         raise InputError(
@@ -104,4 +112,14 @@ def _as_categories(table: Table, choosing: Choosing) -> Plan:
     reason = "numbers, which k-modes cannot compare; kprototypes can"
     columns = [replace(c, role="describe", reason=reason) if c.name in measures else c for c in chosen.columns]
     columns = [replace(c, kind="nominal") if (c.role, c.kind) == ("input", "ordinal") else c for c in columns]
+    return replace(chosen, columns=columns)
+
+
+def _numbers_only(chosen: Plan) -> Plan:
+    reason = "categories, which have no intervals"
+    columns = [
+        replace(c, role="describe", reason=reason) if c.role == "input" and c.levels else c for c in chosen.columns
+    ]
+    if not any(column.role == "input" for column in columns):
+        raise InputError("CLIQUE needs columns of numbers; for categories, use --method mixture or kmodes.")
     return replace(chosen, columns=columns)

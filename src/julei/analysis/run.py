@@ -34,7 +34,10 @@ class Analysis:
     sizes: list[int]
     verdict: str
     scores: dict[str, float]
-    settings: dict[str, float]
+    settings: dict[str, Any]
+    criterion: str  # by which k was chosen
+    k_distances: Array | None
+    regions: list[dict[str, list[float]]]
     curve: list[dict[str, float]]
     chosen_k: int  # before any refinement
     traits: list[Trait]
@@ -107,6 +110,9 @@ def analyse(source: Table | Parts, choosing: Choosing, request: Request) -> Anal
         verdict=verdict,
         scores=fitted.scores,
         settings=fitted.settings,
+        criterion=fitter.criterion,
+        k_distances=fitted.k_distances,
+        regions=fitted.regions and [fitted.regions[own] for own in order],
         curve=curve,
         chosen_k=chosen_k,
         traits=traits,

@@ -42,6 +42,7 @@ def of_analysis(analysis: Analysis) -> dict[str, Any]:
         "columns": columns(analysis),
         "centres": centres,
         **({"medoids": medoids(analysis), "medoid_rows": analysis.medoids} if analysis.medoids else {}),
+        **({"subspaces": analysis.regions} if analysis.regions else {}),
         **({"merges": analysis.merges[-_MERGES:]} if analysis.merges else {}),
         "curve": analysis.curve,
         **({"steps": analysis.steps} if analysis.steps else {}),

@@ -37,6 +37,14 @@ def cluster(
     batch_size: int | None = None,
     gini_threshold: float | None = None,
     gamma: float | None = None,
+    eps: float | None = None,
+    min_samples: int | None = None,
+    min_cluster_size: int | None = None,
+    selection: str | None = None,
+    intervals: int | None = None,
+    density: float | None = None,
+    covariance: str | None = None,
+    neighbours: int | None = None,
     must_link: Any = None,
     cannot_link: Any = None,
     min_size: int | None = None,
@@ -57,7 +65,7 @@ def cluster(
     >>> result.labels.tolist()
     [0, 0, 0, 0, 1, 1, 1]
     """
-    given = locals() | {"steps": steps or None}
+    given: dict[str, Any] = locals() | {"steps": steps or None}
     check_count("--seed", seed, 0)
     own = MethodOptions(**{option.name: given[option.name] for option in fields(MethodOptions)})
     limits, counts = Limits(split_loose, merge_close, drop_small).check(), counts_asked(k)

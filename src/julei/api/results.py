@@ -12,7 +12,7 @@ import polars as pl
 
 from julei.analysis import summary
 from julei.analysis.archive import to_bytes
-from julei.analysis.labelled import Labelled, Spilled
+from julei.analysis.labelled import WORDS, Labelled, Spilled
 from julei.analysis.model import FittedModel
 from julei.analysis.run import Analysis
 from julei.analysis.stream import assign_parts
@@ -109,7 +109,7 @@ class Assignment:
         for piece in self._labelled.pieces():
             cells, added = piece.table.cells(), {"cluster": piece.labels, **piece.facts}
             yield cells.hstack(
-                [pl.Series(_free(name, cells.columns), values, nan_to_null=True) for name, values in added.items()]
+                [_column(name, values).alias(_free(name, cells.columns)) for name, values in added.items()]
             )
 
     def __repr__(self) -> str:
@@ -159,7 +159,7 @@ class Result(Assignment, Model):
 
     @property
     def plot(self) -> "Plots":
-        """Figures, each drawn on a given Matplotlib `ax` or a new one: `map`, `sizes`, `curve`, `dendrogram`."""
+        """Figures, each drawn on a given Matplotlib `ax` or a new one: `map`, `sizes`, `curve` and others."""
         from julei.report.figures import Plots
 
         return Plots(self._analysis)
@@ -191,6 +191,10 @@ def _as_rows(data: Any, width: int) -> Any:
         if width > 1 and isinstance(data, list | np.ndarray) and len(data) == width and np.isscalar(data[0])
         else data
     )
+
+
+def _column(name: str, values: Array) -> pl.Series:
+    return pl.Series(WORDS[name]).gather(values) if name in WORDS else pl.Series(values, nan_to_null=True)
 
 
 def _free(name: str, taken: list[str]) -> str:

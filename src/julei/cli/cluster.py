@@ -7,6 +7,7 @@ from julei.cli import options as o
 from julei.cli.options import METHOD, option
 from julei.cli.output import checked_folder, finish
 
+SHAPES = "Density, grid, mixtures and spectral"
 RULES, AFTER = f"Constraints ({taking('min_size')})", "After the fit"
 
 
@@ -39,6 +40,22 @@ def cluster(
     gamma: Annotated[
         float | None,
         option(METHOD, f"What a mismatch of categories costs; half a variance by default ({taking('gamma')}).", "G"),
+    ] = None,
+    eps: Annotated[
+        float | None,
+        option(SHAPES, "The radius of a neighbourhood (dbscan), or within which clusters merge (hdbscan).", "D"),
+    ] = None,
+    min_samples: Annotated[int | None, option(SHAPES, "Rows, itself included, that make a row a core.", "N")] = None,
+    min_cluster_size: Annotated[int | None, option(SHAPES, "The fewest rows in a cluster (hdbscan).", "N")] = None,
+    selection: Annotated[str | None, option(SHAPES, "eom (default) or leaf (hdbscan).", "NAME")] = None,
+    intervals: Annotated[int | None, option(SHAPES, "In each column; 10 by default (clique).", "N")] = None,
+    density: Annotated[float | None, option(SHAPES, "The share of rows in a dense cell (clique).", "SHARE")] = None,
+    covariance: Annotated[
+        str | None, option(SHAPES, "full, tied, diag or spherical; by default the best by BIC (mixture).", "NAME")
+    ] = None,
+    neighbours: Annotated[
+        int | None,
+        option(SHAPES, "Of each row in the graph; 10 by default (spectral).", "N", "--neighbours", "--neighbors"),
     ] = None,
     must_link: Annotated[
         list[str] | None, option(RULES, "Rows, by ID, that must share a cluster; or a file of such pairs.", "A,B")

@@ -110,3 +110,15 @@ def scratch(_: Any, shape: Any, dtype: Any) -> Any:
 def keep_apart(_: Any) -> Any:
     """Never inline the part that calls this."""
     return types.none(), lambda _context, builder, *_: builder.function.attributes.add("noinline")
+
+
+@primitive
+def replace_if(_: Any, array: Any, index: Any, expected: Any, value: Any) -> Any:
+    """Atomically set `array[index]` to `value` if it holds `expected`, and say whether it did."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        old, new = (context.cast(builder, values[i], signature.args[i], array.dtype) for i in (2, 3))
+        return builder.extract_value(builder.cmpxchg(builder.gep(data, [values[1]]), old, new, "seq_cst"), 1)
+
+    return types.boolean(array, types.intp, expected, value), generate

@@ -81,3 +81,34 @@ def numbers(cells: Array, position: int) -> Array:
     if (np.abs(values) > _LARGEST).any():
         raise InputError(f"Column {position} holds infinity, or values too large to square (beyond 1e150).")
     return values
+
+
+class Encoder:
+    """What was learned of the columns: the categories of those that have them."""
+
+    def __init__(self) -> None:
+        self.categories: dict[int, Array] = {}
+
+    def learn(self, columns: list[Array], chosen: list[int]) -> Array:
+        lines = np.empty((len(columns), len(columns[0])))
+        for j, cells in enumerate(columns):
+            if j in chosen:
+                self.categories[j], lines[j] = learned_codes(cells)
+            else:
+                lines[j] = numbers(cells, j)
+        self.levels = np.array([max(len(self.categories[j]), 1) if j in chosen else 0 for j in range(len(columns))])
+        return lines.T.copy()
+
+    def encode(self, columns: Any) -> Array:
+        known = self.categories
+        return np.column_stack(
+            [codes(cells, known[j]) if j in known else numbers(cells, j) for j, cells in enumerate(columns)]
+        )
+
+    def decode(self, rows: Array) -> Array:
+        known = {j: levels if len(levels) else np.array([None]) for j, levels in self.categories.items()}
+        columns = [known[j][line.astype(np.intp)] if j in known else line for j, line in enumerate(rows.T)]
+        kinds = {line.dtype.kind for line in columns}
+        return np.column_stack(
+            columns if len(kinds) == 1 or kinds <= set("iuf") else [line.astype(object) for line in columns]
+        )

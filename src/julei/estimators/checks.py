@@ -8,15 +8,16 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import validate_data
 
 from julei.engine.checks import check_number
+from julei.engine.memory import require
 from julei.errors import InputError
 
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 
 
-def check_enough_rows(n: int, n_clusters: Any) -> None:
-    check_number("n_clusters", n_clusters, 1, whole=True)
+def check_enough_rows(n: int, n_clusters: Any, name: str = "n_clusters") -> None:
+    check_number(name, n_clusters, 1, whole=True)
     if n < n_clusters:
-        raise InputError(f"n_samples={n} should be >= n_clusters={n_clusters}.")
+        raise InputError(f"n_samples={n} should be >= {name}={n_clusters}.")
 
 
 def warn_if_short(filled: int, n_clusters: int) -> None:
@@ -48,3 +49,9 @@ def checked_rows(estimator: Any, X: Any, *, reset: bool, sparse: bool = False) -
         rows = rows.copy()
         rows.sum_duplicates()
     return rows
+
+
+def densified(rows: Any) -> Any:
+    """Sparse rows, for a method that measures dense ones."""
+    require(32 * rows.shape[0] * rows.shape[1], "These sparse rows, written out,", "Reduce their columns first.")
+    return rows.toarray()

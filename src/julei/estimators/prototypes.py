@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 from julei.engine.arrays import Array
 from julei.engine.checks import check_choice, check_number, checked_weights, generator
 from julei.errors import InputError
-from julei.estimators.categories import codes, columns_of, learned_codes, numbers, positions
+from julei.estimators.categories import Encoder, columns_of, positions
 from julei.estimators.checks import check_enough_rows, warn_if_short
 from julei.estimators.rules import checked_rules
 from julei.methods.prototypes.fit import STARTS, Settings, kprototypes, usual_gamma
@@ -29,21 +29,18 @@ class _Prototypes(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         check_number("max_iter", self.max_iter, 1, whole=True)
         check_enough_rows(n := len(columns[0]), self.n_clusters)
         weights, rules = checked_weights(sample_weight, n), checked_rules(self, n, *links)
-        weights, lines = np.ones(n) if weights is None else weights, np.empty((len(columns), n))
-        self.categories_: dict[int, Array] = {}
-        for j, cells in enumerate(columns):
-            if j in chosen:
-                self.categories_[j], lines[j] = learned_codes(cells)
-            else:
-                lines[j] = numbers(cells, j)
-        variances = [_variance(line, weights) for j, line in enumerate(lines) if j not in self.categories_]
+        weights, self._encoder = np.ones(n) if weights is None else weights, Encoder()
+        rows, self.categories_ = self._encoder.learn(columns, chosen), self._encoder.categories
+        variances = [_variance(line, weights) for j, line in enumerate(rows.T) if j not in chosen]
         self.gamma_ = usual_gamma(variances) if gamma == "auto" else float(gamma)
-        levels = [max(len(self.categories_[j]), 1) if j in chosen else 0 for j in range(len(columns))]
-        self._mix, restarts = Mix.of(np.array(levels), self.gamma_), None if self.n_init == "auto" else int(self.n_init)
+        self._mix, restarts = (
+            Mix.of(self._encoder.levels, self.gamma_),
+            None if self.n_init == "auto" else int(self.n_init),
+        )
         settings, k = Settings(self._start(), restarts, int(self.max_iter)), int(self.n_clusters)
-        found = kprototypes(lines.T.copy(), weights, self._mix, k, settings, generator(self.random_state), rules)
+        found = kprototypes(rows, weights, self._mix, k, settings, generator(self.random_state), rules)
         self._centres, self.labels_, self.n_iter_ = found.centres, found.labels, found.steps
-        self.cluster_centers_, self.inertia_, self.cost_ = self._decoded(found.centres), found.cost, found.cost
+        self.cluster_centers_, self.inertia_, self.cost_ = self._encoder.decode(found.centres), found.cost, found.cost
         warn_if_short(int(np.count_nonzero(found.weights)), k)
         return self
 
@@ -67,22 +64,8 @@ class _Prototypes(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     def _nearest(self, X: Any) -> tuple[Array, Array]:
         check_is_fitted(self, "cluster_centers_")
-        rows = self._encoded(columns_of(self, X, reset=False)[0])
+        rows = self._encoder.encode(columns_of(self, X, reset=False)[0])
         return closest(self._mix.space(rows), self._mix.space(self._centres))
-
-    def _encoded(self, columns: Any) -> Array:
-        known = self.categories_
-        return np.column_stack(
-            [codes(cells, known[j]) if j in known else numbers(cells, j) for j, cells in enumerate(columns)]
-        )
-
-    def _decoded(self, centres: Array) -> Array:
-        known = {j: levels if len(levels) else np.array([None]) for j, levels in self.categories_.items()}
-        columns = [known[j][line.astype(np.intp)] if j in known else line for j, line in enumerate(centres.T)]
-        kinds = {line.dtype.kind for line in columns}
-        return np.column_stack(
-            columns if len(kinds) == 1 or kinds <= set("iuf") else [line.astype(object) for line in columns]
-        )
 
     def _start(self) -> str | Array:
         if isinstance(self.init, str):
@@ -91,7 +74,7 @@ class _Prototypes(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         given = np.array(self.init, object)
         if given.shape != (self.n_clusters, self.n_features_in_):
             raise InputError(f"init has the shape {given.shape}, not {(self.n_clusters, self.n_features_in_)}.")
-        start = self._encoded(given.T)
+        start = self._encoder.encode(given.T)
         if (start[:, list(self.categories_)] < 0).any():
             raise InputError("init holds a category that X does not.")
         return start

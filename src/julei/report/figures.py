@@ -14,6 +14,13 @@ from julei.report.dendrogram import draw_dendrogram
 from julei.report.style import COLOURS, INK, colour, plain_axes, users_text
 from julei.report.text import short
 
+_CURVES = {
+    "silhouette": "Silhouette",
+    "r_squared": "R² (variance explained)",
+    "bic": "BIC",
+    "icl": "ICL",
+    "eigengap": "Eigengap",
+}
 _MARKERS = "os^Dv"
 _NAMED_POINTS, _LEGEND_ENTRIES = 40, 12
 
@@ -72,16 +79,36 @@ class Plots:
         return ax
 
     def curve(self, ax: Axes | None = None) -> Axes:
-        """The silhouette at each k that was tried, with R² where the method has it."""
+        """The scores at each k that was tried."""
         ax, analysis = plain_axes(ax), self._analysis
-        for key, label, style in (("silhouette", "Silhouette", "o-"), ("r_squared", "R² (variance explained)", ".--")):
-            points = [(point["k"], point[key]) for point in analysis.curve if key in point]
-            if points:
-                ax.plot(*zip(*points, strict=True), style, label=label, color=colour(0) if key == "silhouette" else INK)
+        for key, label in _CURVES.items():
+            if points := [(point["k"], point[key]) for point in analysis.curve if key in point]:
+                decides = key == analysis.criterion.casefold()
+                ax.plot(
+                    *zip(*points, strict=True),
+                    "o-" if decides else ".--",
+                    label=label,
+                    color=colour(0) if decides else INK,
+                )
         ax.axvline(analysis.chosen_k, color=colour(1), linewidth=8, alpha=0.3, zorder=0, label="Chosen")
-        ax.set(xlabel="Number of clusters, k", ylim=(min(0, ax.get_ylim()[0]), 1.02))
+        ax.set_xlabel("Number of clusters, k")
+        if analysis.criterion != "BIC":
+            ax.set_ylim(min(0, ax.get_ylim()[0]), 1.02)
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         ax.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
+        return ax
+
+    def k_distance(self, ax: Axes | None = None) -> Axes:
+        """The curve from which DBSCAN's eps was chosen."""
+        distances, settings = self._analysis.k_distances, self._analysis.settings
+        if distances is None:
+            raise InputError("The k-distance curve is drawn for dbscan when it chooses eps.")
+        ax = plain_axes(ax)
+        ax.plot(np.linspace(0, 100, len(distances)), distances, color=colour(0))
+        ax.axhline(settings["eps"], color=colour(1), label=f"eps = {settings['eps']:g}")
+        ax.set(xlabel="Rows, in order of that distance (%)", ylabel=f"Distance to {settings['min_samples']} rows")
+        ax.set_ylim(0, min(ax.get_ylim()[1], 5 * settings["eps"]))
+        ax.legend(frameon=False, loc="upper left")
         return ax
 
     def dendrogram(self, ax: Axes | None = None, **style: Any) -> Axes:

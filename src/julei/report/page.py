@@ -41,6 +41,8 @@ def page(analysis: Analysis) -> str:
         dendrogram=analysis.tree and _svg(plots.dendrogram, 4.6),
         merges=wording.merge_rows(analysis.merges[-_MOST_MERGES:]),
         map=_svg(plots.map, 4.6),
+        regions=wording.regions(analysis),
+        k_distances=analysis.k_distances is not None and _svg(plots.k_distance, 3.2),
         curve=_svg(plots.curve, 3.2) if len(analysis.curve) > 1 else None,
     )
 

@@ -29,9 +29,12 @@ def result(analysis: Analysis) -> str:
     verdict = f"Verdict: {analysis.verdict}. {wording.VERDICTS[analysis.verdict]}"
     head = [wording.headline(analysis), verdict, f"{wording.how(analysis)} {wording.scores(analysis)}"]
     members = [f"{cluster}: {', '.join(names)}" for cluster, names in enumerate(wording.members(analysis))]
+    members += [
+        f"{cluster} lies in {where}." for cluster, where in enumerate(wording.regions(analysis)[:_MOST_CLUSTERS])
+    ]
     parts = [
         _wrapped(head, width),
-        _profile(analysis, width),
+        _profile(analysis, width) if analysis.sizes else [],
         _wrapped(members, width),
         _steps(analysis),
         _wrapped([*_unused(analysis), *analysis.whole.notes], width),

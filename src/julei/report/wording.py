@@ -15,6 +15,13 @@ VERDICTS = {
     "weak": "There are groups, but some overlap; rows near a border could go either way.",
     "none": "Nothing separates the clusters: they are segments of one continuum.",
 }
+CRITERIA = {
+    "silhouette": "The silhouette nears 1 where rows lie much closer to their own cluster than to the next. "
+    "The highest is chosen",
+    "BIC": "BIC weighs fit against the number of parameters, and ICL also counts overlap. The lowest BIC is chosen",
+    "eigengap": "The eigengap is wide where the graph of neighbours falls easily into k parts and no more. "
+    "The widest is chosen",
+}
 _NAMED_ROWS = 60
 
 
@@ -38,8 +45,14 @@ def headline(analysis: Analysis) -> str:
 
 def how(analysis: Analysis) -> str:
     preparation, tried = analysis.model.preparation, [point["k"] for point in analysis.curve]
-    choice = f"; k has the best silhouette of {tried[0]} to {tried[-1]}." if len(tried) > 1 else "."
-    choice = "".join(f", {name.replace('_', ' ')} {value:.4g}" for name, value in analysis.settings.items()) + choice
+    choice = f"; k has the best {analysis.criterion} of {tried[0]} to {tried[-1]}." if len(tried) > 1 else "."
+    choice = (
+        "".join(
+            f", {name.replace('_', ' ')} {value if isinstance(value, str) else number(value)}"
+            for name, value in analysis.settings.items()
+        )
+        + choice
+    )
     if preparation.is_given:
         given = f"correlations, as {preparation.conversion}" if preparation.conversion else "distances"
         return f"By {analysis.model.method.title} on the given {given}{choice}"
@@ -48,7 +61,7 @@ def how(analysis: Analysis) -> str:
 
 
 def scores(analysis: Analysis) -> str:
-    names = {"sse": "SSE", "r_squared": "R²"}
+    names = {"sse": "SSE", "r_squared": "R²", "bic": "BIC", "icl": "ICL", "log_likelihood": "log-likelihood"}
     shown = (
         f"{names.get(key, key.replace('_', ' '))} {value:{'.3g' if key == 'sse' and value < 1 else ',.2f'}}"
         for key, value in analysis.scores.items()
@@ -77,6 +90,14 @@ def members(analysis: Analysis) -> list[list[str]]:
     return [
         [short(name, 24) for name in analysis.plan.row_names(np.flatnonzero(labels == c))]
         for c in range(len(analysis.sizes))
+    ]
+
+
+def regions(analysis: Analysis) -> list[str]:
+    """Where each cluster of a grid lies."""
+    return [
+        ", ".join(f"{short(name, 24)} {number(low)} to {number(high)}" for name, (low, high) in region.items())
+        for region in analysis.regions
     ]
 
 

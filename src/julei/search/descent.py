@@ -1,7 +1,8 @@
 """The one search of the k-d tree: the cheapest point of another group.
 
 A pair costs its squared distance over the sum of its inverse sizes. That is Ward's criterion, and with
-inverse sizes of ½ it is the squared distance itself.
+inverse sizes of ½ it is the squared distance itself. In a settled tree, that line holds floors instead:
+a pair costs its squared distance or the higher of its floors, which is HDBSCAN's mutual reachability.
 """
 
 import numpy as np
@@ -21,8 +22,8 @@ def cheapest(
     """The cost and place of the cheapest point under `bound`, and how many leaves were scanned.
 
     `query` holds coordinates, an inverse size and a group; groups from `limit` up are passed over. The
-    leaf `home`, unless it is −1, is tried first. If there is no such point, the place is −1, and with
-    inverse sizes of ½ the cost is a lower bound on every point's. A `settled` tree has such sizes and
+    leaf `home`, unless it is −1, is tried first. If there is no such point, the place is −1, and in a
+    `settled` tree the cost is a lower bound on every point's. Such a tree has
     no moved points, so the search can stay within the first box that holds its whole radius.
     """
     d, leaves = len(query) - 2, len(tree.leaves)
@@ -44,6 +45,9 @@ def cheapest(
             groups = load(tree.leaves, (child, d + 1, 0), LEAF_VECTORS)
             squares = where((abs(groups - group) > 0.0) & (groups < limit), squares, np.inf)
             inverses = load(tree.leaves, (child, d, 0), LEAF_VECTORS) + inverse
+            if settled:
+                squares = maximum(maximum(load(tree.leaves, (child, d, 0), LEAF_VECTORS), inverse), squares)
+                inverses = zeros(costs, 1, LEAF_VECTORS) + 1.0
             beyond_leaves = minimum(squares, beyond_leaves)
             if pack(squares < inverses * best):
                 found = minimum(squares / inverses, np.inf)
@@ -62,7 +66,11 @@ def cheapest(
         mixed = (load(tree.lows, (node, d + 1, 0), FAN_VECTORS) < group) | (
             load(tree.highs, (node, d + 1, 0), FAN_VECTORS) > group
         )
-        reach = where(mixed, distances / (load(tree.highs, (node, d, 0), FAN_VECTORS) + inverse), np.inf)
+        if settled:
+            distances = maximum(maximum(load(tree.lows, (node, d, 0), FAN_VECTORS), inverse), distances)
+        else:
+            distances = distances / (load(tree.highs, (node, d, 0), FAN_VECTORS) + inverse)
+        reach = where(mixed, distances, np.inf)
         beyond_boxes = minimum(where(reach < best, np.inf, reach), beyond_boxes)
         store(costs, 0, reach)
         bits, first = pack(reach < best), np.uint64(depth)

@@ -3,16 +3,25 @@
 import numpy as np
 
 from julei.engine.arrays import Array
-from julei.engine.jit import kernel, part
+from julei.engine.jit import kernel, part, replace_if
 
 
 @part()
 def find(parents: Array, i: int) -> int:
     at = np.uint64(i)
     while np.uint64(parents[at]) != at:
-        parents[at] = parents[np.uint64(parents[at])]
-        at = np.uint64(parents[at])
+        above = parents[at] = parents[np.uint64(parents[at])]
+        at = np.uint64(above)
     return int(np.int64(at))
+
+
+@part()
+def join(parents: Array, a: int, b: int) -> bool:
+    """Put two sets under the lower root, and say whether they were two. Threads may do this at once."""
+    while True:
+        a, b = find(parents, a), find(parents, b)
+        if a == b or replace_if(parents, max(a, b), max(a, b), min(a, b)):
+            return a != b
 
 
 @kernel

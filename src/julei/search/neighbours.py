@@ -9,6 +9,7 @@ from julei.engine.jit import kernel
 from julei.engine.simd import lanes, load, lowest_bit, pack
 from julei.engine.threads import parallel_map
 from julei.search.descent import cheapest
+from julei.search.index import FROM_SQUARES, from_squares
 from julei.search.kdtree import LEAF, KdTree, build
 from julei.spaces.formulas import HEIGHT
 from julei.spaces.measure import Measure
@@ -43,10 +44,10 @@ def cheapest_others(points: Array, inverses: Array, asked: Array) -> Neighbours:
 
 def nearest_rows(new: Array, rows: Array, measure: Measure) -> Neighbours:
     """The nearest of `rows` to each new row, and its distance. Both are as the measure embeds them."""
-    if measure.metric.formula is None and rows.shape[1] <= MOST_TREE_COLUMNS:
+    if measure.metric.formula in FROM_SQUARES and rows.shape[1] <= MOST_TREE_COLUMNS:
         queries = np.column_stack([new, np.full((len(new), 2), [0.5, -1])])
         if found := _by_tree(build(rows), queries, np.full(len(new), -1), always=True):
-            return Neighbours(np.sqrt(found.costs), found.rows)
+            return Neighbours(from_squares(found.costs, measure), found.rows)
     queries_space, space = measure.spaces(new, rows)
     return by_tiles(queries_space, space, np.full(len(new), -1))
 

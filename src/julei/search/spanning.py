@@ -14,10 +14,11 @@ from julei.engine.jit import kernel, scratch
 from julei.engine.threads import parallel_map
 from julei.search.descent import cheapest
 from julei.search.forest import components
-from julei.search.kdtree import GROUP, LEAF, KdTree, build, read_point, set_line
+from julei.search.index import Index
+from julei.search.kdtree import GROUP, INVERSE, LEAF, KdTree, read_point, set_line
+from julei.search.leaves import FUSED, Boxed
 from julei.search.neighbours import MOST_TREE_COLUMNS
 from julei.search.sweeps import MOST_TABLED, Edges, shortest_links
-from julei.spaces.space import Space, euclidean
 
 _REMEMBERED = 256
 _FEW_LINES = 6  # with four columns or fewer, the tree always prunes
@@ -34,35 +35,25 @@ class _Round(NamedTuple):
     holders: Array  # and the point that it starts from
 
 
-def spanning_tree(space: Space) -> Edges:
-    """In any space. The edges come shortest first."""
-    return _sorted(_by_sweeps(space, np.arange(space.n, dtype=np.int32), space.n))
-
-
-def euclidean_tree(points: Array) -> Edges:
-    """Of points whose squared distances do not overflow. The lengths are squared."""
-    n = len(points)
-    order, groups, count, found = np.arange(n), np.arange(n, dtype=np.int32), n, list[Edges]()
-    if points.shape[1] <= MOST_TREE_COLUMNS:
-        tree = build(points)
-        order, partners, squares = tree.order, np.full(n, -1, np.int32), np.zeros(n)
+def spanning_tree(index: Index, floors: Array | None = None) -> Edges:
+    """Shortest first. No edge is shorter than the `floors` of its ends, which are keys in the index's order."""
+    n, searched, found = len(index.order), index.searched, list[Edges]()
+    groups, count, floors = np.arange(n, dtype=np.int32), n, np.zeros(n) if floors is None else floors
+    if isinstance(searched, Boxed) and searched.fold <= FUSED and len(searched.tree.leaves[0]) - 2 <= MOST_TREE_COLUMNS:
+        set_line(searched.tree, INVERSE, floors)
+        partners, squares = np.full(n, -1, np.int32), floors.copy()
         while count > 1 and (
             links := _links_by_tree(
-                tree, _Round(groups, partners, squares, np.full(count, np.inf), np.zeros(count, np.int32))
+                searched.tree, _Round(groups, partners, squares, np.full(count, np.inf), np.zeros(count, np.int32))
             )
         ):
             groups, count = _contract(groups, count, links, found)
-    if count > 1:
-        found += _by_sweeps(euclidean([points[order]])[0]._replace(root=False), groups, count)
-    return _sorted([edges.renamed(order) for edges in found])
-
-
-def _by_sweeps(space: Space, groups: Array, count: int) -> list[Edges]:
-    found: list[Edges] = []
-    while count > 1:
-        every_pair = count <= MOST_TABLED and count**2 <= 32 * space.n
-        groups, count = _contract(groups, count, shortest_links(space, groups, count, every_pair), found)
-    return found
+    space = index.space() if count > 1 else None
+    while space and count > 1:
+        every_pair = count <= MOST_TABLED and count**2 <= 32 * n
+        groups, count = _contract(groups, count, shortest_links(space, groups, count, every_pair, floors), found)
+    edges = _sorted([edges.renamed(index.order) for edges in found])
+    return edges._replace(lengths=index.distances(edges.lengths))
 
 
 def _sorted(found: list[Edges]) -> Edges:

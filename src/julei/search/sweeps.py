@@ -30,24 +30,27 @@ class Edges(NamedTuple):
         return Edges(names.take(self.firsts), names.take(self.seconds), self.lengths)
 
 
-def shortest_links(space: Space, groups: Array, count: int, every_pair: bool) -> Edges:
-    """The shortest link out of each group or, with `every_pair`, between each two. Shortest first."""
+def shortest_links(space: Space, groups: Array, count: int, every_pair: bool, floors: Array) -> Edges:
+    """The shortest link out of each group or, with `every_pair`, between each two. Shortest first.
+
+    A link is no shorter than the floors of its ends.
+    """
     if not isinstance(space, Precomputed):  # a group's rows then share their limits
         order = np.argsort(groups, kind="stable")
-        return _links(take(space, order), groups[order], count, every_pair).renamed(order)
-    return _links(space, groups, count, every_pair)
+        return _links(take(space, order), groups[order], count, every_pair, floors[order]).renamed(order)
+    return _links(space, groups, count, every_pair, floors)
 
 
-def _links(space: Space, groups: Array, count: int, every_pair: bool) -> Edges:
+def _links(space: Space, groups: Array, count: int, every_pair: bool, floors: Array) -> Edges:
     spans = row_spans(space, space.n)
     shares, shape = min(_SHARES, len(spans)), (count, count if every_pair else 1)
     lengths, ends = np.full((shares, *shape), np.inf), np.zeros((shares, *shape, 2), np.uint32)
     if every_pair:
         lengths[:, np.arange(count), np.arange(count)] = -1.0  # no distance is shorter, so none is kept
-    groups = groups.astype(np.uint32)
+    rows = groups.astype(np.uint32), np.append(floors, np.zeros(STRIP))
 
     def sweep(index: int) -> None:
-        _sweep(space, spans[index], groups, new_strip(space), lengths[index % shares], ends[index % shares])
+        _sweep(space, spans[index], rows, new_strip(space), lengths[index % shares], ends[index % shares])
 
     for wave in range(0, len(spans), shares):
         parallel_map(sweep, range(wave, min(wave + shares, len(spans))))
@@ -63,9 +66,12 @@ def _links(space: Space, groups: Array, count: int, every_pair: bool) -> Edges:
 
 
 @kernel
-def _sweep(space: Space, span: tuple[int, int], groups: Array, strip: Array, lengths: Array, ends: Array) -> None:
+def _sweep(
+    space: Space, span: tuple[int, int], rows: tuple[Array, Array], strip: Array, lengths: Array, ends: Array
+) -> None:
     """`limits` holds, for each column of a strip, a length that its group's links cannot be worse than."""
     (first, last), width, tabled = span, strip.shape[1], lengths.shape[1] > 1
+    groups, floors = rows
     limits, step = scratch(STRIP, np.float64), 2 * lanes(strip)
     for start in range(first // width * width, space.n, width):
         stop, limited = min(start + width, space.n), -1
@@ -79,12 +85,16 @@ def _sweep(space: Space, span: tuple[int, int], groups: Array, strip: Array, len
                         limits[j] = lengths[own, others[j]] if tabled else lengths[others[j], 0]
                 mine = -1.0 if tabled else lengths[own, 0]
                 for at in range(begin // step * step, stop - start, step):
-                    bits = pack(load(strip, (i - row, at), 2) < maximum(load(limits, at, 2), mine))
+                    reach = maximum(maximum(load(floors, start + at, 2), floors[i]), load(strip, (i - row, at), 2))
+                    bits = pack(reach < maximum(load(limits, at, 2), mine))
                     while bits:
                         j = at + lowest_bit(bits)
                         bits &= bits - 1
                         if begin <= j < stop - start and groups[start + j] != own:
-                            other, length = np.int64(groups[start + j]), strip[i - row, j]
+                            other, length = (
+                                np.int64(groups[start + j]),
+                                max(strip[i - row, j], floors[i], floors[start + j]),
+                            )
                             a, b = (own, other) if tabled else (other, 0)
                             limits[j] = _offer(lengths, ends, (a, b), length, (i, start + j))
                             mine = mine if tabled else _offer(lengths, ends, (own, 0), length, (i, start + j))

@@ -41,6 +41,13 @@ def latitude_first(column: Column) -> int:
     )
 
 
+def are_places(inputs: list[Column]) -> bool:
+    """Whether these are a latitude and a longitude, by their names."""
+    names = [words_of(column.name) for column in sorted(inputs, key=latitude_first) if column.kind == "numeric"]
+    patterns = r"\b(lat|latitude)\b|纬度", r"\b(lon|long|lng|longitude)\b|经度"
+    return len(inputs) == len(names) == 2 and all(map(re.search, patterns, names))
+
+
 def check_inputs(
     inputs: list[Column], values: list[Array], weights: Array | None, scale: str, metric: Metric, reduce: float | None
 ) -> None:

@@ -2,16 +2,16 @@
 
 import numpy as np
 
+from julei.analysis.families.members import assign, check, held, nearest_held
+from julei.analysis.labelled import scattered
 from julei.analysis.options import MethodOptions
 from julei.analysis.problem import Fitted, FittedTree, Fitter, Problem
 from julei.engine import progress
-from julei.engine.arrays import Array
 from julei.methods.hierarchy import statistics
 from julei.methods.hierarchy.linkage import build_tree
 from julei.methods.hierarchy.tree import cut_at, cut_into
-from julei.search.neighbours import nearest_rows
-from julei.spaces.measure import Measure
-from julei.tables.prepare import Preparation, Prepared
+
+__all__ = ["assign", "check", "fitter"]
 
 _COPHENETIC_ROWS = 3000
 
@@ -28,15 +28,10 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
 
     def fit(k: int) -> Fitted:
         own = cut_into(matrix, k) if at_height is None else at_height
-        if every.measure is None:  # a new object comes as its distances to these, in the table's order
-            return Fitted(own, {"labels": own[np.argsort(problem.places)]}, dict(scores), notes=notes, tree=tree)
-        rule, labels = {"rows": objects.rows, "labels": own}, own
+        labels = scattered(own, leaves, every.n, -1)
+        rule = held(problem, leaves, labels)
         if objects is not every:
-            labels = np.empty(every.n, np.int32)
-            labels[leaves], labels[problem.masses == 0] = (
-                own,
-                _as_nearest(rule, every.measure, every.rows[problem.masses == 0])[0],
-            )
+            labels[problem.masses == 0] = nearest_held(rule, problem.preparation, every.rows[problem.masses == 0])[0]
         return Fitted(labels, rule, dict(scores), notes=notes, tree=tree)
 
     return Fitter(fit, None if at_height is None else int(at_height.max()) + 1)
@@ -54,22 +49,3 @@ def _scores(problem: Problem, tree: FittedTree, method: str) -> tuple[dict[str, 
         ),
     }
     return {name: score for name, score in scores.items() if not np.isnan(score)}, notes
-
-
-def assign(rule: dict[str, Array], preparation: Preparation, prepared: Prepared) -> tuple[Array, dict[str, Array]]:
-    return _as_nearest(rule, preparation.measure, prepared.rows)
-
-
-def _as_nearest(rule: dict[str, Array], measure: Measure, rows: Array) -> tuple[Array, dict[str, Array]]:
-    if "rows" in rule:
-        distances, nearest = nearest_rows(np.ascontiguousarray(rows), rule["rows"], measure)
-    else:
-        distances, nearest = rows.min(axis=1), rows.argmin(axis=1)
-    return rule["labels"][nearest].astype(np.intp), {"distance": distances}
-
-
-def check(rule: dict[str, Array], k: int, preparation: Preparation) -> None:
-    labels, width = rule["labels"], preparation.width()
-    shape = rule["rows"].shape if "rows" in rule else (width, width)
-    if shape != (len(labels), width) or labels.ndim != 1 or not 0 <= labels.min() <= labels.max() < k:
-        raise ValueError("the rows do not fit the inputs")

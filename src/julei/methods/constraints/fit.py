@@ -13,7 +13,7 @@ from julei.methods.constraints.rules import Groups, Rules, grouped, size_limits
 from julei.methods.partition.loop import converge
 
 _TRIAL_STEPS, _FINALISTS, _GAIN = 6, 3, 1e-6
-_FEWEST_STARTS, _MOST_STARTS, _BUDGET = 6, 18, 4e6  # the budget is in rows × clusters
+_FEWEST_STARTS, _MOST_STARTS, _BUDGET = 6, 28, 4e6  # the budget is in rows × clusters
 _LINKED_STARTS = 6
 
 

@@ -73,7 +73,7 @@ def _connected(space: Space, firsts: Array, seconds: Array) -> tuple[Array, Arra
         warnings.warn(
             f"The connectivity graph has {count} separate parts; they are joined at their closest rows.", stacklevel=5
         )
-        links = shortest_links(space, groups, count, True)
+        links = shortest_links(space, groups, count, True, np.zeros(space.n))
         firsts, seconds = np.append(firsts, links.firsts), np.append(seconds, links.seconds)
     codes = np.sort((np.minimum(firsts, seconds) * np.int64(space.n) + np.maximum(firsts, seconds))[firsts != seconds])
     return np.divmod(codes[np.diff(codes, prepend=-1) > 0], space.n)

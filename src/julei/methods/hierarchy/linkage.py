@@ -1,6 +1,5 @@
 """From objects and the name of a method to a tree, by the algorithm that suits them."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -15,8 +14,9 @@ from julei.methods.hierarchy.graph import merge_along
 from julei.methods.hierarchy.stored import merge_rows
 from julei.methods.hierarchy.tree import to_matrix
 from julei.search.duplicates import distinct_rows
+from julei.search.index import Index, safe_points
 from julei.search.kdtree import spatial_order
-from julei.search.spanning import euclidean_tree, spanning_tree
+from julei.search.spanning import spanning_tree
 from julei.search.sweeps import Edges
 from julei.spaces.given import Objects
 
@@ -45,7 +45,7 @@ def build_tree(
     if connectivity is not None:
         return to_matrix(_constrained(objects, method, sizes, connectivity))
     if method in ("single", "genie"):
-        edges = _spanning(objects)
+        edges = spanning_tree(Index(objects))
         return to_matrix(genie(edges, sizes, gini) if method == "genie" else edges)
     firsts, kinds = distinct_rows(objects.rows) if objects.measure else (np.arange(n), np.arange(n))
     if len(firsts) == n:
@@ -57,13 +57,6 @@ def build_tree(
     return to_matrix(Edges(*map(np.concatenate, zip(*parts, strict=True))))
 
 
-def _spanning(objects: Objects) -> Edges:
-    if not objects.is_euclidean:
-        return spanning_tree(objects.space())
-    points, unit = _points(objects.rows, centred=False)
-    return _rooted(euclidean_tree(points), unit)
-
-
 def _merges(objects: Objects, method: str, sizes: Array) -> Edges:
     if method == "diana":
         return diana(objects.space(), sizes)
@@ -73,7 +66,7 @@ def _merges(objects: Objects, method: str, sizes: Array) -> Edges:
             return merge_rows(objects.space(), sizes, linkage, repeats=False)
         order = spatial_order(np.nan_to_num(objects.rows))  # so that merges touch neighbouring cells
         return merge_rows(objects.picked(order).space(), sizes[order], linkage, repeats=True).renamed(order)
-    points, unit = _points(objects.rows, centred=True)
+    points, unit = safe_points(objects.rows, centred=True)
     return _rooted(merge_centres(points, sizes, linkage.rule), unit)
 
 
@@ -86,17 +79,8 @@ def _constrained(objects: Objects, method: str, sizes: Array, connectivity: tupl
         )
     if linkage.rule < WARD:
         return merge_along(objects.space(), *connectivity, sizes, linkage.rule, None)
-    points, unit = _points(objects.rows, centred=True)
+    points, unit = safe_points(objects.rows, centred=True)
     return _rooted(merge_along(objects.space(), *connectivity, sizes, linkage.rule, points), unit)
-
-
-def _points(rows: Array, centred: bool) -> tuple[Array, float]:
-    """In a unit at which no square overflows. Centres keep their digits if the origin is among the rows."""
-    points = np.asarray(rows, np.float64)
-    if centred:
-        points = points - np.clip(0, points.min(axis=0), points.max(axis=0))
-    unit = 2.0 ** math.frexp(max(points.max(), -points.min()))[1]
-    return (points, 1.0) if 2.0**-100 < unit < 2.0**100 else (points / unit, unit)
 
 
 def _rooted(merges: Edges, unit: float) -> Edges:

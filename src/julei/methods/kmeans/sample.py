@@ -21,14 +21,18 @@ class Sample(NamedTuple):
 
 
 def sample(data: Screened, size: int, random: np.random.Generator) -> Sample:
-    """All rows if they are few, and otherwise a coreset of about `size`."""
+    picked, weights = coreset_of(data, size, random)
+    return Sample(data.source.take(picked), weights)
+
+
+def coreset_of(data: Screened, size: int, random: np.random.Generator) -> tuple[Array | slice, Array]:
+    """Which rows, and their weights: all if they are few, and otherwise about `size`."""
     source, weights = data.source, all_weights(data.source)
     if len(weights) <= 1.5 * size:
-        return Sample(source.take(slice(None)), weights)
+        return slice(None), weights
     scouted = source.take(by_weight(weights, _SCOUT_ROWS, random))
     scouts = kmeans_plus_plus(screen(Memory(scouted, effort=0), data.frame), _SCOUTS, random)
-    picked, own_weights = coreset(*nearest(data, scouts), weights, size, random)
-    return Sample(source.take(picked), own_weights)
+    return coreset(*nearest(data, scouts), weights, size, random)
 
 
 def folded(rows: Sample) -> Sample:

@@ -1,0 +1,63 @@
+"""DBSCAN and HDBSCAN in the main job."""
+
+import numpy as np
+
+from julei.analysis.families.members import assign, check, held
+from julei.analysis.options import MethodOptions
+from julei.analysis.problem import Fitted, Fitter, Problem
+from julei.engine import progress
+from julei.errors import InputError
+from julei.methods.density import hdbscan
+from julei.methods.density.dbscan import dbscan, knee
+from julei.search.index import Index
+from julei.search.knn import core_keys
+from julei.tables.wording import count
+
+__all__ = ["assign", "check", "fitter"]
+
+_DRAWN = 500
+
+
+def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
+    progress.stage("Searching for neighbours")
+    mass = max(float(problem.masses.sum()), 1.0)
+    if (options.min_samples or options.min_cluster_size or 2) > mass or problem.objects.n < 2:
+        raise InputError(f"There are too few rows, {mass:,.0f}, for neighbourhoods or clusters of that size.")
+    fitted = (_dbscan if method == "dbscan" else _hdbscan)(problem, Index(problem.objects), mass, options)
+    if noise := int(np.count_nonzero(fitted.labels < 0)):
+        cure = "a larger --eps or " if method == "dbscan" else ""
+        fitted.notes.append(
+            f"Left {count(noise, 'row')} as noise (cluster -1); {cure}a smaller --min-samples leaves fewer."
+        )
+    return Fitter(lambda _: fitted)
+
+
+def _dbscan(problem: Problem, index: Index, mass: float, options: MethodOptions) -> Fitted:
+    usual = max(
+        min(2 * len(problem.preparation.codings), 20) * (not problem.preparation.is_given), 4, np.log(mass) ** 2 / 6
+    )
+    least, eps, notes, curve = options.min_samples or max(2, int(min(usual, mass / 4))), options.eps, [], None
+    if eps is None:
+        distances = np.sort(index.distances(core_keys(index, max(least, 2), problem.weights)))
+        eps, curve = (
+            float(f"{knee(distances) * 1.005:.3g}"),
+            distances[np.linspace(0, index.n - 1, min(index.n, _DRAWN)).astype(int)],
+        )
+        notes.append(f"Chose eps {eps:g} at the bend of the k-distance curve; give another with --eps.")
+    labels, is_core = dbscan(index, float(eps), float(least), problem.weights)
+    rule = held(problem, np.flatnonzero(is_core), labels, np.full(labels.max() + 1, float(eps)))
+    facts, settings = {"point": (labels >= 0).astype(np.int8) + is_core}, {"eps": eps, "min_samples": least}
+    return Fitted(labels, rule, facts=lambda: facts, notes=notes, settings=settings, k_distances=curve)
+
+
+def _hdbscan(problem: Problem, index: Index, mass: float, options: MethodOptions) -> Fitted:
+    size = options.min_cluster_size or max(2, int(min(max(5, np.sqrt(mass) / 2), mass / 3)))
+    least = options.min_samples or options.min_cluster_size or min(size, 15)
+    selection = hdbscan.Selection(float(size), str(options.selection).casefold() == "leaf", float(options.eps or 0))
+    tree = hdbscan.reachability(index, least, problem.weights)
+    labels, strengths, reaches = hdbscan.select(tree, problem.weights, selection)
+    rule, settings = (
+        held(problem, np.arange(index.n), labels, reaches),
+        {"min_cluster_size": size, "min_samples": least},
+    )
+    return Fitted(labels, rule, facts=lambda: {"strength": strengths}, settings=settings)

@@ -1,0 +1,39 @@
+"""Spectral clustering in the main job, on a sparse graph of neighbours. The eigengap chooses k."""
+
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from julei.analysis.families.members import assign, check, held
+from julei.analysis.options import MethodOptions
+from julei.analysis.problem import Fitted, Fitter, Problem
+from julei.engine.arrays import Array
+from julei.methods.spectral.fit import USUAL_TOL, Spectral, by_kmeans, of_objects
+
+__all__ = ["assign", "check", "fitter"]
+
+_VALUES = 12  # are found at a time
+
+
+def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
+    neighbours = options.neighbours or 10
+
+    @cache
+    def solved(most: int) -> tuple[Spectral, Any, Array, Array]:
+        return of_objects(problem.objects, problem.weights, neighbours, most, USUAL_TOL, problem.random(0, 1))
+
+    def fit(k: int) -> Fitted:
+        spectral, _, kinds, masses = solved(_VALUES << (k // _VALUES).bit_length())
+        labels = spectral.labels(k, partial(by_kmeans, k=k, weights=masses, random=problem.random(k)))[kinds]
+        note = f"The graph of {neighbours} neighbours falls into {spectral.parts:,} pieces, so the nearest were joined."
+        return Fitted(
+            labels,
+            held(problem, np.arange(len(labels)), labels),
+            {"eigengap": spectral.gap(k)},
+            notes=[note] * (spectral.parts > k),
+            settings={"neighbours": neighbours},
+            merit=spectral.gap(k) + 1e-6 * k * (spectral.parts > k),
+        )
+
+    return Fitter(fit, criterion="eigengap")

@@ -1,0 +1,80 @@
+"""Mixtures in the main job: Gaussian on numbers, and with latent classes where there are categories."""
+
+import numpy as np
+
+from julei.analysis.options import MethodOptions
+from julei.analysis.problem import Fitted, Fitter, Problem
+from julei.engine.arrays import Array
+from julei.engine.blocks import Memory
+from julei.methods.kmeans.sample import coreset_of
+from julei.methods.mixture.em import Criteria, em, evaluate
+from julei.methods.mixture.fit import SEARCH_TOL, numbers_first, search, source_of
+from julei.methods.mixture.model import COVARIANCES, Form, Mixture
+from julei.search.screen import screen
+from julei.tables.prepare import Preparation, Prepared
+
+_SAMPLE, _STARTS = 4000, 4
+
+
+def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
+    rows, blank = laid_out(problem.preparation, problem.cells if problem.preparation.direct else problem.rows)
+    asked, steps = str(options.covariance or "auto").casefold(), options.max_iter or 200
+    kinds = [asked] if asked != "auto" else COVARIANCES[: 1 if not len(blank.floors) else 4]
+    picked, weights = coreset_of(screen(Memory(problem.rows, problem.weights)), _SAMPLE, problem.random(0, 1))
+
+    def fit(k: int) -> Fitted:
+        mixture, form = search(
+            rows[picked], weights, blank, kinds, k, options.n_init or _STARTS, steps, problem.random(k)
+        )
+        if len(weights) < len(rows):
+            form = form._replace(prior=float(min(1.0, problem.masses.mean())))
+            mixture = em(source_of(rows, problem.weights, k), form, mixture, steps, SEARCH_TOL).mixture
+        return fitted_of(problem, rows, mixture, form)
+
+    return Fitter(fit, criterion="BIC")
+
+
+def fitted_of(problem: Problem, rows: Array, mixture: Mixture, form: Form) -> Fitted:
+    """Components that are no row's likeliest are left out."""
+    k, notes = len(mixture.weights), []
+    source = source_of(rows, problem.weights, k)
+    outputs = evaluate(source, mixture, form.levels, form.has_gaps)
+    if len(used := np.flatnonzero(np.bincount(outputs.labels))) < k:
+        notes.append(f"Only {len(used)} of the {k} components are the likeliest for any row; the others were left out.")
+        mixture = Mixture(mixture.weights[used] / mixture.weights[used].sum(), *(line[used] for line in mixture[1:]))
+        outputs = evaluate(source, mixture, form.levels, form.has_gaps)
+    criteria = Criteria.of(outputs, problem.masses, form.parameters(k))
+    settings = {"model": "latent class" if len(form.levels) else "Gaussian"}
+    return Fitted(
+        outputs.labels,
+        mixture._asdict(),
+        {"bic": criteria.bic, "icl": criteria.icl, "log_likelihood": criteria.log_likelihood},
+        facts=lambda: {"probability": outputs.confidences},
+        notes=notes,
+        settings=settings | ({"covariance": form.covariance} if len(form.floors) else {}),
+        merit=-criteria.bic,
+    )
+
+
+def laid_out(preparation: Preparation, values: Array) -> tuple[Array, Form]:
+    return numbers_first(values, _levels(preparation))
+
+
+def _levels(preparation: Preparation) -> Array:
+    return np.array(
+        [coding.levels for coding in preparation.codings] if preparation.direct else [0] * preparation.width()
+    )
+
+
+def assign(rule: dict[str, Array], preparation: Preparation, prepared: Prepared) -> tuple[Array, dict[str, Array]]:
+    rows, form = laid_out(preparation, preparation.cells(prepared) if preparation.direct else prepared.rows)
+    outputs = evaluate(source_of(rows, None, len(rule["weights"])), Mixture(**rule), form.levels, form.has_gaps)
+    return outputs.labels, {"probability": outputs.confidences}
+
+
+def check(rule: dict[str, Array], k: int, preparation: Preparation) -> None:
+    (weights, means, covariances, probabilities), levels = Mixture(**rule), _levels(preparation)
+    d = np.count_nonzero(levels == 0)
+    fits = (weights.shape, means.shape, probabilities.shape) == ((k,), (k, d), (k, levels.sum()))
+    if not (k and fits and covariances.shape in ((k, d), (k, d, d)) and (probabilities > 0).all()):
+        raise ValueError("the components do not fit the inputs")

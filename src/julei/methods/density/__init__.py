@@ -1,0 +1,1 @@
+"""Clusters as dense regions, with the rest as noise."""

@@ -1,0 +1,196 @@
+"""DBSCAN (Ester et al., KDD 1996) in three passes that keep no neighbourhoods: count, join, and attach borders."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from julei.engine.arrays import Array
+from julei.engine.jit import kernel, part, scratch
+from julei.engine.simd import load, lowest_bit, pack, total, where
+from julei.search.forest import find, join, number_sets
+from julei.search.index import Index
+from julei.search.kdtree import GROUP, LEAF, LEAF_VECTORS, set_line
+from julei.search.leaves import NO_GROUP, Boxed, Searched, Walk, begin, measure, new_walk, next_leaf, rows_of, within
+
+_FIRST_VISITS = 64
+
+
+class Dense(NamedTuple):
+    labels: Array  # in the order of the clusters' first core rows; −1 for noise
+    is_core: Array
+
+
+class _Leaves(NamedTuple):
+    """Sets of rows for each leaf, and a union-find over places."""
+
+    cores: Array
+    lonely: Array  # rows that are no core, but have a neighbour
+    whole: Array  # whether its cores are known to be in one cluster
+    done: Array  # whether it has met all later leaves
+    parents: Array
+
+
+def dbscan(index: Index, eps: float, min_samples: float, weights: Array | None) -> Dense:
+    """A border row joins its nearest core row, and of two as near, the earlier."""
+    n, searched, radius, count = index.n, index.searched, index.key(eps), -(-index.n // LEAF)
+    masses = np.ones(count * LEAF) if weights is None else index.placed(weights)
+    sets, flags = np.zeros((2, count), np.int64), np.zeros((2, count), np.bool_)
+    leaves, enough = (
+        _Leaves(sets[0], sets[1], flags[0], flags[1], np.arange(n, dtype=np.int32)),
+        min_samples * (1 - 1e-12),
+    )
+    index.over_leaves(lambda *span: _count(searched, span, new_walk(), radius, masses, enough, leaves))
+    is_core = np.unpackbits(leaves.cores.astype("<u4").view(np.uint8), count=n, bitorder="little").view(np.bool_)
+    groups, visits = np.empty(n, np.int32), _FIRST_VISITS if isinstance(searched, Boxed) else count
+    while not leaves.done.all():
+        # A leaf meets only so many others in a round. The next can then pass over whole subtrees of its own cluster.
+        if isinstance(searched, Boxed):
+            number_sets(leaves.parents, groups)
+            set_line(searched.tree, GROUP, np.where(is_core, groups, np.nan))
+        index.over_leaves(lambda *span, most=visits: _join(searched, span, new_walk(), radius, groups, most, leaves))
+        visits *= 8
+    index.over_leaves(lambda *span: _attach(searched, span, new_walk(), radius, index.order, leaves))
+    found = Dense(np.empty(n, np.int32), np.empty(n, np.bool_))
+    _number(leaves.parents, is_core, index.order, np.full(n, -1, np.int32), found)
+    return found
+
+
+@kernel
+def _count(
+    searched: Searched, span: tuple[int, int], walk: Walk, radius: float, masses: Array, enough: float, leaves: _Leaves
+) -> None:
+    sums = scratch(LEAF, np.float64)
+    walk.radii[:] = radius
+    for home in range(span[0], span[1]):
+        unsure, met, sums[:] = rows_of(searched.n, home), 0, 0.0
+        begin(walk, home, False)
+        while (leaf := next_leaf(searched, walk, radius, NO_GROUP) if unsure else -1) >= 0:
+            rows = measure(searched, walk, unsure, leaf)
+            while rows:
+                i, rows = lowest_bit(rows), rows & (rows - 1)
+                near = load(walk.keys, (i, 0), LEAF_VECTORS) <= radius
+                sums[i] += total(where(near, load(masses, leaf * LEAF, LEAF_VECTORS), 0.0))
+                met |= (pack(near) != (leaf == home) << i) << i
+                unsure &= ~((sums[i] >= enough) << i)
+        leaves.cores[home], leaves.lonely[home] = rows_of(searched.n, home) & ~unsure, unsure & met
+        leaves.done[home] = not leaves.cores[home]
+
+
+@kernel
+def _join(
+    searched: Searched, span: tuple[int, int], walk: Walk, radius: float, groups: Array, visits: int, leaves: _Leaves
+) -> None:
+    """Backwards, so that the leaves ahead are mostly in one piece already."""
+    walk.radii[:] = radius
+    for home in range(span[1] - 1, span[0] - 1, -1):
+        if leaves.done[home]:
+            continue
+        cores, parents = leaves.cores[home], leaves.parents
+        first, group = (
+            home * LEAF + lowest_bit(cores),
+            _one_group(groups, cores, home) if visits > _FIRST_VISITS else NO_GROUP,
+        )
+        begin(walk, home, True)
+        for _ in range(visits):
+            leaf = next_leaf(searched, walk, radius, group)
+            if leaf < 0:
+                leaves.done[home] = True
+                break
+            others = leaves.cores[leaf]
+            if not others:
+                continue
+            rows = cores
+            if leaves.whole[leaf]:
+                root = find(parents, leaf * LEAF + lowest_bit(others))
+                rows &= ~(
+                    cores * (find(parents, first) == root)
+                    if leaves.whole[home]
+                    else _members(parents, cores, home, root)
+                )
+            if rows:
+                _link(walk, measure(searched, walk, rows, leaf), home, leaf, leaves)
+                leaves.whole[home] = leaves.whole[home] or _members(parents, cores, home, find(parents, first)) == cores
+
+
+@part()
+def _link(walk: Walk, rows: int, home: int, leaf: int, leaves: _Leaves) -> None:
+    """Join measured rows to the cores of a leaf that they reach.
+
+    `linked` holds cores that are in one set with the last row that reached any, which spares most joins.
+    """
+    linked, last = 0, 0
+    while rows:
+        i, rows = lowest_bit(rows), rows & (rows - 1)
+        near = within(walk, i) & leaves.cores[leaf]
+        if not near:
+            continue
+        if leaves.whole[home] or near & linked:
+            if linked and not leaves.whole[home]:
+                join(leaves.parents, home * LEAF + i, last)
+        else:
+            linked = 0
+        fresh, linked, last = near & ~linked, linked | near, home * LEAF + i
+        while fresh:
+            join(leaves.parents, last, leaf * LEAF + lowest_bit(fresh))
+            fresh = 0 if leaves.whole[leaf] else fresh & (fresh - 1)
+        if leaves.whole[home] and leaves.whole[leaf]:
+            return
+
+
+@part()
+def _members(parents: Array, rows: int, leaf: int, root: int) -> int:
+    found = 0
+    while rows:
+        i, rows = lowest_bit(rows), rows & (rows - 1)
+        found |= (find(parents, leaf * LEAF + i) == root) << i
+    return found
+
+
+@part()
+def _one_group(groups: Array, rows: int, leaf: int) -> float:
+    group = groups[leaf * LEAF + lowest_bit(rows)]
+    while rows:
+        if groups[leaf * LEAF + lowest_bit(rows)] != group:
+            return NO_GROUP
+        rows &= rows - 1
+    return float(group)
+
+
+@kernel
+def _attach(
+    searched: Searched, span: tuple[int, int], walk: Walk, radius: float, order: Array, leaves: _Leaves
+) -> None:
+    """Make each border row's parent its nearest core row."""
+    for home in range(span[0], span[1]):
+        walk.radii[:] = radius
+        begin(walk, home, False)
+        while (leaf := next_leaf(searched, walk, radius, NO_GROUP) if leaves.lonely[home] else -1) >= 0:
+            rows = measure(searched, walk, leaves.lonely[home], leaf) if leaves.cores[leaf] else 0
+            while rows:
+                i, rows = lowest_bit(rows), rows & (rows - 1)
+                near, place = within(walk, i) & leaves.cores[leaf], home * LEAF + i
+                while near:
+                    j, near = lowest_bit(near), near & (near - 1)
+                    key, other, held = walk.keys[i, j], leaf * LEAF + j, leaves.parents[place]
+                    if key < walk.radii[i] or (key == walk.radii[i] and (held == place or order[other] < order[held])):
+                        walk.radii[i], leaves.parents[place] = key, other
+
+
+@kernel
+def _number(parents: Array, is_core: Array, order: Array, numbers: Array, found: Dense) -> None:
+    for place in range(len(order)):
+        at = np.uint64(order[place])
+        found.labels[at], found.is_core[at] = find(parents, place), is_core[place]
+    count = 0
+    for row in range(len(order)):
+        if found.is_core[row] and numbers[np.uint32(found.labels[row])] < 0:
+            numbers[np.uint32(found.labels[row])], count = count, count + 1
+    for row in range(len(order)):
+        found.labels[row] = numbers[np.uint32(found.labels[row])]
+
+
+def knee(distances: Array) -> float:
+    """Where rising k-distances bend upwards: furthest below the line between the curve's ends, the last 1% aside."""
+    curve = distances[: max(2, int(0.99 * np.count_nonzero(np.isfinite(distances))))]
+    bend = curve[np.argmax(np.linspace(curve[0], curve[-1], len(curve)) - curve)] if curve[-1] > curve[0] else curve[0]
+    return float(bend or distances[np.argmax(distances > 0)] / 2 or 1.0)

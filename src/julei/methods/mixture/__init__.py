@@ -1,0 +1,1 @@
+"""Mixtures by EM: Gaussian components over numbers, times independent categories."""

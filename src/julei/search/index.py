@@ -1,0 +1,102 @@
+"""Objects arranged for searches among themselves: in a k-d tree where the metric allows, and otherwise as a space.
+
+Searches compare keys, which rise with the distance: squares, say, or the chords of a sphere.
+"""
+
+import math
+from collections.abc import Callable
+from typing import TypeVar
+
+import numpy as np
+
+from julei.engine.arrays import Array, round_up
+from julei.engine.threads import parallel_map
+from julei.search.kdtree import LEAF, build, spatial_order
+from julei.search.leaves import FUSED, LARGEST, PLAIN, SUMMED, Boxed, Searched
+from julei.spaces import metrics
+from julei.spaces.given import Objects
+from julei.spaces.measure import Measure
+from julei.spaces.space import Space, euclidean
+
+Outcome = TypeVar("Outcome")
+
+_FOLDS = {metrics.MANHATTAN: SUMMED, metrics.CHEBYSHEV: LARGEST}
+FROM_SQUARES = (None, metrics.SQUARED, metrics.COSINE, metrics.ARC)
+
+
+class Index:
+    """Place p holds row `order[p]`, and leaf l the places from l · LEAF on."""
+
+    def __init__(self, objects: Objects) -> None:
+        self._objects, self.n, self._unit = objects, objects.n, 1.0
+        self._formula = objects.measure.metric.formula if objects.measure else -1
+        self.searched: Searched
+        if self._formula in (*FROM_SQUARES, *_FOLDS):
+            points, self._unit = safe_points(objects.rows, centred=False)
+            squares = PLAIN if points.shape[1] < 8 else FUSED  # so that a tie rounds as it would by hand
+            self.searched = Boxed(build(points), _FOLDS.get(self._formula or 0, squares), self.n)
+            self.order = self.searched.tree.order
+        else:
+            self.order = spatial_order(np.nan_to_num(objects.rows)) if objects.measure else np.arange(self.n)
+            self.searched = (objects.picked(self.order) if objects.measure else objects).space()
+
+    def space(self) -> Space:
+        """The keys between places."""
+        if not isinstance(self.searched, Boxed):
+            return self.searched
+        objects = self._objects._replace(rows=np.asarray(self._objects.rows[self.order], np.float64) / self._unit)
+        return objects.space() if self._formula in _FOLDS else euclidean([objects.rows])[0]._replace(root=False)
+
+    def distances(self, keys: Array) -> Array:
+        if self._formula not in FROM_SQUARES:
+            return keys * self._unit
+        assert self._objects.measure is not None
+        return from_squares(keys, self._objects.measure, self._unit)
+
+    def key(self, distance: float) -> float:
+        """The largest key whose distance is no more than this."""
+        if self._formula == metrics.ARC:
+            assert self._objects.measure is not None
+            return (2 * math.sin(min(distance / self._objects.measure.power, math.pi) / 2)) ** 2 * (1 + 1e-12)
+        with np.errstate(over="ignore"):
+            guess = np.minimum((distance / self.distances(np.ones(1))) ** (2 if self._formula is None else 1), 1e300)
+            near = np.maximum(guess.view(np.int64) + np.arange(-4, 5), 0).view(
+                np.float64
+            )  # floats rise with their bits
+            return float(near[self.distances(near) <= distance].max())
+
+    def placed(self, values: Array) -> Array:
+        """Values of rows by place, padded with zeros to whole leaves."""
+        result = np.zeros(round_up(self.n, LEAF), values.dtype)
+        values.take(self.order, out=result[: self.n], mode="clip")
+        return result
+
+    def unplaced(self, values: Array) -> Array:
+        result = np.empty_like(values[: self.n])
+        result[self.order] = values[: self.n]
+        return result
+
+    def over_leaves(self, step: Callable[[int, int], Outcome]) -> list[Outcome]:
+        """`step(first, last)` for runs of leaves, on threads. A run is short even if it meets every row."""
+        count, width = -(-self.n // LEAF), self._objects.rows.shape[-1] if self._objects.measure else 8
+        prunes = isinstance(self.searched, Boxed) and width <= 4
+        size = max(16 if count <= 16 else 2, min(count // 32, 512 if prunes else (1 << 26) // (self.n * (width + 4))))
+        return parallel_map(lambda first: step(first, min(first + size, count)), range(0, count, size))
+
+
+def from_squares(squares: Array, measure: Measure, unit: float = 1.0) -> Array:
+    """Distances from the squared ones between embedded rows, in multiples of `unit`."""
+    formula = measure.metric.formula
+    if formula in (metrics.SQUARED, metrics.COSINE):
+        return squares * (unit**2 if formula == metrics.SQUARED else 0.5)
+    chords = np.sqrt(squares) * unit
+    return chords if formula is None else 2 * measure.power * np.arcsin(np.minimum(chords / 2, 1))
+
+
+def safe_points(rows: Array, centred: bool) -> tuple[Array, float]:
+    """In a unit at which no square overflows. Centres keep their digits if the origin is among the rows."""
+    points = np.asarray(rows, np.float64)
+    if centred:
+        points = points - np.clip(0, points.min(axis=0), points.max(axis=0))
+    unit = 2.0 ** math.frexp(max(points.max(), -points.min()))[1]
+    return (points, 1.0) if 2.0**-100 < unit < 2.0**100 else (points / unit, unit)
