@@ -64,12 +64,14 @@ def dbscan(family, n, d, cores=0.85, wider=1, target=3):
 
 def hdbscan(family, n, d, target=20):
     contenders = {"julei": estimator("julei", "HDBSCAN", labels, 50 if n > 1000 else 5, 5)}
-    if n <= 10**6:
+    if n <= 10**6 and d <= 20:  # beyond that it is approximate
         contenders["fast_hdbscan"] = estimator(
             "fast_hdbscan", "HDBSCAN", lambda _: None, min_cluster_size=50 if n > 1000 else 5, min_samples=4
         )
-    if n <= 1000:
-        contenders["scikit-learn"] = estimator("sklearn.cluster", "HDBSCAN", lambda _: None, 5, 5)
+    if n <= 10_000:
+        contenders["scikit-learn"] = estimator(
+            "sklearn.cluster", "HDBSCAN", lambda _: None, 50 if n > 1000 else 5, 5, algorithm="brute"
+        )
     return Case(
         f"hdbscan {family} {size(n, d)}", lambda random: rows_of(family, n, d, 20, random), contenders, target=target
     )

@@ -17,6 +17,7 @@ import pytest
         "estimators.kmeans",
         "metrics",
         "api.partitions",
+        "api.score",
         "estimators.leader",
         "estimators.density",
         "estimators.mixtures",

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from julei.api.main import cluster, load
     from julei.api.partitions import refine
     from julei.api.results import Assignment, Model, Result
+    from julei.api.score import Scores, score
     from julei.api.tree import Tree
     from julei.api.trees import cut, dendrogram, hierarchy, linkage
     from julei.api.variables import cluster_variables
@@ -45,6 +46,7 @@ _HOMES = {
     "estimators.density": ("Clique", "DBSCAN", "HDBSCAN"),
     "estimators.mixtures": ("GaussianMixture", "LatentClassMixture"),
     "estimators.spectral": ("SpectralClustering",),
+    "api.score": ("Scores", "score"),
     "tables.read": ("read_table",),
 }
 
@@ -67,6 +69,7 @@ __all__ = [
     "MiniBatchKMeans",
     "Model",
     "Result",
+    "Scores",
     "SpectralClustering",
     "Tree",
     "binary_counts",
@@ -83,6 +86,7 @@ __all__ = [
     "read_table",
     "refine",
     "scale",
+    "score",
 ]
 
 

@@ -53,6 +53,7 @@ _TABLE = (
     Method("clique", "CLIQUE", "grid", ("intervals", "density"), ("euclidean",), takes_k=False, cells=True),
     Method("mixture", "a mixture model", "mixtures", ("covariance", "n_init", "max_iter"), ("euclidean",), cells=True),
     Method("spectral", "spectral clustering", "graphs", ("neighbours",), None),
+    Method("graph", "a graph of neighbours", "members", (), None),
 )
 METHODS = {method.name: method for method in _TABLE}
 

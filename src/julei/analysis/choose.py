@@ -6,9 +6,11 @@ import numpy as np
 
 from julei.analysis.problem import Fitted, Fitter, Problem
 from julei.engine import progress
+from julei.engine.arrays import Array
 from julei.errors import InputError, TooTight
 from julei.tables.wording import count
 from julei.validity.samples import blurred, repeated, stratified
+from julei.validity.scatter import Scatter
 from julei.validity.silhouette import mean_width, silhouettes
 
 SILHOUETTE_ROWS = 10_000
@@ -19,13 +21,14 @@ class Choice(NamedTuple):
     fitted: Fitted
     curve: list[dict[str, float]]  # k and its scores, for each k tried
     notes: list[str]
+    runner_up: int | None = None
 
 
 def choose_k(problem: Problem, fitter: Fitter, asked: list[int] | None) -> Choice:
     """The best silhouette wins, among the partitions that have two real clusters if any has."""
-    counts = _candidates(problem, fitter.k, fitter.fewest, asked)
+    counts = counts_to_try(problem, fitter.k, fitter.fewest, asked)
     tied = len(counts) > 1 and problem.has_points and problem.distinct <= problem.masses.sum() / 2
-    best, curve, top, conflicts = None, [], (False, -np.inf), {}
+    best, curve, top, conflicts, merits = None, [], (False, -np.inf), {}, {}
     for k in counts:
         progress.stage(f"Fitting k = {k}")
         try:
@@ -35,14 +38,26 @@ def choose_k(problem: Problem, fitter: Fitter, asked: list[int] | None) -> Choic
             continue
         width = score(problem, fitted, tied) if fitted.merit is None else fitted.merit
         real = int(np.count_nonzero(np.bincount(fitted.labels, problem.masses > 0) >= _FEWEST_ROWS))
-        merit = k > 1 and (real > 1 or tied), round(width, 9)
-        curve.append({"k": k} | fitted.scores)
+        merit = merits[k] = k > 1 and (real > 1 or tied), round(width, 9)
+        curve.append({"k": k} | fitted.scores | (_others(problem, fitted.labels) if len(counts) > 1 and k > 1 else {}))
         if best is None or merit > top:
             best, chosen, top = fitted, k, merit
     if best is None:
         raise InputError(f"{conflicts[k]}" + f" Nor can another k from {counts[0]} up meet them." * (len(counts) > 1))
     passed = [f"The constraints rule out k = {', '.join(map(str, conflicts))}."] * bool(conflicts)
-    return Choice(best, curve, passed + _notes(curve, chosen, tied))
+    runner_up = max((k for k in merits if k != chosen), key=merits.__getitem__, default=None)
+    return Choice(best, curve, passed + _notes(curve, chosen, tied), runner_up)
+
+
+def _others(problem: Problem, labels: Array) -> dict[str, float]:
+    """Indices to set beside the one that chooses. Infinite ones, which JSON cannot hold, are left out."""
+    kept = np.flatnonzero((problem.masses > 0) & (problem.draws * len(labels) < SILHOUETTE_ROWS))
+    if not problem.objects.is_euclidean or not np.ptp(labels[kept]):
+        return {}
+    weights = problem.masses[kept] * max(1.0, len(labels) / SILHOUETTE_ROWS)
+    scatter = Scatter.of(problem.rows[kept], np.unique(labels[kept], return_inverse=True)[1], weights)
+    found = {"calinski_harabasz": scatter.calinski_harabasz(), "davies_bouldin": scatter.davies_bouldin()}
+    return {name: value for name, value in found.items() if np.isfinite(value)}
 
 
 def score(problem: Problem, fitted: Fitted, tied: bool = False) -> float:
@@ -80,10 +95,12 @@ def _notes(curve: list[dict[str, float]], chosen: int, tied: bool) -> list[str]:
         notes.append(f"k = {highest} has a higher silhouette, but {why}.")
     if len(curve) > 2 and chosen == curve[-1]["k"] and curve[-1].get("silhouette", 0) < 0.999:
         notes.append(f"The best k is the largest one tried; look further with -k {chosen}-{2 * chosen}.")
+    if len(curve) > 2 and chosen == curve[0]["k"] > 2:
+        notes.append(f"The best k is the smallest one tried; look further with -k 2-{chosen}.")
     return notes
 
 
-def _candidates(problem: Problem, settled: int | None, fewest: int, asked: list[int] | None) -> list[int]:
+def counts_to_try(problem: Problem, settled: int | None, fewest: int, asked: list[int] | None) -> list[int]:
     distinct, n = problem.distinct, len(problem.places)
     if settled and asked and asked != [settled]:
         raise InputError(f"--init gives {count(settled, 'centre')}, which does not agree with -k.")

@@ -2,12 +2,15 @@
 
 import numpy as np
 
+from julei.analysis.problem import Problem
 from julei.engine.arrays import Array
 from julei.tables.features import MOST_LEVELS, Coding, takes_log
 from julei.tables.inputs import BY_CELL
 from julei.tables.prepare import Preparation, Prepared
-from julei.tables.wording import count, some
+from julei.tables.wording import count, quote, some
+from julei.validity.meaning import restated
 
+_DOMINANT = 0.9
 _SCALED = {
     "auto": "z-score",
     "zscore": "z-score",
@@ -72,4 +75,23 @@ def column_notes(preparation: Preparation) -> list[str]:
     if components := preparation.components:
         kept = count(len(components.variances), "principal component")
         notes.append(f"Reduced the inputs to {kept}, with {components.variances.sum():.0%} of the variance.")
+    return notes
+
+
+def meaning_notes(problem: Problem, labels: Array) -> list[str]:
+    """Warnings of clusters that say nothing new."""
+    preparation, notes = problem.preparation, []
+    if not problem.prepared or len(preparation.codings) < 2:
+        return []
+    names, shares = [coding.column.name for coding in preparation.codings], preparation.shares()
+    if max(shares) >= _DOMINANT and preparation.measure.metric.rows == "as-is" and not preparation.direct:
+        cure = "--scale auto evens the columns" if preparation.scale in ("none", "center") else "see --column-weights"
+        notes.append(
+            f"{quote(names[int(np.argmax(shares))])} supplies {max(shares):.0%} of the distance, so the clusters say little of the other columns; {cure}."
+        )
+    rows, levels = np.flatnonzero(problem.draws * len(labels) < 5000), np.array([c.levels for c in preparation.codings])
+    if levels.any() and (columns := restated(problem.cells_of(rows), levels, labels[rows])):
+        notes.append(
+            f"The clusters only restate {some([names[j] for j in columns])}; to look past that, move it to --describe."
+        )
     return notes

@@ -1,7 +1,7 @@
 """What every family of methods is handed, and what it hands back."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -41,8 +41,16 @@ class Problem:
     @cached_property
     def cells(self) -> Array:
         """The rows with a code for each category, and NaN for each missing cell."""
+        return self.cells_of(slice(None))
+
+    def cells_of(self, rows: Array | slice) -> Array:
         assert self.prepared is not None
-        return self.preparation.cells(self.prepared._replace(kept=self.places))
+        return self.preparation.cells(self.prepared._replace(kept=self.places[rows]))
+
+    def picked(self, rows: Array) -> "Problem":
+        weights = None if self.weights is None else self.weights[rows]
+        objects = self.objects.picked(rows) if self.objects.measure else Objects(self.rows[np.ix_(rows, rows)], None)
+        return replace(self, objects=objects, weights=weights, places=self.places[rows])
 
     def eligible(self, k: int) -> Array:
         """The rows that may stand for a cluster."""

@@ -13,7 +13,7 @@ from julei.errors import InputError
 from julei.methods.limits import Limits
 from julei.spaces.metrics import metric_named
 from julei.tables.columns import encode
-from julei.tables.inputs import are_places
+from julei.tables.inputs import are_places, share_a_unit
 from julei.tables.matrix import Matrix, as_matrix
 from julei.tables.plan import Choosing, Plan, plan
 from julei.tables.prepare import prepare
@@ -41,6 +41,11 @@ class Request(NamedTuple):
         return str(self.method).casefold() == "auto"
 
     @property
+    def chooses(self) -> bool:
+        """Whether the family is left open. An option of k-means or of a tree settles it."""
+        return self.is_auto and all(value is None for value in vars(self.options).values())
+
+    @property
     def streams(self) -> bool:
         """Whether a large file can be taken in parts."""
         return not (self.is_auto or self.limits.given) and method_named(self.method).ordered
@@ -64,9 +69,11 @@ def pose(table: Table, choosing: Choosing, request: Request) -> tuple[Method, Pr
         chosen.notes.append(
             "Took the columns for latitude and longitude, so distances are in kilometres (see --metric)."
         )
-    preparation, prepared = prepare(
-        table, chosen.inputs, chosen.weights(), request.scale, metric, request.p, request.reduce
-    )
+    scale = request.scale
+    if request.chooses and scale == "auto" and not request.metric and share_a_unit(table, chosen.inputs):
+        scale = "center"
+        chosen.notes.append("The columns share one scale, so they keep their own spreads (--scale zscore evens them).")
+    preparation, prepared = prepare(table, chosen.inputs, chosen.weights(), scale, metric, request.p, request.reduce)
     preparation = replace(preparation, direct=method.cells and not request.reduce)
     return method, Problem.of(chosen, preparation, prepared, request.seed, method.ordered)
 

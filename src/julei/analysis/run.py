@@ -1,23 +1,25 @@
 """The main job, stage by stage."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from julei.analysis.choose import Choice, choose_k, sampling_notes, score
+from julei.analysis.choose import sampling_notes
 from julei.analysis.explain import Profile, Trait
+from julei.analysis.fit import Fit, Grounds, fit
 from julei.analysis.judge import View, judge
 from julei.analysis.labelled import Labelled, Spilled, laid_out, renumbered
 from julei.analysis.merges import merge_table
-from julei.analysis.model import FittedModel, family
-from julei.analysis.notes import column_notes, count_gaps, row_notes
-from julei.analysis.problem import FittedTree, Fitter
+from julei.analysis.model import FittedModel
+from julei.analysis.notes import column_notes, count_gaps, meaning_notes, row_notes
+from julei.analysis.problem import FittedTree
 from julei.analysis.request import Request, pose
-from julei.analysis.stream import learn_parts
+from julei.analysis.stable import stabilities
 from julei.engine import progress
 from julei.engine.arrays import Array
-from julei.tables.columns import ROW_WEIGHTS
 from julei.tables.parts import Parts
 from julei.tables.plan import Choosing, Plan
 from julei.tables.table import Table
@@ -35,11 +37,10 @@ class Analysis:
     verdict: str
     scores: dict[str, float]
     settings: dict[str, Any]
-    criterion: str  # by which k was chosen
+    choice: Grounds
+    stabilities: Callable[[], Array]
     k_distances: Array | None
     regions: list[dict[str, list[float]]]
-    curve: list[dict[str, float]]
-    chosen_k: int  # before any refinement
     traits: list[Trait]
     medoids: list[int]  # a row of the table for each cluster, where the method has them
     view: View
@@ -50,54 +51,23 @@ class Analysis:
 
 
 def analyse(source: Table | Parts, choosing: Choosing, request: Request) -> Analysis:
+    parts = source if isinstance(source, Parts) else None
     table = source.sample(np.random.default_rng(request.seed)) if isinstance(source, Parts) else source
     progress.stage("Preparing the columns")
-    method, problem = pose(table, choosing, request)
-    plan, preparation = problem.plan, problem.preparation
-    fitter: Fitter = family(method).fitter(problem, method.name, request.options)
-    fitted, curve, choice_notes = (
-        choose_k(problem, fitter, request.counts) if method.takes_k else Choice(fitter.fit(0), [], [])
-    )
-    weights = next((c for c in plan.columns if c.reason == ROW_WEIGHTS and method.ordered), None)
-    model = FittedModel(method, preparation, fitted.rule, np.arange(fitted.labels.max() + 1), weights=weights)
-    chosen_k, spilled, profile = model.k, None, None
-    if isinstance(source, Parts):
-        fitted, spilled, profile = learn_parts(model, fitted, problem, source)
-        model = replace(model, rule=fitted.rule, numbers=np.arange(len(fitted.rule["centres"])))
-    if request.limits.given:
-        from julei.analysis.refined import refined
-
-        model, fitted = refined(model, fitted, problem, request.limits)
-    if "silhouette" not in fitted.scores:
-        score(problem, fitted)
-
+    found = fit(*pose(table, choosing, request), request, parts)
     progress.stage("Describing the clusters")
-    order = _order(fitted.labels, spilled, model.k, fitter.numbered and not request.limits.given)
+    problem, fitted, model, plan = found.problem, found.fitted, found.model, found.problem.plan
+    order = _order(fitted.labels, found.spilled, model.k, found.numbered)
     numbers = np.argsort(order).astype(np.int32)
-    labelled = laid_out(table, renumbered(fitted.labels, numbers), fitted.facts(), problem.places, problem.prepared)
-    if spilled:
-        spilled.numbers = numbers
-    whole = spilled or labelled
-    gaps = (
-        spilled.notes if spilled else row_notes(preparation, count_gaps(problem.prepared)) if problem.prepared else []
-    )
-    notes = [
-        *plan.notes,
-        *gaps,
-        *column_notes(preparation),
-        *fitted.notes,
-        *sampling_notes(problem, fitted),
-        *choice_notes,
-    ]
-    whole.notes = list(dict.fromkeys(notes))
-    verdict, view = judge(problem, fitted.labels, fitted.scores.get("silhouette", 0.0))
-    traits = (
-        profile.traits(order)
-        if profile
-        else Profile(plan).add(table, labelled.labels).traits(np.sort(order))
-        if problem.prepared
-        else []
-    )
+    labels = renumbered(fitted.labels, numbers)
+    labelled = laid_out(table, labels, fitted.facts(), problem.places, problem.prepared)
+    whole = found.spilled or labelled
+    whole.notes = _notes(found)
+    if found.spilled and found.profile:
+        found.spilled.numbers, traits = numbers, found.profile.traits(order)
+    else:
+        traits = Profile(plan).add(table, labelled.labels).traits(np.sort(order)) if problem.prepared else []
+    verdict, view = judge(problem, fitted.labels, found.verdict)
     shown = np.argsort(renumbered(model.numbers, numbers), kind="stable")
     steps = [step | {"centres": [step["centres"][own] for own in shown]} for step in fitted.steps]
     merges = _last_merges(fitted.tree, plan, bool(request.options.steps))
@@ -110,11 +80,10 @@ def analyse(source: Table | Parts, choosing: Choosing, request: Request) -> Anal
         verdict=verdict,
         scores=fitted.scores,
         settings=fitted.settings,
-        criterion=fitter.criterion,
+        choice=found.choice,
+        stabilities=partial(stabilities, found, labels, request),
         k_distances=fitted.k_distances,
         regions=fitted.regions and [fitted.regions[own] for own in order],
-        curve=curve,
-        chosen_k=chosen_k,
         traits=traits,
         medoids=[] if fitted.medoids is None else problem.places[fitted.medoids[order]].tolist(),
         view=view,
@@ -123,6 +92,18 @@ def analyse(source: Table | Parts, choosing: Choosing, request: Request) -> Anal
         merges=merges,
         seed=request.seed,
     )
+
+
+def _notes(found: Fit) -> list[str]:
+    problem, fitted = found.problem, found.fitted
+    gaps = row_notes(problem.preparation, count_gaps(problem.prepared)) if problem.prepared else []
+    preparing = [
+        *problem.plan.notes,
+        *(found.spilled.notes if found.spilled else gaps),
+        *column_notes(problem.preparation),
+    ]
+    fitting = [*fitted.notes, *sampling_notes(problem, fitted), *found.notes]
+    return list(dict.fromkeys([*meaning_notes(problem, fitted.labels), *preparing, *fitting]))
 
 
 def _last_merges(tree: FittedTree | None, chosen: Plan, asked: bool) -> list[dict[str, Any]]:

@@ -5,12 +5,20 @@ from typing import Any
 
 import numpy as np
 
+from julei.analysis.explain import Trait
 from julei.analysis.labelled import Labelled, Spilled
 from julei.analysis.model import FittedModel
 from julei.analysis.notes import treatment
 from julei.analysis.run import Analysis
 
 _MERGES = 30
+REASONS = {
+    "round": "Gaps or dips in the density part these groups, and the nearest centre tells them apart.",
+    "stretched": "Gaps or dips in the density part these groups, which differ in spread or shape as a mixture allows.",
+    "shapes": "Gaps or dips in the density part these groups, whose shapes no centres or normal curves would follow.",
+    "blend": "No gap or dip marks out this many groups, but a mixture divides the rows into them with confidence.",
+    "segments": "No gap or dip marks out this many groups, so the rows are divided into compact segments.",
+}
 
 
 def of_labels(model: FittedModel, labelled: Labelled | Spilled) -> dict[str, Any]:
@@ -27,11 +35,7 @@ def of_labels(model: FittedModel, labelled: Labelled | Spilled) -> dict[str, Any
 
 
 def of_analysis(analysis: Analysis) -> dict[str, Any]:
-    preparation = analysis.model.preparation
-    centres = {
-        trait.column.name: [v.isoformat() if isinstance(v, datetime.date) else v for v in trait.values[:-1]]
-        for trait in analysis.traits
-    }
+    preparation, choice = analysis.model.preparation, analysis.choice
     return of_labels(analysis.model, analysis.whole) | {
         "verdict": analysis.verdict,
         "scores": analysis.scores,
@@ -40,12 +44,21 @@ def of_analysis(analysis: Analysis) -> dict[str, Any]:
         "seed": analysis.seed,
         **analysis.settings,
         "columns": columns(analysis),
-        "centres": centres,
+        "centres": centres(analysis.traits),
         **({"medoids": medoids(analysis), "medoid_rows": analysis.medoids} if analysis.medoids else {}),
         **({"subspaces": analysis.regions} if analysis.regions else {}),
         **({"merges": analysis.merges[-_MERGES:]} if analysis.merges else {}),
-        "curve": analysis.curve,
+        **({"runner_up": choice.runner_up} if choice.runner_up else {}),
+        **({"why": REASONS[choice.reason], "alternatives": choice.alternatives} if choice.reason else {}),
+        "curve": analysis.choice.curve,
         **({"steps": analysis.steps} if analysis.steps else {}),
+    }
+
+
+def centres(traits: list[Trait]) -> dict[str, list[Any]]:
+    return {
+        trait.column.name: [v.isoformat() if isinstance(v, datetime.date) else v for v in trait.values[:-1]]
+        for trait in traits
     }
 
 

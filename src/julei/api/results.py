@@ -12,6 +12,7 @@ import polars as pl
 
 from julei.analysis import summary
 from julei.analysis.archive import to_bytes
+from julei.analysis.explain import Trait
 from julei.analysis.labelled import WORDS, Labelled, Spilled
 from julei.analysis.model import FittedModel
 from julei.analysis.run import Analysis
@@ -138,9 +139,14 @@ class Result(Assignment, Model):
     @cached_property
     def profile(self) -> Any:
         """A row for each cluster: its size, and each column's mean or commonest category."""
-        traits = {trait.column.name: trait.values[:-1] for trait in self._analysis.traits}
-        own = {_free("cluster", list(traits)): range(self.k), _free("size", list(traits)): self.sizes}
-        return self._labelled.table.native(pl.DataFrame(own | traits))
+        leading = {"cluster": range(self.k), "size": self.sizes}
+        return self._labelled.table.native(profile_of(leading, self._analysis.traits))
+
+    @cached_property
+    def stability(self) -> list[float]:
+        """For each cluster, its mean Jaccard with the likest one found anew in 80% of the rows, over 10 rounds."""
+        with progress.shown():
+            return list(self._analysis.stabilities().tolist())
 
     @cached_property
     def tree(self) -> "Tree | None":
@@ -178,6 +184,11 @@ class Result(Assignment, Model):
 
     def __repr__(self) -> str:
         return terminal.result(self._analysis)
+
+
+def profile_of(leading: dict[str, Any], traits: list[Trait]) -> pl.DataFrame:
+    columns = {trait.column.name: trait.values[:-1] for trait in traits}
+    return pl.DataFrame({_free(name, list(columns)): cells for name, cells in leading.items()} | columns)
 
 
 def _as_rows(data: Any, width: int) -> Any:

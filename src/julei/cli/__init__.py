@@ -12,13 +12,14 @@ import julei
 from julei.cli.assign import assign
 from julei.cli.cluster import cluster
 from julei.cli.distance import distance
+from julei.cli.score import score
 from julei.cli.variables import variables
 from julei.errors import InputError
 
 app = typer.Typer(
     add_completion=False, rich_markup_mode="markdown", context_settings={"help_option_names": ["-h", "--help"]}
 )
-for command in (cluster, assign, distance, variables):
+for command in (cluster, assign, score, distance, variables):
     app.command()(command)
 
 

@@ -75,7 +75,7 @@ def cluster(
         float | None, option(AFTER, "Drop clusters with fewer rows than this, or than a share such as 0.02.", "N")
     ] = None,
     steps: Annotated[bool, option(METHOD, f"Show each step ({taking('steps')}).", None, "--steps")] = False,
-    seed: Annotated[int, option(METHOD, "One seed gives one answer; 0 by default.", "N")] = 0,
+    seed: o.Seed = 0,
     threads: o.Threads = None,
     columns: o.Columns = None,
     ignore: o.Ignore = None,

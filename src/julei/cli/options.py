@@ -62,6 +62,7 @@ Format = Annotated[str, option(OUTPUT, "Of the labelled table: csv (default), xl
 Force = Annotated[bool, option(OUTPUT, "Replace earlier results in --out.", None, "--force")]
 Json = Annotated[bool, option(OUTPUT, "Print JSON and nothing else.", None, "--json")]
 Threshold = Annotated[float | None, option(METHOD, "Cut a tree at this height, instead of giving -k.", "HEIGHT")]
+Seed = Annotated[int, option(METHOD, "One seed gives one answer; 0 by default.", "N")]
 Threads = Annotated[int | None, option(METHOD, "All cores by default. Results do not depend on it.", "N")]
 
 _OF_OUTPUT = ("file", "model", "out", "format", "force", "as_json")

@@ -82,17 +82,17 @@ class Plots:
         """The scores at each k that was tried."""
         ax, analysis = plain_axes(ax), self._analysis
         for key, label in _CURVES.items():
-            if points := [(point["k"], point[key]) for point in analysis.curve if key in point]:
-                decides = key == analysis.criterion.casefold()
+            if points := [(point["k"], point[key]) for point in analysis.choice.curve if key in point]:
+                decides = key == analysis.choice.criterion.casefold().replace("valleys", "silhouette")
                 ax.plot(
                     *zip(*points, strict=True),
                     "o-" if decides else ".--",
                     label=label,
                     color=colour(0) if decides else INK,
                 )
-        ax.axvline(analysis.chosen_k, color=colour(1), linewidth=8, alpha=0.3, zorder=0, label="Chosen")
+        ax.axvline(analysis.choice.k, color=colour(1), linewidth=8, alpha=0.3, zorder=0, label="Chosen")
         ax.set_xlabel("Number of clusters, k")
-        if analysis.criterion != "BIC":
+        if analysis.choice.criterion != "BIC":
             ax.set_ylim(min(0, ax.get_ylim()[0]), 1.02)
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         ax.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
@@ -116,7 +116,7 @@ class Plots:
         analysis, tree = self._analysis, self._analysis.tree
         if tree is None:
             raise InputError(f"{analysis.model.method.title} makes no tree; use a method such as ward.")
-        is_cut = not analysis.model.pieces and sorted(analysis.model.numbers) == list(range(analysis.chosen_k))
+        is_cut = not analysis.model.pieces and sorted(analysis.model.numbers) == list(range(analysis.choice.k))
         clusters = analysis.labelled.labels[tree.places] if is_cut else None
         return draw_dendrogram(
             tree.matrix, lambda rows: analysis.plan.row_names(tree.places[rows]), clusters, ax, **style

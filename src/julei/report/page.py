@@ -36,14 +36,14 @@ def page(analysis: Analysis) -> str:
         rows=analysis.whole.n_rows,
         medoids=wording.medoids(analysis),
         members=wording.members(analysis),
-        traits=[_trait(trait) for trait in wording.by_importance(analysis)[:_MOST_TRAITS]],
+        traits=[_trait(trait) for trait in wording.by_importance(analysis.traits)[:_MOST_TRAITS]],
         columns=columns[:_MOST_COLUMNS],
         dendrogram=analysis.tree and _svg(plots.dendrogram, 4.6),
         merges=wording.merge_rows(analysis.merges[-_MOST_MERGES:]),
         map=_svg(plots.map, 4.6),
         regions=wording.regions(analysis),
         k_distances=analysis.k_distances is not None and _svg(plots.k_distance, 3.2),
-        curve=_svg(plots.curve, 3.2) if len(analysis.curve) > 1 else None,
+        curve=_svg(plots.curve, 3.2) if len(analysis.choice.curve) > 1 else None,
     )
 
 

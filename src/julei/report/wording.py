@@ -16,11 +16,40 @@ VERDICTS = {
     "none": "Nothing separates the clusters: they are segments of one continuum.",
 }
 CRITERIA = {
+    "valleys": "k comes from the gaps and dips in the density, or for a continuum, from the best silhouette among a "
+    "handful of sizeable segments. For comparison, these are the scores of k-means on a sample",
     "silhouette": "The silhouette nears 1 where rows lie much closer to their own cluster than to the next. "
     "The highest is chosen",
     "BIC": "BIC weighs fit against the number of parameters, and ICL also counts overlap. The lowest BIC is chosen",
     "eigengap": "The eigengap is wide where the graph of neighbours falls easily into k parts and no more. "
     "The widest is chosen",
+}
+_SCORE_NAMES = {
+    "sse": "SSE",
+    "r_squared": "R²",
+    "bic": "BIC",
+    "icl": "ICL",
+    "log_likelihood": "log-likelihood",
+    "calinski_harabasz": "Calinski-Harabasz",
+    "davies_bouldin": "Davies-Bouldin",
+    "dunn": "Dunn",
+    "dbcv": "DBCV",
+    "hopkins": "Hopkins",
+    "adjusted_rand": "adjusted Rand",
+    "nmi": "NMI",
+}
+READINGS = {
+    "coverage": "the share of rows that are not noise, and so are judged",
+    "silhouette": "−1 to 1; higher is better",
+    "sse": "lower is tighter",
+    "r_squared": "the share of the variance between clusters",
+    "calinski_harabasz": "higher is better",
+    "davies_bouldin": "lower is better",
+    "dunn": "above 1, every gap is wider than any cluster",
+    "dbcv": "−1 to 1; higher is better, for any shape",
+    "hopkins": "of the rows alone; 0.5 is an even spread",
+    "adjusted_rand": "1 is the known labels, and 0 chance",
+    "nmi": "1 is the known labels",
 }
 _NAMED_ROWS = 60
 
@@ -44,8 +73,10 @@ def headline(analysis: Analysis) -> str:
 
 
 def how(analysis: Analysis) -> str:
-    preparation, tried = analysis.model.preparation, [point["k"] for point in analysis.curve]
-    choice = f"; k has the best {analysis.criterion} of {tried[0]} to {tried[-1]}." if len(tried) > 1 else "."
+    preparation, tried = analysis.model.preparation, [point["k"] for point in analysis.choice.curve]
+    grounds, choice = analysis.choice, "."
+    if grounds.runner_up:
+        choice = f"; k has the best {grounds.criterion} of {tried[0]} to {tried[-1]}, ahead of {grounds.runner_up}."
     choice = (
         "".join(
             f", {name.replace('_', ' ')} {value if isinstance(value, str) else number(value)}"
@@ -60,10 +91,31 @@ def how(analysis: Analysis) -> str:
     return f"By {analysis.model.method.title}{metric} on {count(len(preparation.codings), 'column')}{choice}"
 
 
+def why(analysis: Analysis) -> list[str]:
+    """Of an automatic choice: its reason, and what else might be tried."""
+    grounds = analysis.choice
+    others = [f"-m {own['method']} -k {own['k']} (silhouette {own['silhouette']:.2f})" for own in grounds.alternatives]
+    return (
+        [f"Why: {summary.REASONS[grounds.reason]}", *[f"Alternatives: {'; '.join(others)}."] * bool(others)]
+        if grounds.reason
+        else []
+    )
+
+
+def curve_rows(analysis: Analysis) -> list[list[str]]:
+    """The table behind the choice of k."""
+    keys = list(dict.fromkeys(key for point in analysis.choice.curve for key in point))
+    rows = [[number(point[key]) if key in point else "–" for key in keys] for point in analysis.choice.curve]
+    return [list(map(score_name, keys)), *rows]
+
+
+def score_name(key: str) -> str:
+    return _SCORE_NAMES.get(key, key.replace("_", " "))
+
+
 def scores(analysis: Analysis) -> str:
-    names = {"sse": "SSE", "r_squared": "R²", "bic": "BIC", "icl": "ICL", "log_likelihood": "log-likelihood"}
     shown = (
-        f"{names.get(key, key.replace('_', ' '))} {value:{'.3g' if key == 'sse' and value < 1 else ',.2f'}}"
+        f"{score_name(key)} {value:{'.3g' if key == 'sse' and value < 1 else ',.2f'}}"
         for key, value in analysis.scores.items()
     )
     text = ", ".join(shown)
@@ -106,6 +158,6 @@ def medoids(analysis: Analysis) -> list[str]:
     return [prefix + short(name, 24) for name in summary.medoids(analysis)]
 
 
-def by_importance(analysis: Analysis) -> list[Trait]:
+def by_importance(traits: list[Trait]) -> list[Trait]:
     """Inputs first, and among them those that differ most between clusters."""
-    return sorted(analysis.traits, key=lambda trait: (trait.column.role != "input", -round(trait.importance, 9)))
+    return sorted(traits, key=lambda trait: (trait.column.role != "input", -round(trait.importance, 9)))

@@ -53,17 +53,20 @@ class Index:
         assert self._objects.measure is not None
         return from_squares(keys, self._objects.measure, self._unit)
 
-    def key(self, distance: float) -> float:
-        """The largest key whose distance is no more than this."""
+    def keys(self, distances: Array) -> Array:
         if self._formula == metrics.ARC:
             assert self._objects.measure is not None
-            return (2 * math.sin(min(distance / self._objects.measure.power, math.pi) / 2)) ** 2 * (1 + 1e-12)
+            return np.square(2 * np.sin(np.minimum(distances / self._objects.measure.power, np.pi) / 2))
         with np.errstate(over="ignore"):
-            guess = np.minimum((distance / self.distances(np.ones(1))) ** (2 if self._formula is None else 1), 1e300)
-            near = np.maximum(guess.view(np.int64) + np.arange(-4, 5), 0).view(
-                np.float64
-            )  # floats rise with their bits
-            return float(near[self.distances(near) <= distance].max())
+            return np.minimum((distances / self.distances(np.ones(1))) ** (2 if self._formula is None else 1), 1e300)
+
+    def key(self, distance: float) -> float:
+        """The largest key whose distance is no more than this."""
+        guess = self.keys(np.array([distance]))
+        if self._formula == metrics.ARC:
+            return float(guess[0]) * (1 + 1e-12)
+        near = np.maximum(guess.view(np.int64) + np.arange(-4, 5), 0).view(np.float64)  # floats rise with their bits
+        return float(near[self.distances(near) <= distance].max())
 
     def placed(self, values: Array) -> Array:
         """Values of rows by place, padded with zeros to whole leaves."""

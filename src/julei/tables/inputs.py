@@ -48,6 +48,15 @@ def are_places(inputs: list[Column]) -> bool:
     return len(inputs) == len(names) == 2 and all(map(re.search, patterns, names))
 
 
+def share_a_unit(table: Table, inputs: list[Column]) -> bool:
+    """Whether many numbers all lie within the very range that most of them span, as pixels and ratings do."""
+    numbers = [column for column in inputs if column.kind == "numeric"]
+    if len(numbers) < 10 or any(c.kind != "numeric" and c.levels != ("0", "1") for c in inputs):
+        return False
+    ends = np.array([(np.fmin.reduce(values), np.fmax.reduce(values)) for values in input_values(table, numbers)])
+    return bool((ends == [ends.min(), ends.max()]).all(axis=1).mean() > 0.5)
+
+
 def check_inputs(
     inputs: list[Column], values: list[Array], weights: Array | None, scale: str, metric: Metric, reduce: float | None
 ) -> None:

@@ -65,8 +65,8 @@ class Preparation:
 
     def cells(self, prepared: Prepared) -> Array:
         """The kept rows with one value for each input, for methods that know categories and missing cells."""
-        cells = [coding.cell(values) for coding, values in zip(self.codings, prepared.values, strict=True)]
-        return np.column_stack(cells).take(prepared.kept, axis=0)
+        pairs = zip(self.codings, prepared.values, strict=True)
+        return np.column_stack([coding.cell(values.take(prepared.kept)) for coding, values in pairs])
 
     def _as_distances(self, table: Table, coding: Coding, values: Array) -> Array:
         values = FROM_CORRELATIONS.get(self.conversion, np.asarray)(values)

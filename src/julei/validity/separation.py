@@ -1,67 +1,61 @@
-"""Whether clusters are separate groups, or only cut a continuum.
+"""Whether clusters are separate groups, or only cut a continuum."""
 
-Between two neighbouring centres lies a tube of rows. One cloud, however skewed, is never thinner in
-the middle of such a tube than at both its ends, so a valley there is evidence of two groups.
-"""
-
-import math
+from typing import NamedTuple
 
 import numpy as np
 
 from julei.engine.arrays import Array
+from julei.search.forest import components
+from julei.validity.links import Links
+from julei.validity.valleys import FEWEST, chasm, valley
 
-_NEIGHBOURS = 2
-_WINDOW = 0.15  # half-width, as a share of the distance between the centres
-_MIDDLES = np.linspace(0.3, 0.7, 5)
-_SURE, _DEEP = 3.3, 0.35  # standard errors that make a valley real, and the depth that makes it a parting
-_CHANCE = 0.1
-_CLEAR_SILHOUETTE = 0.35
-_MOST_CLUSTERS = 100
+_DEEP = 0.25  # a dip to under this share of the lower peak parts two groups clearly
+_MOST_PAIRS = 400
+_UNLINKED = 0.3
 
 
-def verdict(points: Array, labels: Array, silhouette: float) -> str:
-    """`clear`, `weak` or `none`. The points must be an even sample, or all the rows."""
-    _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    judged = np.argsort(-sizes, kind="stable")[:_MOST_CLUSTERS]
-    judged = judged[sizes[judged] >= 2]
-    if len(judged) < 2:
-        return "none"
-    points = points - points.mean(axis=0)
-    points /= np.abs(points).max() or 1.0
-    centres = np.array([points[labels == cluster].mean(axis=0) for cluster in judged])
-    squares = np.array([np.square(points - centre).sum(axis=1) for centre in centres])
-    gaps = np.array([np.square(centres - centre).sum(axis=1) for centre in centres])
-    pairs = {(min(a, b), max(a, b)) for a in range(len(judged)) for b in np.argsort(gaps[a])[1 : _NEIGHBOURS + 1]}
-    pairs = {(a, b) for a, b in pairs if (gaps[a] + gaps[b]).min() >= gaps[a, b]}  # with no third between them
-    depths = [
-        _valley(squares[[a, b]], gaps[a, b], labels == judged[[a, b], None], len(pairs)) for a, b in pairs if gaps[a, b]
+class Parting(NamedTuple):
+    evidence: float  # 1 or more if the groups are two
+    depth: float  # what joins them, as a share of what holds the weaker together
+
+
+def parting(points: Array, first: Array, second: Array, flow: float) -> Parting:
+    gap = chasm(points, first, second)
+    if gap >= 1 or (flow < _UNLINKED and min(len(first), len(second)) >= 2 * FEWEST):
+        return Parting(max(gap, 1.0) + max(_UNLINKED - flow, 0.0), 0.0)
+    dip, depth = valley(points, first, second)
+    return Parting(max(gap, dip), depth)
+
+
+def partings(points: Array, links: Links, labels: Array) -> list[Parting]:
+    """Of the clusters that are neighbours; if there are many, of those with the most links."""
+    between = links.between(labels)
+    firsts, seconds, flows = (line[np.argsort(-between.flows, kind="stable")[:_MOST_PAIRS]] for line in between)
+    members = {own: np.flatnonzero(labels == own) for own in np.union1d(firsts, seconds)}
+    return [
+        parting(points, members[a], members[b], flow)
+        for a, b, flow in zip(firsts, seconds, flows.tolist(), strict=True)
     ]
-    if depths and max(depths) < _DEEP and silhouette >= _CLEAR_SILHOUETTE:
+
+
+def verdict(points: Array, links: Links, labels: Array) -> str:
+    """`clear`, `weak` or `none`. A few stray rows are no group, however far off, so it takes two others."""
+    sizes = np.bincount(labels + 1)[1:]
+    labels = np.append(np.where(sizes >= crumb(len(labels), len(sizes)), np.arange(len(sizes)), -1), -1)[labels]
+    if len(groups := np.unique(labels[labels >= 0])) < 2:
+        return "none"
+    between = links.between(labels)
+    is_split = components(len(sizes), between.firsts, between.seconds)[1] > len(sizes) - len(groups) + 1
+    return verdict_of(partings(points, links, labels), is_split)
+
+
+def verdict_of(found: list[Parting], is_split: bool) -> str:
+    """`is_split` says that some clusters have no chain of links between them at all."""
+    if all(own.evidence >= 1 and own.depth < _DEEP for own in found):
         return "clear"
-    return "weak" if min(depths, default=1.0) < 1 else "none"
+    return "weak" if is_split or any(own.evidence >= 1 for own in found) else "none"
 
 
-def _valley(squares: Array, gap: float, members: Array, tries: int) -> float:
-    """The lowest density between two centres over the lower of theirs; 1 unless that is beyond chance."""
-    sizes = members.sum(axis=1, keepdims=True)
-    along = 0.5 + (squares[0] - squares[1]) / (2 * gap)
-    across = squares[0] - along**2 * gap
-    # Leave each row out of its own centre: with many columns, even noise lies nearer to a centre it made.
-    fair = np.where(members, squares * (sizes / (sizes - 1)) ** 2, squares)
-    along = 0.5 + (fair[0] - fair[1]) / (2 * gap)
-    if _is_chasm(along[members[0]], along[members[1]], tries):
-        return 0.0
-    tube = along[across <= max(np.quantile(across[own], 0.8) for own in members) + 1e-9 * gap]
-    counts = (np.abs(tube - np.array([0.0, 1.0, *_MIDDLES])[:, None]) <= _WINDOW).sum(axis=1)
-    peak, floor = counts[:2].min(), counts[2:].min()
-    return float(floor / peak) if peak - floor > _SURE * math.sqrt(peak + floor) else 1.0
-
-
-def _is_chasm(left: Array, right: Array, tries: int) -> bool:
-    """For clusters too small to count on: a gap about as wide as they are, which an even spread would rarely leave."""
-    gap, n = right.min() - left.max(), len(left) + len(right)
-    few = min(len(left), len(right)) < 5  # as in the tail of any cloud, so the gap must be far wider
-    if gap <= max(0.4, (3 if few else 0.75) * max(np.ptp(left), np.ptp(right))):
-        return False
-    chance = tries * n * (1 - gap / (right.max() - left.min())) ** (n - 2)
-    return bool(chance < (_CHANCE if not few else _CHANCE**3 if n > 6 else 2 * _CHANCE))
+def crumb(n: int, k: int) -> float:
+    """The size under which a group is only a few stray rows."""
+    return max(2.0, min(10.0, n / (8 * max(k, 1))))

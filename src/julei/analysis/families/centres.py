@@ -20,32 +20,38 @@ from julei.tables.prepare import Preparation, Prepared
 _USUAL_K = 8
 
 
-def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
+def fitter(problem: Problem, method: str, options: MethodOptions, start: Array | None = None) -> Fitter:
+    """`start` holds prepared centres, in place of the user's."""
     data = screen(Memory(problem.rows, problem.weights, effort(_USUAL_K)))
     spherical = problem.preparation.measure.metric.rows in ("unit", "centred", "globe")
-    init = start_asked(options.init, STARTS, problem.preparation)
+    init = start_asked(options.init, STARTS, problem.preparation) if start is None else start
     rules, notes, fewest = rules_of(problem, options)
     first = isinstance(init, str) and init == "first"
 
     def fit(k: int) -> Fitted:
-        start = problem.rows[np.argsort(problem.places)[:k]] if first else init
+        centres = problem.rows[np.argsort(problem.places)[:k]] if first else init
         random, restarts, steps = problem.random(k), options.n_init or 1, list[dict[str, Any]]()
 
-        def record(step: int, centres: Array, shift: float) -> None:
+        def record(step: int, moved: Array, shift: float) -> None:
             if step == 1:
                 steps.clear()
             if shift:
-                steps.append({"step": step, "centres": _readable(centres, problem.preparation)})
+                steps.append({"step": step, "centres": _readable(moved, problem.preparation)})
 
         if method == "minibatch":
             batches = minibatch.Settings(
-                start, restarts, options.max_iter or 100, 0.0, spherical, options.batch_size or 1024
+                centres, restarts, options.max_iter or 100, 0.0, spherical, options.batch_size or 1024
             )
             found = minibatch.label(data, minibatch.minibatch(data, k, batches, random), spherical)
         else:
-            tol = None if isinstance(start, str) else 0.0
+            tol = None if isinstance(centres, str) else 0.0 if start is None else 1e-6
             settings = Settings(
-                start, restarts, options.max_iter or 300, tol, spherical, record if options.steps else None
+                centres,
+                restarts,
+                300 if options.max_iter is None else options.max_iter,
+                tol,
+                spherical,
+                record if options.steps else None,
             )
             found = kmeans(data, k, settings, random, rules)
         total = data.variance * data.weight * problem.rows.shape[1]

@@ -53,7 +53,7 @@ def reachability(index: Index, min_samples: float, weights: Array | None, alpha:
     """Distances between rows are divided by `alpha`."""
     keys = core_keys(index, min_samples, weights)
     cores = index.unplaced(index.distances(keys))
-    edges = spanning_tree(index, keys if alpha == 1 else keys * (index.key(alpha) / index.key(1.0)))
+    edges = spanning_tree(index, keys if alpha == 1 else index.keys(index.distances(keys) * alpha))
     return Reachability(to_matrix(edges._replace(lengths=edges.lengths / alpha)), cores)
 
 

@@ -87,16 +87,20 @@ def search(
     form: Form,
     kinds: Sequence[str],
     k: int,
-    starts: int,
+    starts: int | Array,
     max_iter: int,
     random: np.random.Generator,
 ) -> tuple[Mixture, Form]:
     """The best by BIC of several kinds of covariance, guarded against collapse on few or equal values.
 
-    The first kind gets all the starts. The others begin from the first start, and from the best so far.
+    `starts` is a number, or labels. The first kind gets all the starts. The others begin from the first start, and from the best so far.
     """
     source, tried = source_of(rows, weights, k), list[tuple[float, Mixture, Form, Array]]()
-    labels = list(itertools.islice(partitions(rows, weights, form, k, random), starts))
+    labels = (
+        list(itertools.islice(partitions(rows, weights, form, k, random), starts))
+        if isinstance(starts, int)
+        else [starts]
+    )
     floors = np.maximum(relative_floors(source, form, labels[0], k), grain(rows[:, : len(form.floors)]))
     for kind in kinds:
         form = form._replace(covariance=kind, floors=floors, prior=float(min(1.0, weights.mean())))
@@ -104,5 +108,5 @@ def search(
         outputs = evaluate(source, mixture, form.levels, form.has_gaps)
         tried.append((Criteria.of(outputs, weights, form.parameters(k)).bic, mixture, form, outputs.labels))
         best = min(tried, key=lambda trial: (len(np.unique(trial[3])) < k, trial[0]))
-        labels = [labels[0], best[3]]
+        labels = [labels[0], best[3]] if isinstance(starts, int) else labels
     return best[1], best[2]

@@ -1,0 +1,169 @@
+"""`method="auto"`: choose on a sample, and then fit all rows by the method chosen."""
+
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from julei.analysis.catalogue import METHODS, Method
+from julei.analysis.choose import counts_to_try
+from julei.analysis.families import centres
+from julei.analysis.families.members import held, nearest_held
+from julei.analysis.families.mixtures import fitted_of, laid_out
+from julei.analysis.judge import as_evidence, placed, sample_size
+from julei.analysis.model import family
+from julei.analysis.options import MethodOptions
+from julei.analysis.problem import Fitted, Problem
+from julei.engine import progress
+from julei.engine.arrays import Array
+from julei.engine.blocks import Memory
+from julei.methods.auto.choice import Answer, Chooser, Sample
+from julei.methods.auto.models import Blend, kmeans
+from julei.methods.auto.segments import is_useful
+from julei.methods.mixture.em import em
+from julei.methods.mixture.fit import SEARCH_TOL, source_of
+from julei.methods.partition.draws import by_weight
+from julei.search.nearest import nearest
+from julei.search.screen import screen
+from julei.spaces.measure import unit_rows
+from julei.spaces.space import euclidean
+from julei.validity.agreement import adjusted_rand
+from julei.validity.meaning import restated
+from julei.validity.silhouette import mean_width, silhouettes
+
+_FAR, _MOST_FAR, _SCOUTS = 9.0, 60, 16
+_MIXTURE_COLUMNS, _COMPARED_ROWS = 64, 1500
+
+
+class Decision(NamedTuple):
+    reason: str  # round, stretched, shapes, blend or segments
+    verdict: str
+    alternatives: list[dict[str, Any]]
+    curve: list[dict[str, float]]  # of k-means on the sample, for comparison
+
+
+def decide(problem: Problem, asked: list[int] | None, by_graph: bool) -> tuple[Method, Problem, Fitted, Decision]:
+    progress.stage("Looking for groups")
+    counts, picked = counts_to_try(problem, None, 2, asked), _sampled(problem)
+    points = placed(problem, picked)
+    evidence, which = as_evidence(problem, picked, points, len(problem.places) <= sample_size(problem))
+    k = counts[0] if asked and len(counts) == 1 else None
+    if len(np.unique(which)) < max(k or 0, 3):  # too little to choose on
+        return *_plainly(problem, counts[0]), Decision("segments", "none", [], [])
+    direct = replace(problem, preparation=replace(problem.preparation, direct=_may_blend(problem)))
+    chooser = Chooser(_sample(direct, picked[which], evidence, points[which]), problem.random(0, 5))
+    answer = (chooser.shapes if by_graph else chooser.answer)(k)
+    if asked and (found := int(answer.labels.max()) + 1) not in counts:
+        answer = (chooser.shapes if by_graph else chooser.answer)(min(counts, key=lambda count: abs(count - found)))
+    progress.stage("Fitting all rows")
+    method, used, fitted = _fitted(problem, direct, picked[which], answer, k is not None)
+    if len(problem.places) > sample_size(problem):
+        fitted.notes.append(f"Chose the method and k on a sample of {len(which):,} rows; every row is clustered.")
+    curve, alternatives = _compared(problem, chooser, answer, counts) if k is None else ([], [])
+    return method, used, fitted, Decision(answer.reason, chooser.verdict(answer), alternatives, curve)
+
+
+def _sampled(problem: Problem) -> Array:
+    """An even sample, and some of any rows that lie far from all of it."""
+    size, random = sample_size(problem), problem.random(0, 6)
+    if len(problem.places) <= size:
+        return np.flatnonzero(problem.masses)
+    picked = np.flatnonzero(problem.draws * problem.masses.sum() < problem.masses * size)
+    if not problem.has_points:
+        return picked
+    scouts = problem.rows[picked[by_weight(np.ones(len(picked)), _SCOUTS, random)]]
+    squares = nearest(screen(Memory(problem.rows)), scouts).squared_distances
+    far = np.flatnonzero((squares > _FAR * np.quantile(squares[picked], 0.999)) & (problem.masses > 0))
+    return np.union1d(picked, random.permutation(far)[:_MOST_FAR])
+
+
+def _may_blend(problem: Problem) -> bool:
+    """A mixture ignores the metric and the columns' weights, so it is not used where either was given."""
+    preparation = problem.preparation
+    is_plain = preparation.metric == "euclidean" and not preparation.components
+    is_weighted = any(coding.column.weight != 1 for coding in preparation.codings)
+    return is_plain and not is_weighted and sum(not c.levels for c in preparation.codings) <= _MIXTURE_COLUMNS
+
+
+def _sample(direct: Problem, rows: Array, evidence: Array, points: Array) -> Sample:
+    cells = direct.cells_of(rows) if direct.prepared else np.empty((len(rows), 0))
+    levels = np.array([coding.levels for coding in direct.preparation.codings if direct.prepared], np.int64)
+    own, form = laid_out(direct.preparation, cells) if direct.preparation.direct else (None, None)
+    return Sample(evidence, points, own, form, lambda labels: bool(restated(cells, levels, labels)))
+
+
+def _fitted(
+    problem: Problem, direct: Problem, rows: Array, answer: Answer, is_told: bool
+) -> tuple[Method, Problem, Fitted]:
+    k = int(answer.labels.max()) + 1
+    if isinstance(answer.model, Blend):
+        (cells, blank), mixture = laid_out(direct.preparation, direct.cells), answer.model.mixture
+        form = answer.model.form._replace(has_gaps=blank.has_gaps)
+        if len(cells) != len(rows) or problem.weights is not None:
+            mixture = em(source_of(cells, problem.weights, k), form, mixture, 50, SEARCH_TOL).mixture
+        return METHODS["mixture"], direct, fitted_of(direct, cells, mixture, form)
+    if answer.model is not None:
+        method, _, fitted = _from_centres(problem, answer, is_told) if _has_means(problem) else _plainly(problem, k)
+        if answer.reason == "segments" or adjusted_rand(fitted.labels[rows], answer.labels) > 0.9:
+            return method, problem, fitted
+    labels = np.full(len(problem.places), -1, np.int32)
+    labels[rows] = answer.labels
+    if len(np.unique(labels[rows])) < k:  # copies of a row were parted
+        return _plainly(problem, k)
+    rule, rest = held(problem, np.unique(rows), labels), np.flatnonzero(labels < 0)
+    if len(rest):
+        others = problem.rows[rest] if problem.objects.measure else problem.rows[rest][:, np.argsort(problem.places)]
+        labels[rest] = nearest_held(rule, problem.preparation, others)[0]
+    return METHODS["graph"], problem, Fitted(labels, rule)
+
+
+def _has_means(problem: Problem) -> bool:
+    return problem.preparation.metric in (METHODS["kmeans"].metrics or ())
+
+
+def _plainly(problem: Problem, k: int) -> tuple[Method, Problem, Fitted]:
+    method = METHODS["kmeans" if _has_means(problem) else "kmedoids"]
+    return method, problem, family(method).fitter(problem, method.name, MethodOptions()).fit(k)
+
+
+def _from_centres(problem: Problem, answer: Answer, is_told: bool) -> tuple[Method, Problem, Fitted]:
+    """Lloyd's iteration on all rows, unless far rows would draw useful segments into a giant and crumbs."""
+    assert isinstance(answer.model, np.ndarray)
+    k, is_round = len(answer.model), problem.preparation.measure.metric.rows in ("unit", "centred", "globe")
+    if is_told and answer.reason == "segments":
+        return _plainly(problem, k)
+    start = unit_rows(answer.model + 1e-12) if is_round else answer.model
+    fitted = centres.fitter(problem, "kmeans", MethodOptions(), start).fit(k)
+    if answer.reason == "segments" and is_useful(answer.labels, k) and not is_useful(fitted.labels, k):
+        fitted = centres.fitter(problem, "kmeans", MethodOptions(max_iter=0), start).fit(k)
+        fitted.notes.append(
+            "The centres are those of the bulk of the rows, so that far rows do not take clusters of their own."
+        )
+    return METHODS["kmeans"], problem, fitted
+
+
+def _compared(
+    problem: Problem, chooser: Chooser, answer: Answer, counts: list[int]
+) -> tuple[list[dict[str, float]], list[dict[str, Any]]]:
+    """k-means at each k; and its best two others, with the graph's next finer and coarser partitions."""
+    k, random = int(answer.labels.max()) + 1, problem.random(0, 7)
+    some = np.sort(random.permutation(len(answer.labels))[:_COMPARED_ROWS])
+    rows, curve, offers = chooser.sample.rows[some], [], []
+    space, total = euclidean([rows])[0], float(np.square(rows - rows.mean(axis=0)).sum())
+
+    def offer(method: str, labels: Array) -> dict[str, Any]:
+        width = mean_width(silhouettes(space, labels)) if np.ptp(labels) else 0.0
+        return {
+            "method": method,
+            "k": len(np.unique(labels)),
+            "silhouette": width,
+            "agreement": adjusted_rand(labels, answer.labels[some]),
+        }
+
+    for count in (count for count in counts if count <= len(rows)):
+        found = kmeans(rows, count, random)
+        offers.append(offer("kmeans" if _has_means(problem) else "kmedoids", found.labels))
+        curve.append({"k": count, "silhouette": offers[-1]["silhouette"], "r_squared": 1 - found.sse / (total or 1.0)})
+    best = sorted((own for own in offers if own["agreement"] < 0.95), key=lambda own: -own["silhouette"])[:2]
+    near = [level for level in chooser.levels if level.k > 1 and abs(level.k - k) == 1]
+    return curve, best + [offer("graph", level.labels[some]) for level in near]

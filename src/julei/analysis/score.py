@@ -1,0 +1,148 @@
+"""Judging labels that a table already holds."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from julei.analysis.choose import SILHOUETTE_ROWS
+from julei.analysis.explain import Profile, Trait
+from julei.analysis.judge import judge
+from julei.analysis.notes import column_notes, count_gaps, meaning_notes, row_notes
+from julei.analysis.problem import Problem
+from julei.analysis.request import Request, pose
+from julei.engine import progress
+from julei.engine.arrays import Array
+from julei.errors import InputError
+from julei.tables.categories import find_levels, recode
+from julei.tables.frames import from_memory
+from julei.tables.plan import Choosing, Plan
+from julei.tables.requests import resolve, resolve_single
+from julei.tables.spelling import level_key
+from julei.tables.table import Table
+from julei.tables.wording import count, some
+from julei.validity import agreement, pairs
+from julei.validity.resampling import hopkins
+from julei.validity.samples import stratified
+from julei.validity.scatter import Scatter
+from julei.validity.silhouette import mean_width, silhouettes
+
+_NOISE = ("-1", "noise")
+_FACTS = ("distance", "probability", "strength", "point", "missing_cells", "unseen_categories")
+_MOST_CLUSTERS = 10_000
+
+
+class Scored(NamedTuple):
+    plan: Plan
+    names: list[str]
+    labels: Array  # each row's place in `names`, or −1
+    sizes: list[int]
+    verdict: str
+    scores: dict[str, float]
+    silhouettes: list[float]
+    traits: list[Trait]
+    crossed: dict[str, dict[str, int]]  # by known label, and then by cluster
+    notes: list[str]
+
+
+def score_labels(table: Table, labels: Any, truth: Any, choosing: Choosing, request: Request) -> Scored:
+    """`labels` and `truth` are each a column's name, or a value for each row."""
+    (names, codes, column), known = (
+        _read(table, labels, "--labels", _NOISE),
+        None if truth is None else _read(table, truth, "--truth", ()),
+    )
+    own = [name for name in (column, known and known[2]) if name]
+    if column:  # what `cluster` wrote beside its labels
+        own += [name for name in table.names[table.names.index(column) + 1 :] if name in _FACTS]
+    named = {
+        name
+        for option in ("columns", "describe", "id", "weights")
+        for name in resolve(table, choosing.get(option), f"--{option}")
+    }  # type: ignore[arg-type]
+    ignored = resolve(table, choosing.get("ignore"), "--ignore") + [name for name in own if name not in named]
+    problem = pose(table, choosing | {"ignore": ignored or None}, request)[1]
+    progress.stage("Scoring")
+    scores, widths, notes = _indices(problem, codes[problem.places], len(names))
+    crossed = {}
+    if known:
+        with_truth = known[1] >= 0
+        if not with_truth.any():
+            raise InputError("--truth has no labels.")
+        first, second = known[1][with_truth], codes[with_truth]
+        scores |= {
+            "adjusted_rand": agreement.adjusted_rand(first, second),
+            "nmi": agreement.normalised_mutual_information(first, second),
+        }
+        rows, columns, counts = agreement.cross_table(first, second)
+        heads = [[*names, "noise"][own] for own in columns]
+        crossed = {
+            known[0][row]: dict(zip(heads, line, strict=True)) for row, line in zip(rows, counts.tolist(), strict=True)
+        }
+    if problem.prepared:
+        preparation = problem.preparation
+        notes = [
+            *meaning_notes(problem, codes[problem.places]),
+            *row_notes(preparation, count_gaps(problem.prepared)),
+            *column_notes(preparation),
+            *notes,
+        ]
+    traits = Profile(problem.plan).add(table, codes).traits(np.arange(len(names))) if problem.prepared else []
+    sizes, verdict = (
+        np.bincount(codes + 1, minlength=len(names) + 1)[1:].tolist(),
+        judge(problem, codes[problem.places])[0],
+    )
+    return Scored(
+        problem.plan, names, codes, sizes, verdict, scores, widths, traits, crossed, [*problem.plan.notes, *notes]
+    )
+
+
+def _read(table: Table, given: Any, option: str, noise: tuple[str, ...]) -> tuple[list[str], Array, str | None]:
+    """The labels' names, each row's place among them or −1, and the column that held them."""
+    if given is None:
+        given = next(filter(None, map(table.find, ("cluster", "label", "labels"))), None)
+        if given is None:
+            raise InputError(f"Name the column of labels with --labels; {table.name} has {some(table.names, 8)}.")
+    column = resolve_single(table, given, option) if isinstance(given, str | int) else None
+    source, name = (table, column) if column else (from_memory({"labels": given}), "labels")
+    if source.n_rows != table.n_rows:
+        raise InputError(f"There are {table.n_rows:,} rows, but {option} has {source.n_rows:,} values.")
+    if source.values[name].n_unique() > _MOST_CLUSTERS:
+        raise InputError(f"{option} has more than {_MOST_CLUSTERS:,} different values, so they are no clusters.")
+    names = list(find_levels(source, name, noise).names)
+    places = {level_key(own): place for place, own in enumerate(names)}
+    return names, np.nan_to_num(recode(source, name, places.get), nan=-1).astype(np.int32), column
+
+
+def _indices(problem: Problem, labels: Array, k: int) -> tuple[dict[str, float], list[float], list[str]]:
+    rows = np.flatnonzero((labels >= 0) & (problem.masses > 0))
+    present, codes = np.unique(labels[rows], return_inverse=True)
+    if not 2 <= len(present) < len(rows):
+        raise InputError(
+            f"The labels make {count(len(present), 'cluster')} of {count(len(rows), 'row')}; it takes 2 or more, and fewer than the rows."
+        )
+    weights, coverage, notes = problem.masses[rows], float(problem.masses[rows].sum() / problem.masses.sum()), []
+    scores = {"coverage": coverage, "silhouette": 0.0}
+    if problem.objects.is_euclidean:
+        scatter = Scatter.of(problem.rows[rows], codes, weights)
+        scores |= {
+            "sse": scatter.sse,
+            "r_squared": scatter.r_squared(),
+            "calinski_harabasz": scatter.calinski_harabasz(),
+        }
+        scores["davies_bouldin"] = scatter.davies_bouldin()
+    if is_sampled := len(rows) > SILHOUETTE_ROWS:
+        picked, weights = stratified(codes, weights, SILHOUETTE_ROWS, problem.draws[rows])
+        rows, (present, codes) = rows[picked], np.unique(labels[rows[picked]], return_inverse=True)
+        notes.append(f"Indices that compare pairs of rows are measured on a sample of {len(rows):,}.")
+    objects = problem.objects.picked(rows)
+    widths, means = silhouettes(objects.space(), codes, weights, repeats=not is_sampled), np.full(k, np.nan)
+    scores["silhouette"], means[present] = (
+        mean_width(widths, weights),
+        np.bincount(codes, widths * weights) / np.bincount(codes, weights),
+    )
+    if not objects.is_euclidean:
+        scores["davies_bouldin"] = pairs.davies_bouldin_by_medoids(objects.space(), codes, weights)
+    scores["dunn"] = pairs.dunn(objects.space(), codes)
+    scores["dbcv"] = coverage * pairs.dbcv(objects, codes, objects.rows.shape[1] if objects.measure else 2)
+    if objects.is_euclidean:
+        scores["hopkins"] = hopkins(objects.rows, problem.random(0, 9))
+    return scores, means.tolist(), notes

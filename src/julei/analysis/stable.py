@@ -1,0 +1,41 @@
+"""How well each cluster comes back when the rows are resampled."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from julei.analysis.fit import Fit, fit
+from julei.analysis.request import Request
+from julei.engine import progress
+from julei.engine.arrays import Array
+from julei.errors import InputError
+from julei.validity.resampling import stability
+from julei.validity.samples import stratified
+
+_ROUNDS, _ROWS = 10, 2000
+_BY_DENSITY = ("eps", "min_samples", "min_cluster_size", "threshold")
+
+
+def stabilities(found: Fit, labels: Array, request: Request) -> Array:
+    """The method is run again with the same k or radius, and no constraints. Only methods that count rows see them all."""
+    method, problem = found.model.method, found.problem
+    rows = np.flatnonzero(problem.masses)
+    if method.takes_k and len(rows) > _ROWS:
+        rows = stratified(labels + 1, problem.masses, _ROWS, problem.draws)[0]
+    settled = {name: value for name, value in found.fitted.settings.items() if name in (*_BY_DENSITY, "covariance")}
+    settled |= {
+        name: max(2, round(0.8 * settled[name])) for name in ("min_samples", "min_cluster_size") if name in settled
+    }
+    unset = dict.fromkeys(["init", "steps", "threshold", "must_link", "cannot_link", "min_size", "max_size"])
+    options, counts = replace(request.options, **unset | settled), [found.choice.k] if method.takes_k else None
+    again = request._replace(method=method.name, counts=counts, options=options)
+
+    def refit(picked: Array) -> Array:
+        progress.stage("Resampling")
+        try:
+            return fit(method, problem.picked(rows[picked]), again).fitted.labels
+        except InputError:  # too few distinct rows are left for so many clusters
+            return np.full(len(picked), -1)
+
+    own = stability(labels[rows], refit, _ROUNDS, problem.random(0, 8))
+    return np.append(own, np.full(found.model.k - len(own), np.nan))

@@ -1,0 +1,1 @@
+"""Choosing the family of method and the number of clusters."""
