@@ -75,6 +75,18 @@ def _touching(random):
     return _blobs(random, k, int(random.choice([2, 2, 3])), random.uniform(3.5, 5.5), _size(random, 60, 300))
 
 
+def _loose(random):
+    """A few small groups, evenly filled or normal, of unlike spreads."""
+    k, d = random.integers(3, 7), int(random.choice([2, 2, 3]))
+    draws = (
+        random.choice([random.normal(size=shape), random.uniform(-1.7, 1.7, shape)])
+        for shape in ((_size(random, 18, 80), d) for _ in range(k))
+    )
+    return _stacked(
+        [c + own * random.uniform(0.6, 1.2, d) for c, own in zip(_spaced(random, k, d, 4.5), draws, strict=True)]
+    )
+
+
 def _wide(random):
     d, k = int(random.choice([6, 10, 20, 40])), random.integers(2, 11)
     return _blobs(random, k, d, random.uniform(4.5, 7), _size(random, 50, 400))
@@ -104,6 +116,14 @@ def _shells(random):
             for i, w in enumerate(ways)
         ]
     )
+
+
+def _close_rings(random):
+    """Long and thin, with tails that nearly meet."""
+    blur, sizes = random.uniform(0.008, 0.03), [_size(random, 600, 1800) for _ in range(random.integers(2, 4))]
+    step = blur * random.uniform(5.5, 8)
+    radii = (1 + i * step + random.normal(0, blur, n) for i, n in enumerate(sizes))
+    return _stacked([(own * np.exp(2j * np.pi * random.random(len(own)))).view(float).reshape(-1, 2) for own in radii])
 
 
 def _moons(random):
@@ -161,11 +181,13 @@ TUNING = {
     "small groups": lambda r: _blobs(
         r, _size(r, 2, 20), int(r.choice([2, 3, 8])), r.uniform(4.5, 6.5), _size(r, 25, 60)
     ),
+    "loose groups": _loose,
     "touching": _touching,
     "wide": _wide,
     "stretched": _stretched,
     "unequal": _unequal,
     "shells": _shells,
+    "close rings": _close_rings,
     "moons": _moons,
     "waves": _waves,
     "tiles": _tiles,
@@ -173,4 +195,73 @@ TUNING = {
     "answers": _answers,
     "noisy blobs": lambda r: _noisy(r, *_blobs(r, r.integers(3, 12), 2, 7, _size(r, 60, 400)), r.uniform(0.05, 0.3)),
     "noisy shapes": lambda r: _noisy(r, *r.choice([_shells, _moons, _waves])(r), r.uniform(0.03, 0.15)),
+}
+
+
+def _spirals(random):
+    arms, n, turns = random.integers(2, 4), _size(random, 200, 900), random.uniform(0.8, 1.6)
+    along = np.sqrt(random.uniform(0.04, 1, (arms, n)))
+    curves = (t * np.exp(2j * np.pi * (turns * t + arm / arms)) for arm, t in enumerate(along))
+    return _stacked([own.view(float).reshape(-1, 2) + random.normal(0, 0.06 / arms / turns, (n, 2)) for own in curves])
+
+
+def _chain(random):
+    """Rings in three dimensions, each through the next."""
+    n, links = _size(random, 200, 700), []
+    for link, turns in enumerate(random.uniform(0, 2 * np.pi, (random.integers(2, 5), n))):
+        ring = np.c_[np.cos(turns) + 1.35 * link, np.sin(turns) * (link % 2), np.sin(turns) * (1 - link % 2)]
+        links.append(ring + random.normal(0, 0.05, ring.shape))
+    return _stacked(links)
+
+
+def _tailed(random):
+    d, k = int(random.choice([2, 3, 6])), random.integers(3, 10)
+    draws = (random.normal(size=(n, d)) / np.sqrt(random.chisquare(3, (n, 1)) / 3) for n in random.integers(80, 500, k))
+    return _stacked([centre + own for centre, own in zip(_spaced(random, k, d, 8), draws, strict=True)])
+
+
+def _idle_columns(random):
+    rows, labels = _blobs(random, random.integers(3, 8), 3, 6.5, _size(random, 80, 300))
+    return np.c_[rows, random.normal(size=(len(rows), random.integers(5, 40)))], labels
+
+
+def _sheets(random):
+    """Flat patches, each on its own two axes among many."""
+    d, k = int(random.choice([8, 30])), random.integers(2, 7)
+    patches = (
+        random.uniform(-3, 3, (n, 2)) @ _turn(random, d)[:2] + random.normal(0, 0.2, (n, d))
+        for n in random.integers(100, 500, k)
+    )
+    return _stacked([centre + own for centre, own in zip(_spaced(random, k, d, 3.5), patches, strict=True)])
+
+
+def _lattice(random):
+    places, gap = np.array(list(np.ndindex(*random.integers(2, 9, 2)))), random.uniform(4.2, 6)
+    return _stacked([place * gap + random.normal(size=(random.integers(40, 90), 2)) for place in places])
+
+
+def _discs_in_a_frame(random):
+    square = random.uniform(-1, 1, (_size(random, 1500, 5000), 2))
+    spots = (
+        np.array(centre) + random.normal(0, 0.07, (_size(random, 50, 400), 2))
+        for centre in [(-0.35, -0.3), (0.35, -0.3), (0, 0.35)]
+    )
+    return _noisy(random, *_stacked([square[np.abs(square).max(axis=1) > 0.8], *spots]), random.uniform(0, 0.05))
+
+
+def _warped(random):
+    rows, labels = _blobs(random, random.integers(3, 8), 2, 6, _size(random, 80, 400), random.uniform(0.7, 1.2))
+    return rows + np.c_[2 * np.sin(rows[:, 1] / 2), (rows[:, 0] / 4) ** 2], labels
+
+
+# Written after the chooser was fixed, and never used to set it.
+FRESH = {
+    "spirals": _spirals,
+    "chain": _chain,
+    "heavy tails": _tailed,
+    "idle columns": _idle_columns,
+    "sheets": _sheets,
+    "lattice": _lattice,
+    "discs in a frame": _discs_in_a_frame,
+    "warped": _warped,
 }

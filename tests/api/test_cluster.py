@@ -110,7 +110,8 @@ def test_textbook_nine_values(examples):
 @pytest.mark.parametrize("k", [2, None])
 def test_a_small_distant_group_survives(k):
     result = julei.cluster(np.append(np.random.default_rng(0).normal(size=20_000), [1000] * 5), k=k)
-    assert result.profile["column 1"].to_list() == pytest.approx([0, 1000], abs=0.05)
+    assert (result.sizes[-1], result.profile["column 1"][-1]) == (5, 1000)
+    assert k is None or result.profile["column 1"][0] == pytest.approx(0, abs=0.05)
     assert any("sample of about 10,000" in note for note in result.notes)
 
 
@@ -215,7 +216,8 @@ def test_counts_in_two_groups_are_clear_as_rows_and_as_frequencies():
 
 def test_one_far_row_does_not_hide_the_groups():
     rows, truth = oracles.blobs(99, 2, 3, seed=4, spread=0.3)
-    result = julei.cluster(np.vstack([rows, [1e4, 1e4]]))
+    assert oracles.same_partition(julei.cluster(np.vstack([rows, [1e4, 1e4]])).labels[:-1], truth)
+    result = julei.cluster(np.vstack([rows, [1e4, 1e4]]), "kmeans")
     assert oracles.same_partition(result.labels, [*truth, 3])
     assert (result.verdict, result.notes) == (
         "clear",

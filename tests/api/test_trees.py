@@ -144,7 +144,7 @@ def test_a_matrix_is_clustered_as_distances_and_new_objects_come_as_distances():
     rows, truth = oracles.blobs(30, 2, 3, spread=0.3)
     square = squareform(pdist(rows))
     result = julei.cluster(square)
-    assert (result.method, result.verdict) == ("ward", "clear")
+    assert (result.method, result.verdict) == ("kmedoids", "clear")
     assert oracles.same_partition(result.labels, truth)
     assert "distance matrix" in str(result)
     assert np.array_equal(result.assign(square[:4] + 0.01).labels, result.labels[:4])

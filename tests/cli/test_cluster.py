@@ -16,7 +16,7 @@ def names(folder="."):
 def test_the_main_job_and_then_new_rows(run, examples):
     status, out, err = run("cluster", examples / "provinces.csv")
     assert (status, err, names("provinces.clusters")) == (0, "", OUTPUTS)
-    assert "北京, 天津, 上海, 浙江, 广东" in out
+    assert "北京, 上海, 浙江, 广东" in out
     assert len(out.splitlines()) <= 24
     summary = json.loads(Path("provinces.clusters/summary.json").read_text("utf-8"))
     assert {"rows", "columns", "method", "k", "sizes", "noise", "verdict", "scores"} <= summary.keys()

@@ -17,19 +17,19 @@ from julei.analysis.problem import Fitted, Problem
 from julei.engine import progress
 from julei.engine.arrays import Array
 from julei.engine.blocks import Memory
-from julei.methods.auto.choice import Answer, Chooser, Sample
+from julei.methods.auto.answers import Answer, Sample
+from julei.methods.auto.choice import Chooser
 from julei.methods.auto.models import Blend, kmeans
-from julei.methods.auto.segments import is_useful
+from julei.methods.auto.segments import is_useful, width
 from julei.methods.mixture.em import em
 from julei.methods.mixture.fit import SEARCH_TOL, source_of
 from julei.methods.partition.draws import by_weight
+from julei.search.duplicates import distinct_rows
 from julei.search.nearest import nearest
 from julei.search.screen import screen
 from julei.spaces.measure import unit_rows
-from julei.spaces.space import euclidean
 from julei.validity.agreement import adjusted_rand
 from julei.validity.meaning import restated
-from julei.validity.silhouette import mean_width, silhouettes
 
 _FAR, _MOST_FAR, _SCOUTS = 9.0, 60, 16
 _MIXTURE_COLUMNS, _COMPARED_ROWS = 64, 1500
@@ -108,13 +108,12 @@ def _fitted(
             return method, problem, fitted
     labels = np.full(len(problem.places), -1, np.int32)
     labels[rows] = answer.labels
-    if len(np.unique(labels[rows])) < k:  # copies of a row were parted
+    rows = rows[distinct_rows(problem.rows[rows])[0]]  # so that identical rows cannot be parted
+    if len(np.unique(labels[rows])) < k:
         return _plainly(problem, k)
-    rule, rest = held(problem, np.unique(rows), labels), np.flatnonzero(labels < 0)
-    if len(rest):
-        others = problem.rows[rest] if problem.objects.measure else problem.rows[rest][:, np.argsort(problem.places)]
-        labels[rest] = nearest_held(rule, problem.preparation, others)[0]
-    return METHODS["graph"], problem, Fitted(labels, rule)
+    rule = held(problem, np.sort(rows), labels)
+    every = problem.rows if problem.objects.measure else problem.rows[:, np.argsort(problem.places)]
+    return METHODS["graph"], problem, Fitted(nearest_held(rule, problem.preparation, every)[0], rule)
 
 
 def _has_means(problem: Problem) -> bool:
@@ -135,11 +134,19 @@ def _from_centres(problem: Problem, answer: Answer, is_told: bool) -> tuple[Meth
     start = unit_rows(answer.model + 1e-12) if is_round else answer.model
     fitted = centres.fitter(problem, "kmeans", MethodOptions(), start).fit(k)
     if answer.reason == "segments" and is_useful(answer.labels, k) and not is_useful(fitted.labels, k):
-        fitted = centres.fitter(problem, "kmeans", MethodOptions(max_iter=0), start).fit(k)
+        start = np.vstack([start, _far_group(problem.rows)])
+        fitted = centres.fitter(problem, "kmeans", MethodOptions(max_iter=0), start).fit(len(start))
         fitted.notes.append(
-            "The centres are those of the bulk of the rows, so that far rows do not take clusters of their own."
+            "The centres are those of the bulk of the rows, so that stray rows do not take clusters of their own."
         )
     return METHODS["kmeans"], problem, fitted
+
+
+def _far_group(rows: Array) -> Array:
+    """The centre of three or more rows that lie together, very far from all others; or nothing."""
+    apart = np.linalg.norm(rows - rows[np.linalg.norm(rows - rows.mean(axis=0), axis=1).argmax()], axis=1)
+    own = apart < np.median(apart) / 10
+    return rows[own].mean(axis=0)[None] if own.sum() >= 3 and apart[~own].min() > np.median(apart) * 0.8 else rows[:0]
 
 
 def _compared(
@@ -149,14 +156,13 @@ def _compared(
     k, random = int(answer.labels.max()) + 1, problem.random(0, 7)
     some = np.sort(random.permutation(len(answer.labels))[:_COMPARED_ROWS])
     rows, curve, offers = chooser.sample.rows[some], [], []
-    space, total = euclidean([rows])[0], float(np.square(rows - rows.mean(axis=0)).sum())
+    total = float(np.square(rows - rows.mean(axis=0)).sum())
 
     def offer(method: str, labels: Array) -> dict[str, Any]:
-        width = mean_width(silhouettes(space, labels)) if np.ptp(labels) else 0.0
         return {
             "method": method,
             "k": len(np.unique(labels)),
-            "silhouette": width,
+            "silhouette": width(rows, labels),
             "agreement": adjusted_rand(labels, answer.labels[some]),
         }
 

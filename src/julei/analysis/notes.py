@@ -87,7 +87,8 @@ def meaning_notes(problem: Problem, labels: Array) -> list[str]:
     if max(shares) >= _DOMINANT and preparation.measure.metric.rows == "as-is" and not preparation.direct:
         cure = "--scale auto evens the columns" if preparation.scale in ("none", "center") else "see --column-weights"
         notes.append(
-            f"{quote(names[int(np.argmax(shares))])} supplies {max(shares):.0%} of the distance, so the clusters say little of the other columns; {cure}."
+            f"{quote(names[int(np.argmax(shares))])} supplies {max(shares):.0%} of the distance, so the clusters say "
+            f"little of the other columns; {cure}."
         )
     rows, levels = np.flatnonzero(problem.draws * len(labels) < 5000), np.array([c.levels for c in preparation.codings])
     if levels.any() and (columns := restated(problem.cells_of(rows), levels, labels[rows])):

@@ -53,11 +53,10 @@ def score_labels(table: Table, labels: Any, truth: Any, choosing: Choosing, requ
     own = [name for name in (column, known and known[2]) if name]
     if column:  # what `cluster` wrote beside its labels
         own += [name for name in table.names[table.names.index(column) + 1 :] if name in _FACTS]
+    given: dict[str, Any] = dict(choosing)
     named = {
-        name
-        for option in ("columns", "describe", "id", "weights")
-        for name in resolve(table, choosing.get(option), f"--{option}")
-    }  # type: ignore[arg-type]
+        name for key in ("columns", "describe", "id", "weights") for name in resolve(table, given.get(key), f"--{key}")
+    }
     ignored = resolve(table, choosing.get("ignore"), "--ignore") + [name for name in own if name not in named]
     problem = pose(table, choosing | {"ignore": ignored or None}, request)[1]
     progress.stage("Scoring")
@@ -117,7 +116,8 @@ def _indices(problem: Problem, labels: Array, k: int) -> tuple[dict[str, float],
     present, codes = np.unique(labels[rows], return_inverse=True)
     if not 2 <= len(present) < len(rows):
         raise InputError(
-            f"The labels make {count(len(present), 'cluster')} of {count(len(rows), 'row')}; it takes 2 or more, and fewer than the rows."
+            f"The labels make {count(len(present), 'cluster')} of {count(len(rows), 'row')}; "
+            "it takes 2 or more, and fewer than the rows."
         )
     weights, coverage, notes = problem.masses[rows], float(problem.masses[rows].sum() / problem.masses.sum()), []
     scores = {"coverage": coverage, "silhouette": 0.0}

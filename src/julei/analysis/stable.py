@@ -17,7 +17,7 @@ _BY_DENSITY = ("eps", "min_samples", "min_cluster_size", "threshold")
 
 
 def stabilities(found: Fit, labels: Array, request: Request) -> Array:
-    """The method is run again with the same k or radius, and no constraints. Only methods that count rows see them all."""
+    """Run again with the same k or radius, and no constraints. Only methods that count rows see them all."""
     method, problem = found.model.method, found.problem
     rows = np.flatnonzero(problem.masses)
     if method.takes_k and len(rows) > _ROWS:

@@ -15,7 +15,7 @@ _MOST_PROBES = 1000
 
 
 def stability(labels: Array, refit: Callable[[Array], Array], rounds: int, random: np.random.Generator) -> Array:
-    """For each cluster, its mean Jaccard with the likest cluster when 80% of the rows are clustered anew (Hennig, 2007).
+    """Each cluster's mean Jaccard with the likest one when 80% of the rows are clustered anew (Hennig, 2007).
 
     `refit` takes the rows' positions, and gives their labels.
     """
@@ -43,7 +43,7 @@ def gap_statistic(
         ]
         return np.log(np.maximum(errors, 1e-300))
 
-    turned = _on_axes(rows)
+    turned, random = _on_axes(rows), random.spawn(1)[0]  # never the stream that may have made the rows
     expected = np.array(
         [logs(random.uniform(turned.min(axis=0), turned.max(axis=0), turned.shape)) for _ in range(references)]
     )
@@ -55,6 +55,7 @@ def hopkins(rows: Array, random: np.random.Generator) -> float:
 
     Distances are not raised to the power of the dimension, which would let one probe decide.
     """
+    random = random.spawn(1)[0]
     count = int(np.clip(len(rows) // 10, min(len(rows), 10), _MOST_PROBES))
     picked, low, high = random.choice(len(rows), count, replace=False), rows.min(axis=0), rows.max(axis=0)
     probes, own, every = euclidean([random.uniform(low, high, (count, rows.shape[1])), rows[picked], rows])

@@ -16,7 +16,7 @@ FEWEST = 8  # points in a group whose density is counted
 _CHANCE, _ROOM = 1e-3, 1.5
 
 
-def valley(points: Array, first: Array, second: Array) -> tuple[float, float]:
+def valley(points: Array, first: Array, second: Array, dip: float = _DIP) -> tuple[float, float]:
     """How surely the density dips on every way between the groups' peaks, and the dip over the lower peak.
 
     The points near the two groups are counted on the plane that best parts them, at several scales.
@@ -34,7 +34,7 @@ def valley(points: Array, first: Array, second: Array) -> tuple[float, float]:
         peaks = int(own.argmax()), int(other.argmax())
         peak = float(min(density[peaks[0]], density[peaks[1]]))
         floor = _saddle(density, np.argsort(-density), side, *peaks, np.full(side**2, -1))
-        best = max(best, (2 * (math.sqrt(peak * _DIP) - math.sqrt(floor)) / _SURE, floor / (peak + 1e-300)))
+        best = max(best, (2 * (math.sqrt(peak * dip) - math.sqrt(floor)) / _SURE, floor / (peak + 1e-300)))
     return best
 
 
@@ -57,7 +57,7 @@ def _plane(points: Array, first: Array, second: Array) -> tuple[Array, Array]:
     length = np.linalg.norm(direction) + 1e-300
     axis = direction / length
     along = centred @ axis
-    if d > 2:  # leave each point out of its own mean: with many columns, even noise lies nearer to a mean that it made
+    if d > 2:  # leave each point out of its own mean: in many columns, even noise is nearer to a mean that it made
         pulls = np.einsum("ij,ij->i", inner @ inverse, inner) * (1 - 2 / d)
         along[both] += pulls / length * np.repeat([1 / sides[0], -1 / sides[1]], sides)
     rest = centred - np.outer(centred @ axis, axis)
@@ -88,12 +88,18 @@ def _saddle(density: Array, falling: Array, side: int, start: int, end: int, par
 
 
 def chasm(points: Array, first: Array, second: Array) -> float:
-    """For groups too small to count on: how unlikely it is that a cloud leaves so tight a group so far from the other."""
-    small, large = (points[own] for own in sorted([first, second], key=len))
-    if len(small) < 2 or len(large) < 2:
+    """For groups too small to count on: how unlikely it is that a cloud leaves them so tight and so far apart."""
+    if min(len(first), len(second)) < 2:
         return 0.0
-    centre = small.mean(axis=0)
-    radius = math.sqrt(np.square(small - centre).sum(axis=1).max())
-    gap = math.sqrt(np.square(large - centre).sum(axis=1).min())
-    odds = (len(small) - 1) * math.log((gap + 1e-300) / (_ROOM * radius + 1e-12 * gap + 1e-300))
-    return max(odds, 0.0) / math.log(len(points) / len(small) / _CHANCE)
+    small, large = (points[own] for own in sorted([first, second], key=len))
+    odds = _tightness(small, large)
+    odds += min(_tightness(large, small), odds)  # a stray row or two far from a tight group is no pair of groups
+    return odds / math.log(len(points) / min(len(first), len(second)) / _CHANCE)
+
+
+def _tightness(own: Array, other: Array) -> float:
+    centre = own.mean(axis=0)
+    radius, gap = (
+        math.sqrt(pick(np.square(rows - centre).sum(axis=1))) for pick, rows in ((np.max, own), (np.min, other))
+    )
+    return (len(own) - 1) * math.log(max(gap / (_ROOM * radius + 1e-12 * gap + 1e-300), 1.0))

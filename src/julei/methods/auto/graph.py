@@ -65,9 +65,13 @@ class _Groups:
         if (key := (a, b, self.sizes[a], self.sizes[b])) not in self._known:
             hold, members = min(self.holds[a], self.holds[b]), [np.flatnonzero(self.labels == own) for own in (a, b)]
             narrow = math.log((hold + _NOISE) / (flow + _NOISE), _BOTTLENECK)
-            gap, (dip, depth) = chasm(self.points, *members), valley(self.points, *members)
+            gap, (dip, depth) = chasm(self.points, *members), valley(self.points, members[0], members[1])
             dip += min(max(narrow - 0.2, -1.0), 0.5) / 2  # each makes the other more credible, or less
-            self._known[key] = Parting(max(narrow, dip, gap), 0.0 if gap >= 1 else min(depth, 2 * flow / (hold + 1e-9)))
+            share = 2 * flow / (hold + 1e-9)
+            depth = (
+                min(depth, share) if min(depth, share) < 0.1 else max(depth, share)
+            )  # one decides only if it is sure
+            self._known[key] = Parting(max(narrow, dip, gap), depth * (gap < 1))
         return self._known[key]
 
     def merge(self, edges: Array) -> None:

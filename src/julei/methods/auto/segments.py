@@ -21,6 +21,12 @@ def is_useful(labels: Array, k: int) -> bool:
     return bool(k > 1 and shares.max() <= (0.8 if k == 2 else 0.65) and shares.min() >= 0.15 / k)
 
 
+def width(rows: Array, labels: Array) -> float:
+    """The silhouette, on evenly spaced rows if there are many."""
+    some = slice(None, None, len(rows) // _JUDGED + 1)
+    return round(mean_width(silhouettes(euclidean([rows[some]])[0], labels[some])), 9) if np.ptp(labels[some]) else 0.0
+
+
 def segment(
     rows: Array, k: int | None, is_empty: Callable[[Array], bool], random: np.random.Generator
 ) -> tuple[Array, Array]:
@@ -29,15 +35,14 @@ def segment(
     counts = (
         [k] if k else [own for own in _HANDFUL if own <= min(distinct, len(rows) // _ROWS_EACH)] or [min(2, distinct)]
     )
-    judged, tried = random.permutation(len(rows))[:_JUDGED], []
+    tried = []
     for share in _KEPT[: 1 if k or len(rows) < 30 else None]:
         inner = rows[reaches <= np.quantile(reaches, share)]
         for count in (own for own in counts if own <= len(distinct_rows(inner)[0])):
             centres = kmeans(inner, count, random).centres
             labels = closest(*euclidean([rows, centres]))[0]
-            is_split = len(counts) > 1 and np.ptp(labels[judged]) > 0
-            width = mean_width(silhouettes(euclidean([rows[judged]])[0], labels[judged])) if is_split else 0.0
-            tried.append(((is_useful(labels, count), not is_empty(labels), round(width, 9)), centres, labels))
+            merit = is_useful(labels, count), not is_empty(labels), width(rows, labels) if len(counts) > 1 else 0.0
+            tried.append((merit, centres, labels))
         if any(merit[0] for merit, _, _ in tried):
             break
     return max(tried, key=lambda trial: trial[0])[1:]

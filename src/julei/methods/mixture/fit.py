@@ -42,9 +42,14 @@ def relative_floors(source: Source, form: Form, labels: Array, k: int) -> Array:
 
 
 def grain(numbers: Array) -> Array:
-    """The variance of rounding in each column, below which a component would only fit equal values."""
-    steps = (np.diff(np.unique(line[~np.isnan(line)])) for line in numbers[:: len(numbers) // 4096 + 1].T)
-    return np.array([np.quantile(gaps, 0.25, method="lower") ** 2 / 12 if len(gaps) else 0.0 for gaps in steps])
+    """The variance below which a component would only fit equal values: rounding, or a pile such as of zeros."""
+    floors = np.zeros(numbers.shape[1])
+    for j, line in enumerate(numbers[:: len(numbers) // 4096 + 1].T):
+        values, counts = np.unique(line := line[~np.isnan(line)], return_counts=True)
+        if len(values) > 1:
+            pile = (counts.max() / len(line) - 0.05) * line.std() if len(values) > 12 else 0.0
+            floors[j] = max(np.sort(np.diff(values))[(len(values) - 2) // 4] ** 2 / 12, max(pile, 0.0) ** 2 / 2)
+    return floors
 
 
 def partitions(rows: Array, weights: Array, form: Form, k: int, random: np.random.Generator) -> Iterator[Array]:
@@ -93,7 +98,7 @@ def search(
 ) -> tuple[Mixture, Form]:
     """The best by BIC of several kinds of covariance, guarded against collapse on few or equal values.
 
-    `starts` is a number, or labels. The first kind gets all the starts. The others begin from the first start, and from the best so far.
+    `starts` is a number, or labels. The first kind gets them all, and the others the first and the best.
     """
     source, tried = source_of(rows, weights, k), list[tuple[float, Mixture, Form, Array]]()
     labels = (
