@@ -36,6 +36,7 @@ class Answer(NamedTuple):
 
 def simplest(sample: Sample, links: Links, groups: Array, random: np.random.Generator) -> Answer:
     """k-means or else a mixture, from the groups, unless its borders cut many more links than theirs."""
+    links = _inner(sample.points, links, groups)
     k, allowed = int(groups.max()) + 1, _MORE_CUT * links.cut(groups) + 1
     centred = models.kmeans(sample.rows, k, random, models.centres_of(sample.rows, groups))
     answers = [(links.cut(centred.labels), Answer("kmeans", "round", centred.labels, centred.centres))]
@@ -48,6 +49,15 @@ def simplest(sample: Sample, links: Links, groups: Array, random: np.random.Gene
         if agreement >= _SAME or (agreement >= _AGREEING and cut <= allowed):
             fitting.append((cut, answer))
     return min(fitting, key=lambda pair: pair[0])[1] if fitting else Answer("graph", "shapes", groups)
+
+
+def _inner(points: Array, links: Links, groups: Array) -> Links:
+    """With less weight on links that are long for their group: a border through its fringe does no harm."""
+    lengths = np.linalg.norm(points[links.firsts] - points[links.seconds], axis=1) + 1e-300
+    usual = np.exp(
+        np.bincount(groups[links.firsts], np.log(lengths)) / np.maximum(np.bincount(groups[links.firsts]), 1)
+    )
+    return links._replace(flows=links.flows * np.minimum(usual[groups[links.firsts]] / lengths, 1.0) ** 2)
 
 
 def likeliest(sample: Sample, groups: Array, random: np.random.Generator) -> Array:

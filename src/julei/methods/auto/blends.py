@@ -28,7 +28,7 @@ def split_blends(points: Array, links: Links, labels: Array, random: np.random.G
         blend, parts = models.best_blend(rows, form, ("diag", "full"), most, random), np.full(len(labels), -1)
         _, parts[members], sizes = np.unique(blend.labels, return_inverse=True, return_counts=True)
         if (
-            len(sizes) > 1
+            1 < len(sizes) < _MOST_PARTS  # a curved group would go on gaining from more
             and sizes.min() >= _PART_ROWS
             and blend.confidence >= _CONFIDENT
             and _narrowness(points, links, parts) < _NARROW
@@ -43,9 +43,10 @@ def split_blends(points: Array, links: Links, labels: Array, random: np.random.G
 
 def _narrowness(points: Array, links: Links, parts: Array) -> float:
     """The flow between parts over that through their middles, which is about 1 along a curve."""
-    halves = np.full(len(parts), -1)
+    halves, centres = np.full(len(parts), -1), models.centres_of(points[parts >= 0], parts[parts >= 0])
     for part in range(parts.max() + 1):
-        along = principal_components(own := points[parts == part], None, 1).project(own)[:, 0]
+        gaps = centres - centres[part]
+        along = points[parts == part] @ gaps[np.argsort(np.square(gaps).sum(axis=1))[1]]  # towards the nearest other
         halves[parts == part] = 2 * part + (along > np.median(along))
     (firsts, seconds, flows), between = links.between(halves), links.between(parts)
     inner = np.bincount(firsts // 2, flows * (firsts // 2 == seconds // 2), parts.max() + 1)

@@ -6,7 +6,7 @@ from julei.engine.arrays import Array
 from julei.methods.auto import models
 from julei.methods.auto.answers import Answer, Sample, likeliest, segmented, simplest, without_groups
 from julei.methods.auto.blends import split_blends
-from julei.methods.auto.counts import divided, into
+from julei.methods.auto.counts import divided, into, major
 from julei.methods.auto.graph import levels
 from julei.methods.auto.segments import width
 from julei.validity.links import link
@@ -38,7 +38,7 @@ class Chooser:
         groups = into(sample.points, self.levels, self._labels, k) if k else None
         if groups is None:
             return without_groups(sample, k, random)
-        if k and own and k <= own.labels.max():  # the weakest parting need not be the one that a model misses least
+        if k and own and major(own.labels, k).sum() > k:  # a model may join others than the least parted
             groups = likeliest(sample, groups, random)
         return simplest(sample, self.links, groups, random)
 

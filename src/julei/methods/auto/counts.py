@@ -16,16 +16,21 @@ _LIKELY = 0.7  # evidence that will do once k is known
 _MINOR = 0.25  # of the k-th largest group
 
 
+def major(labels: Array, k: int) -> Array:
+    """Which groups are not far smaller than the k-th largest."""
+    sizes = np.bincount(labels)
+    return sizes >= np.sort(sizes)[-min(k, len(sizes))] * _MINOR
+
+
 def into(points: Array, found: list[Level], labels: Array, k: int, bar: float = _LIKELY) -> Array | None:
     """k groups, if there is evidence for so many. Small groups join others first, and then the least parted."""
     if labels.max() + 1 == k:
         return labels
     for level in reversed(found):
         sizes = np.bincount(level.labels)
-        kept = sizes >= np.sort(sizes)[-min(k, len(sizes))] * _MINOR
         is_enough = np.count_nonzero(sizes >= crumb(len(labels), k)) >= k or (level is found[0] and level.k >= k)
         if is_enough and (level.weakest >= bar or level.k <= labels.max() + 1):
-            return _joined(points, level.labels, kept, k)
+            return _joined(points, level.labels, major(level.labels, k), k)
     return _joined(points, labels, np.ones(labels.max() + 1, np.bool_), k) if labels.max() >= k else None
 
 
