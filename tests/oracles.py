@@ -216,6 +216,17 @@ def hdbscan(distances, min_size, min_samples, leaves=False):
     for middle in range(len(reach)):
         spanning = np.minimum(spanning, np.maximum.outer(spanning[:, middle], spanning[middle]))
     floor = spanning[spanning > 0].min()
+    floor /= (
+        1
+        if np.subtract(
+            *(
+                len(np.unique(near | np.eye(len(near), dtype=bool), axis=0))
+                for near in (spanning < floor, spanning <= floor)
+            )
+        )
+        > 2
+        else 2
+    )
 
     def best(rows, birth):
         whole, stability = rows, 0.0

@@ -6,6 +6,7 @@ share of rows that are not noise; DBCV does that itself. Against known labels, n
 
 import copy
 from collections.abc import Callable, Sequence
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -185,12 +186,23 @@ def cross_table(labels_true: Any, labels_pred: Any) -> Array:
 
 
 def _paired(first: Any, second: Any) -> tuple[Array, Array]:
-    first, second = np.asarray(first), np.asarray(second)
+    first, second = _complete(first), _complete(second)
     if first.ndim != 1 or first.shape != second.shape or not len(first):
         raise InputError(
             f"The labels must be two lists of one length, not of the shapes {first.shape} and {second.shape}."
         )
     return first, second
+
+
+def _complete(labels: Any) -> Array:
+    labels = np.asarray(labels)
+    is_sound = not (labels.dtype.kind == "f" and np.isnan(labels).any())
+    if labels.dtype == object:
+        names = set(labels.flat)
+        is_sound = all(isinstance(n, str) for n in names) or all(isinstance(n, Real) and n == n for n in names)
+    if not is_sound:
+        raise InputError("Labels must all be text or all be numbers, with none missing; noise is -1.")
+    return labels
 
 
 def _points(X: Any, fewest: int) -> Array:
@@ -219,7 +231,7 @@ def _scatter(X: Any, labels: Any, sample_weight: Any, fewest: int = 2) -> Scatte
 
 
 def _codes(labels: Any, n: int, fewest: int = 2) -> Array:
-    labels = np.asarray(labels)
+    labels = _complete(labels)
     if labels.shape != (n,):
         raise InputError(f"There are {n} rows, but the labels have the shape {labels.shape}.")
     names, codes = np.unique(labels, return_inverse=True)

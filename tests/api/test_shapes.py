@@ -52,6 +52,7 @@ def test_places_cluster_across_the_date_line_in_kilometres():
     table = {"Longitude": [179.9, -179.9, 179.8, 10.0, 10.1, 60.0], "Latitude": [-17.0, -17.1, -17.05, 50.0, 50.1, 0.0]}
     result = julei.cluster(table, "dbscan", eps=30, min_samples=2)
     assert result.labels.tolist() == [0, 0, 0, 1, 1, -1]
+    assert result.profile["Longitude"].to_list() == pytest.approx([179.9333, 10.05], abs=1e-3)
     assert result.assign({"Latitude": [-17.0, -17.0], "Longitude": [-179.7, -179.5]}).labels.tolist() == [0, -1]
 
 
@@ -81,3 +82,33 @@ def test_clique_reports_intervals_in_the_tables_units():
     table["b"][:600], table["d"][:600] = random.uniform(21, 39, 600), random.uniform(71, 79, 600)
     (region,) = julei.cluster(table, "clique").summary["subspaces"]
     assert region == {"b": pytest.approx([20, 40], abs=0.5), "d": pytest.approx([70, 80], abs=0.5)}
+
+
+@pytest.fixture
+def blobs():
+    rows, truth = make_blobs(60, 3, centers=[[0] * 3, [7] * 3, [-7] * 3], random_state=0)
+    return pl.DataFrame(rows, list("xyz")), truth
+
+
+@pytest.mark.parametrize("method", ["dbscan", "hdbscan", "mixture", "spectral", "auto"])
+@pytest.mark.parametrize("weight", [1 / 60, 1000])
+def test_shares_and_a_surveys_weights_add_no_evidence(blobs, method, weight):
+    assert julei.cluster(blobs[0].with_columns(w=weight), method, weights="w").k == 3
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_noise_between_parts_of_one_cloud_is_no_gap(seed):
+    assert julei.cluster(np.random.default_rng(seed).normal(size=(1200, 1)), "hdbscan").verdict == "none"
+
+
+def test_rows_of_no_weight_form_no_cluster(blobs):
+    table, truth = blobs
+    result = julei.cluster(table.with_columns(w=(truth > 0) * 1.0), "spectral", weights="w")
+    assert adjusted_rand_score(truth[truth > 0], result.labels[truth > 0]) == 1 == result.k - 1
+
+
+def test_a_bare_matrix_goes_by_position_and_can_be_resampled(blobs, tmp_path):
+    matrix, other = cdist(*[blobs[0].to_numpy()] * 2), int(np.argmax(blobs[1] != blobs[1][0]))
+    assert len(set(julei.cluster(matrix, k=3, must_link=[(0, other)]).labels[[0, other]])) == 1
+    result = julei.cluster(matrix, "graph")
+    assert (min(result.stability) > 0.9, julei.load(result.write(tmp_path / "out")).k) == (True, 3)

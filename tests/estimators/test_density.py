@@ -2,6 +2,7 @@ import numpy as np
 import oracles
 import pytest
 import sklearn.cluster
+import sklearn.neighbors
 from scipy.spatial.distance import cdist
 from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -162,3 +163,14 @@ def test_clique_finds_clusters_planted_in_three_of_twenty_columns(seed, noise):
     assert adjusted_rand_score(truth, model.labels_) > 0.85
     assert model.predict(rows).tolist() == model.labels_.tolist()
     assert Clique().fit(random.random((3000, 20))).subspaces_ == []
+
+
+def test_dbscan_takes_a_sparse_graph_of_distances():
+    rows = table(13, 400)
+    graph = sklearn.neighbors.radius_neighbors_graph(rows, 1.0, mode="distance")
+    assert DBSCAN(0.6, metric="precomputed").fit_predict(graph).tolist() == DBSCAN(0.6).fit_predict(rows).tolist()
+
+
+def test_piles_are_clusters_but_a_grid_of_them_is_one():
+    assert HDBSCAN().fit_predict(np.c_[[1.5, 4.7, 12.3] * 10]).max() == 2
+    assert HDBSCAN().fit_predict(np.c_[[1, 2, 3, 4, 11, 12, 13, 14] * 10]).max() == 1

@@ -80,3 +80,9 @@ def test_gap_hopkins_and_stability_tell_groups_from_an_even_spread():
     assert (metrics.gap_statistic(rows, range(1, 6)).k, metrics.gap_statistic(even, range(1, 4)).k) == (3, 1)
     assert (metrics.hopkins(rows) > 0.85, metrics.hopkins(even)) == (True, pytest.approx(0.5, abs=0.07))
     assert metrics.stability(rows, labels, julei.KMeans(3, random_state=0), rounds=5) == {0: 1, 1: 1, 2: 1}
+
+
+@pytest.mark.parametrize("labels", [["a", None, "b", "b"], [1, np.nan, 2, 2]])
+def test_missing_labels_are_refused(labels):
+    with pytest.raises(julei.InputError, match="none missing"):
+        metrics.silhouette_score(np.c_[[0, 1, 2, 3]], labels)

@@ -8,7 +8,7 @@ import numpy as np
 from julei.analysis.catalogue import METHODS, Method
 from julei.analysis.choose import counts_to_try
 from julei.analysis.families import centres
-from julei.analysis.families.members import held, nearest_held
+from julei.analysis.families.members import held, spread
 from julei.analysis.families.mixtures import fitted_of, laid_out
 from julei.analysis.judge import as_evidence, placed, sample_size
 from julei.analysis.model import family
@@ -36,7 +36,7 @@ _MIXTURE_COLUMNS, _COMPARED_ROWS = 64, 1500
 
 
 class Decision(NamedTuple):
-    reason: str  # round, stretched, shapes, blend or segments
+    reason: str
     verdict: str
     alternatives: list[dict[str, Any]]
     curve: list[dict[str, float]]  # of k-means on the sample, for comparison
@@ -100,7 +100,7 @@ def _fitted(
         (cells, blank), mixture = laid_out(direct.preparation, direct.cells), answer.model.mixture
         form = answer.model.form._replace(has_gaps=blank.has_gaps)
         if len(cells) != len(rows) or problem.weights is not None:
-            mixture = em(source_of(cells, problem.weights, k), form, mixture, 50, SEARCH_TOL).mixture
+            mixture = em(source_of(cells, problem.evidence, k), form, mixture, 50, SEARCH_TOL).mixture
         return METHODS["mixture"], direct, fitted_of(direct, cells, mixture, form)
     if answer.model is not None:
         method, _, fitted = _from_centres(problem, answer, is_told) if _has_means(problem) else _plainly(problem, k)
@@ -108,12 +108,10 @@ def _fitted(
             return method, problem, fitted
     labels = np.full(len(problem.places), -1, np.int32)
     labels[rows] = answer.labels
-    rows = rows[distinct_rows(problem.rows[rows])[0]]  # so that identical rows cannot be parted
+    rows = np.sort(rows[distinct_rows(problem.rows[rows])[0]])  # so that identical rows cannot be parted
     if len(np.unique(labels[rows])) < k:
         return _plainly(problem, k)
-    rule = held(problem, np.sort(rows), labels)
-    every = problem.rows if problem.objects.measure else problem.rows[:, np.argsort(problem.places)]
-    return METHODS["graph"], problem, Fitted(nearest_held(rule, problem.preparation, every)[0], rule)
+    return METHODS["graph"], problem, Fitted(spread(problem, rows, labels, slice(None)), held(problem, rows, labels))
 
 
 def _has_means(problem: Problem) -> bool:

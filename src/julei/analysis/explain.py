@@ -8,6 +8,7 @@ import numpy as np
 from julei.engine.arrays import Array
 from julei.tables.columns import CATEGORICAL, Column, encode
 from julei.tables.plan import Plan
+from julei.tables.prepare import Preparation
 from julei.tables.table import Table
 
 _EPOCH = datetime.date(1970, 1, 1)
@@ -27,9 +28,13 @@ class Trait(NamedTuple):
 class Profile:
     """Sums by cluster for each column that is shown, to which parts of a table can be added."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: Plan, preparation: Preparation) -> None:
+        longitude = preparation.codings[1].column if preparation.metric == "haversine" else None
         shown = [c for c in plan.columns if c.role in ("input", "describe") and c.kind != "text"]
-        self._plan, self._tallies = plan, [_Categories(c) if c.kind in CATEGORICAL else _Numbers(c) for c in shown]
+        self._plan, self._tallies = plan, list[_Categories | _Numbers | _Angles]()
+        for column in shown:
+            kind = _Categories if column.kind in CATEGORICAL else _Angles if column == longitude else _Numbers
+            self._tallies.append(kind(column))
 
     def add(self, table: Table, labels: Array) -> "Profile":
         weights = self._plan.weights(table)
@@ -72,6 +77,25 @@ class _Numbers:
         for mean in (self._origin + self._unit * np.append(sums / sizes, overall)).tolist():
             means.append(None if np.isnan(mean) else _EPOCH + datetime.timedelta(mean) if is_date else mean)
         return Trait(self.column, means, None, effects, float(np.average(effects**2, weights=sizes)))
+
+
+class _Angles:
+    """Longitudes, whose mean must not jump at the date line."""
+
+    def __init__(self, column: Column) -> None:
+        self.column, self._sines, self._cosines = column, _Numbers(column), _Numbers(column)
+
+    def add(self, degrees: Array, labels: Array, weights: Array) -> None:
+        self._sines.add(np.sin(np.radians(degrees)), labels, weights)
+        self._cosines.add(np.cos(np.radians(degrees)), labels, weights)
+
+    def trait(self, order: Array) -> Trait | None:
+        sines, cosines = self._sines.trait(order), self._cosines.trait(order)
+        if sines is None or cosines is None:
+            return None
+        means = np.degrees(np.arctan2(np.array(sines.values, np.float64), np.array(cosines.values, np.float64)))
+        values: list[Value] = [None if np.isnan(mean) else mean for mean in means.tolist()]
+        return Trait(self.column, values, None, np.zeros(len(order)), (sines.importance + cosines.importance) / 2)
 
 
 class _Categories:

@@ -14,6 +14,7 @@ from julei.spaces.given import Objects
 from julei.tables.plan import Plan
 from julei.tables.prepare import Preparation, Prepared, canonical_order
 from julei.tables.wording import quote
+from julei.validity.samples import is_grid
 
 
 @dataclass
@@ -70,6 +71,22 @@ class Problem:
     @cached_property
     def masses(self) -> Array:
         return np.ones(len(self.places)) if self.weights is None else self.weights
+
+    @cached_property
+    def row_weight(self) -> float:
+        """The weight that is one row's worth of evidence.
+
+        That is 1 in a table of frequencies, whose values lie on a grid. Elsewhere weights are shares or a
+        survey's, and make the rows no more numerous.
+        """
+        mean = 1.0 if self.weights is None else float(self.weights[self.weights > 0].mean())
+        return (
+            1.0 if mean == 1 or (mean > 1 and all(map(is_grid, self.rows[:: len(self.rows) // 4096 + 1].T))) else mean
+        )
+
+    @property
+    def evidence(self) -> Array:
+        return self.masses / self.row_weight
 
     @property
     def rows(self) -> Array:

@@ -85,7 +85,7 @@ def _method(request: Request, table: Table, matrix: Matrix | None) -> Method:
         method = METHODS["kmeans" if by_centres else "kmedoids" if options.has_rules else "ward"]
     else:
         method = method_named(request.method)
-    options.check(method)
+    options.check(method._replace(name="auto") if request.is_auto else method)
     if request.counts and not method.takes_k:
         raise InputError(f"{method.name} finds its own number of clusters, so leave out -k.")
     if request.counts and options.threshold is not None:

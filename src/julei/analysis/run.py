@@ -66,7 +66,11 @@ def analyse(source: Table | Parts, choosing: Choosing, request: Request) -> Anal
     if found.spilled and found.profile:
         found.spilled.numbers, traits = numbers, found.profile.traits(order)
     else:
-        traits = Profile(plan).add(table, labelled.labels).traits(np.sort(order)) if problem.prepared else []
+        traits = (
+            Profile(plan, problem.preparation).add(table, labelled.labels).traits(np.sort(order))
+            if problem.prepared
+            else []
+        )
     verdict, view = judge(problem, fitted.labels, found.verdict)
     shown = np.argsort(renumbered(model.numbers, numbers), kind="stable")
     steps = [step | {"centres": [step["centres"][own] for own in shown]} for step in fitted.steps]

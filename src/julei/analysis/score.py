@@ -84,7 +84,11 @@ def score_labels(table: Table, labels: Any, truth: Any, choosing: Choosing, requ
             *column_notes(preparation),
             *notes,
         ]
-    traits = Profile(problem.plan).add(table, codes).traits(np.arange(len(names))) if problem.prepared else []
+    traits = (
+        Profile(problem.plan, problem.preparation).add(table, codes).traits(np.arange(len(names)))
+        if problem.prepared
+        else []
+    )
     sizes, verdict = (
         np.bincount(codes + 1, minlength=len(names) + 1)[1:].tolist(),
         judge(problem, codes[problem.places])[0],
@@ -116,7 +120,7 @@ def _indices(problem: Problem, labels: Array, k: int) -> tuple[dict[str, float],
     present, codes = np.unique(labels[rows], return_inverse=True)
     if not 2 <= len(present) < len(rows):
         raise InputError(
-            f"The labels make {count(len(present), 'cluster')} of {count(len(rows), 'row')}; "
+            f"The labels make, noise aside, {count(len(present), 'cluster')} of {count(len(rows), 'row')}; "
             "it takes 2 or more, and fewer than the rows."
         )
     weights, coverage, notes = problem.masses[rows], float(problem.masses[rows].sum() / problem.masses.sum()), []

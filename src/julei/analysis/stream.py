@@ -30,7 +30,7 @@ def assign_parts(
 
 def learn_parts(model: FittedModel, fitted: Fitted, problem: Problem, parts: Parts) -> tuple[Fitted, Spilled, Profile]:
     """Fit all rows with the settings found on a sample. The labels that come back in `Fitted` are the sample's."""
-    sample, profile = problem.plan.table, Profile(problem.plan)
+    sample, profile = problem.plan.table, Profile(problem.plan, problem.preparation)
     assert sample.numbers is not None
     numbers, labels = sample.numbers[problem.places], np.empty(len(problem.places), np.int32)
 

@@ -16,6 +16,7 @@ REASONS = {
     "round": "Gaps or dips in the density part these groups, and the nearest centre tells them apart.",
     "stretched": "Gaps or dips in the density part these groups, which differ in spread or shape as a mixture allows.",
     "shapes": "Gaps or dips in the density part these groups, whose shapes no centres or normal curves would follow.",
+    "pieces": "No gap or dip marks out any groups, so the graph of neighbours is only cut into pieces.",
     "blend": "No gap or dip marks out this many groups, but a mixture divides the rows into them with confidence.",
     "segments": "No gap or dip marks out this many groups, so the rows are divided into compact segments.",
 }

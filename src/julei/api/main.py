@@ -78,5 +78,5 @@ def cluster(
 
 
 def load(path: str | os.PathLike[str]) -> Model:
-    """Open a saved model. Loading never runs code from the file."""
-    return Model(read_model(Path(path)))
+    """Open a saved model, or the one in a folder of results. Loading never runs code from the file."""
+    return Model(read_model(Path(path, "model.julei") if Path(path).is_dir() else Path(path)))

@@ -11,7 +11,7 @@ from julei.engine.checks import check_choice, check_number, checked_weights, gen
 from julei.errors import InputError
 from julei.estimators.checks import checked_rows, densified
 from julei.methods.density import clique, hdbscan
-from julei.methods.density.dbscan import dbscan
+from julei.methods.density.dbscan import dbscan, dbscan_on_graph
 from julei.methods.hierarchy.tree import cut_at
 from julei.methods.medoids.middle import members_of, middle
 from julei.search.index import Index
@@ -73,13 +73,17 @@ class DBSCAN(_ByDistance):
         """Cluster X, of shape (n_samples, n_features), or (n_samples, n_samples) if precomputed."""
         check_number("eps", self.eps, 0)
         check_number("min_samples", self.min_samples, 1, whole=True)
-        rows = self._rows(X)
-        index = Index(self._objects(rows, **{"p": self.p} if self.p and self.metric == "minkowski" else {}))
-        labels, is_core = dbscan(
-            index, float(self.eps), float(self.min_samples), checked_weights(sample_weight, len(rows))
+        is_graph = self.metric == "precomputed" and hasattr(X, "tocoo")
+        rows: Any = checked_rows(self, X, reset=True, sparse=True) if is_graph else self._rows(X)
+        task = float(self.eps), float(self.min_samples), checked_weights(sample_weight, rows.shape[0])
+        if is_graph and (rows.shape[0] != rows.shape[1] or not (rows.data >= 0).all()):
+            raise InputError("A sparse matrix of distances must be square, and hold numbers from 0 up.")
+        power = {"p": self.p} if self.p and self.metric == "minkowski" else {}
+        labels, is_core = (
+            dbscan_on_graph(rows, *task) if is_graph else dbscan(Index(self._objects(rows, **power)), *task)
         )
         self.labels_, self.core_sample_indices_ = labels.astype(np.intp), np.flatnonzero(is_core)
-        self.components_ = rows.take(self.core_sample_indices_, axis=0)
+        self.components_ = rows[self.core_sample_indices_] if is_graph else rows.take(self.core_sample_indices_, axis=0)
         return self
 
 

@@ -29,7 +29,7 @@ def aligned(rows: list[list[str]]) -> list[str]:
 
 def result(analysis: Analysis) -> str:
     width = _width()
-    verdict = f"Verdict: {analysis.verdict}. {wording.VERDICTS[analysis.verdict]}"
+    verdict = f"Verdict: {analysis.verdict}. {wording.verdict(analysis.verdict, len(analysis.sizes))}"
     head = [
         wording.headline(analysis),
         verdict,

@@ -54,6 +54,10 @@ READINGS = {
 _NAMED_ROWS = 60
 
 
+def verdict(name: str, k: int) -> str:
+    return VERDICTS[name] if k > 1 else "The rows were not parted into two or more clusters."
+
+
 def cells(trait: Trait) -> list[str]:
     """A trait's values for each cluster and then for all rows."""
     if trait.shares:
@@ -77,18 +81,14 @@ def how(analysis: Analysis) -> str:
     grounds, choice = analysis.choice, "."
     if grounds.runner_up:
         choice = f"; k has the best {grounds.criterion} of {tried[0]} to {tried[-1]}, ahead of {grounds.runner_up}."
-    choice = (
-        "".join(
-            f", {name.replace('_', ' ')} {value if isinstance(value, str) else number(value)}"
-            for name, value in analysis.settings.items()
-        )
-        + choice
-    )
+    settings = {name: own if isinstance(own, str) else number(own) for name, own in analysis.settings.items()}
+    title = f"a {settings.pop('model')} mixture" if "model" in settings else analysis.model.method.title
+    choice = "".join(f", {name.replace('_', ' ')} {value}" for name, value in settings.items()) + choice
     if preparation.is_given:
         given = f"correlations, as {preparation.conversion}" if preparation.conversion else "distances"
-        return f"By {analysis.model.method.title} on the given {given}{choice}"
+        return f"By {title} on the given {given}{choice}"
     metric = "" if preparation.metric == "euclidean" else f" with the {preparation.metric} metric"
-    return f"By {analysis.model.method.title}{metric} on {count(len(preparation.codings), 'column')}{choice}"
+    return f"By {title}{metric} on {count(len(preparation.codings), 'column')}{choice}"
 
 
 def why(analysis: Analysis) -> list[str]:

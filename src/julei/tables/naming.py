@@ -23,12 +23,16 @@ class RowFinder:
 
     def __init__(self, plan: Plan) -> None:
         self._plan, self._names = plan, plan.row_names(np.arange(len(plan.names or range(plan.table.n_rows))))
+        is_bare = (
+            plan.names and not plan.table.has_header and plan.names == [str(i + 1) for i in range(len(plan.names))]
+        )
+        self._has_ids = plan.has_names and not is_bare
         self._exact, self._loose, self._numbered = _places(self._names), dict[Any, int](), dict[Any, int]()
 
     def find(self, name: Any) -> int | None:
         """−1 where several rows have the name."""
         plan, text = self._plan, str(name).strip()
-        if isinstance(name, Integral) and not plan.has_names:
+        if isinstance(name, Integral) and not self._has_ids:
             numbers = plan.table.index_numbers
             self._numbered = self._numbered or _places(range(len(self._names)) if numbers is None else numbers.tolist())
             return self._numbered.get(int(name))
@@ -44,7 +48,7 @@ class RowFinder:
                 fault = "no row is" if row is None else "several rows are"
                 how = (
                     f"Rows are named as in {some(self._names, 3)}."
-                    if self._plan.has_names
+                    if self._has_ids
                     else "With no --id, rows go by number."
                 )
                 raise InputError(

@@ -32,13 +32,14 @@ def blurred(points: Array, random: np.random.Generator) -> Array:
     for column in points.T:
         values, which = np.unique(column, return_inverse=True)
         steps = np.diff(values)
-        if (1 if points.shape[1] > 1 else 2) < len(values) <= len(column) / 3 and _is_grid(steps):
+        if (1 if points.shape[1] > 1 else 2) < len(values) <= len(column) / 3 and is_grid(values):
             halves = np.minimum(steps, 3 * np.quantile(steps, 0.5, method="lower")) / 2
             below, above = np.append(halves[0], halves)[which], np.append(halves, halves[-1])[which]
             column += random.random(len(column)) * (below + above) - below
     return points
 
 
-def _is_grid(steps: Array) -> bool:
+def is_grid(values: Array) -> bool:
     """Few values, or steps that are each like the last; not so where rows of any values are merely repeated."""
+    steps = np.diff(np.unique(values[~np.isnan(values)]))
     return len(steps) < 12 or bool(np.median(np.abs(np.diff(np.log(steps)))) < 0.6)

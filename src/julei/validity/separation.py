@@ -5,7 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from julei.engine.arrays import Array
+from julei.search.closest import closest
 from julei.search.forest import components
+from julei.spaces.space import euclidean
 from julei.validity.links import Links
 from julei.validity.valleys import FEWEST, chasm, valley
 
@@ -44,6 +46,8 @@ def verdict(points: Array, links: Links, labels: Array) -> str:
     labels = np.append(np.where(sizes >= crumb(len(labels), len(sizes)), np.arange(len(sizes)), -1), -1)[labels]
     if len(groups := np.unique(labels[labels >= 0])) < 2:
         return "none"
+    if (left := labels < 0).any():  # or what was set aside would look like a gap
+        labels[left] = labels[~left][closest(*euclidean([points[left], points[~left]]))[0]]
     between = links.between(labels)
     is_split = components(len(sizes), between.firsts, between.seconds)[1] > len(sizes) - len(groups) + 1
     return verdict_of(partings(points, links, labels), is_split)

@@ -1,5 +1,7 @@
 """DBSCAN and HDBSCAN in the main job."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from julei.analysis.families.members import assign, check, held
@@ -20,10 +22,13 @@ _DRAWN = 500
 
 def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
     progress.stage("Searching for neighbours")
-    mass = max(float(problem.masses.sum()), 1.0)
-    if (options.min_samples or options.min_cluster_size or 2) > mass or problem.objects.n < 2:
+    problem = replace(problem, weights=problem.evidence) if problem.row_weight < 1 else problem
+    mass = float(problem.masses.sum())
+    if (options.min_samples or options.min_cluster_size or 2) > mass + 1e-6 or problem.objects.n < 2:
         raise InputError(f"There are too few rows, {mass:,.0f}, for neighbourhoods or clusters of that size.")
-    fitted = (_dbscan if method == "dbscan" else _hdbscan)(problem, Index(problem.objects), mass, options)
+    fitted = (_dbscan if method == "dbscan" else _hdbscan)(
+        problem, Index(problem.objects), mass / problem.row_weight, options
+    )
     if noise := int(np.count_nonzero(fitted.labels < 0)):
         cure = "a larger --eps or " if method == "dbscan" else ""
         fitted.notes.append(
@@ -32,11 +37,15 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
     return Fitter(lambda _: fitted)
 
 
+def _in_weight(problem: Problem, rows: float) -> int:
+    return round(max(2, int(rows)) * problem.row_weight)
+
+
 def _dbscan(problem: Problem, index: Index, mass: float, options: MethodOptions) -> Fitted:
     usual = max(
         min(2 * len(problem.preparation.codings), 20) * (not problem.preparation.is_given), 4, np.log(mass) ** 2 / 6
     )
-    least, eps, notes, curve = options.min_samples or max(2, int(min(usual, mass / 4))), options.eps, [], None
+    least, eps, notes, curve = options.min_samples or _in_weight(problem, min(usual, mass / 4)), options.eps, [], None
     if eps is None:
         distances = np.sort(index.distances(core_keys(index, max(least, 2), problem.weights)))
         eps, curve = (
@@ -46,13 +55,13 @@ def _dbscan(problem: Problem, index: Index, mass: float, options: MethodOptions)
         notes.append(f"Chose eps {eps:g} at the bend of the k-distance curve; give another with --eps.")
     labels, is_core = dbscan(index, float(eps), float(least), problem.weights)
     rule = held(problem, np.flatnonzero(is_core), labels, np.full(labels.max() + 1, float(eps)))
-    facts, settings = {"point": (labels >= 0).astype(np.int8) + is_core}, {"eps": eps, "min_samples": least}
+    facts, settings = {"point": (labels >= 0).astype(np.int8) + is_core}, {"eps": min(eps, 1e300), "min_samples": least}
     return Fitted(labels, rule, facts=lambda: facts, notes=notes, settings=settings, k_distances=curve)
 
 
 def _hdbscan(problem: Problem, index: Index, mass: float, options: MethodOptions) -> Fitted:
-    size = options.min_cluster_size or max(2, int(min(max(5, np.sqrt(mass) / 2), mass / 3)))
-    least = options.min_samples or options.min_cluster_size or min(size, 15)
+    size = options.min_cluster_size or _in_weight(problem, min(max(5, np.sqrt(mass) / 2), mass / 3))
+    least = options.min_samples or options.min_cluster_size or min(size, _in_weight(problem, 15))
     selection = hdbscan.Selection(float(size), str(options.selection).casefold() == "leaf", float(options.eps or 0))
     tree = hdbscan.reachability(index, least, problem.weights)
     labels, strengths, reaches = hdbscan.select(tree, problem.weights, selection)

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from julei.analysis.families.members import assign, check, held
+from julei.analysis.families.members import assign, check, held, spread
+from julei.analysis.labelled import scattered
 from julei.analysis.options import MethodOptions
 from julei.analysis.problem import Fitted, Fitter, Problem
 from julei.engine.arrays import Array
@@ -17,19 +18,23 @@ _VALUES = 12  # are found at a time
 
 
 def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
-    neighbours = options.neighbours or 10
+    neighbours, rows = options.neighbours or 10, np.flatnonzero(problem.masses)
+    weighty = problem if len(rows) == len(problem.places) else problem.picked(rows)
 
     @cache
     def solved(most: int) -> tuple[Spectral, Any, Array, Array]:
-        return of_objects(problem.objects, problem.weights, neighbours, most, USUAL_TOL, problem.random(0, 1))
+        return of_objects(weighty.objects, weighty.weights, neighbours, most, USUAL_TOL, problem.random(0, 1))
 
     def fit(k: int) -> Fitted:
         spectral, _, kinds, masses = solved(_VALUES << (k // _VALUES).bit_length())
-        labels = spectral.labels(k, partial(by_kmeans, k=k, weights=masses, random=problem.random(k)))[kinds]
+        own = spectral.labels(k, partial(by_kmeans, k=k, weights=masses, random=problem.random(k)))[kinds]
+        labels = scattered(own, rows, len(problem.places), -1)
+        if weighty is not problem:
+            labels[problem.masses == 0] = spread(problem, rows, labels, problem.masses == 0)
         note = f"The graph of {neighbours} neighbours falls into {spectral.parts:,} pieces, so the nearest were joined."
         return Fitted(
             labels,
-            held(problem, np.arange(len(labels)), labels),
+            held(problem, rows, labels),
             {"eigengap": spectral.gap(k)},
             notes=[note] * (spectral.parts > k),
             settings={"neighbours": neighbours},

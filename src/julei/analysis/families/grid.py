@@ -33,7 +33,11 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
     notes = [f"The search kept to the best {MOST_KEPT} subspaces of each size, up to {MOST_DIMENSIONS} columns."] * (
         not exhaustive
     )
-    if noise := int(np.count_nonzero(labels < 0)):
+    if not regions:
+        notes.append(
+            "No cells are denser than their columns alone would make them; try fewer --intervals, or another method."
+        )
+    elif noise := int(np.count_nonzero(labels < 0)):
         notes.append(f"Left {count(noise, 'row')} outside every cluster's dense cells (cluster -1).")
     rule, settings = {**grid._asdict(), "cells": np.concatenate(cells)}, {"intervals": int(grid.intervals.max())}
     return Fitter(lambda _: Fitted(labels, rule, notes=notes, settings=settings, regions=ranges))

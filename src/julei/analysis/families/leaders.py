@@ -30,7 +30,7 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
         f"The order of the rows {how_much}: {len(counts)} shuffles{f' of {used:,} of them' * (used < len(rows))} made "
         f"{made}, and their adjusted Rand with the given order is {agreement:.2f}."
     )
-    scores, settings = {"agreement_in_any_order": agreement}, {"threshold": float(threshold)}
+    scores, settings = {"agreement_in_any_order": agreement}, {"threshold": min(float(threshold), 1e300)}
     return Fitter(lambda _: Fitted(labels, rule, scores, facts=lambda: facts, notes=notes, settings=settings))
 
 

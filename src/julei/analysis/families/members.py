@@ -18,6 +18,14 @@ def held(problem: Problem, rows: Array, labels: Array, reaches: Array | None = N
     return rule if reaches is None else rule | {"reaches": reaches}
 
 
+def spread(problem: Problem, rows: Array, labels: Array, others: Array | slice) -> Array:
+    """What the rule held of `rows` makes of some of the problem's own."""
+    rule = held(problem, rows, labels)
+    if problem.objects.measure:
+        return nearest_held(rule, problem.preparation, problem.rows[others])[0]
+    return rule["labels"][problem.rows[others][:, rows[np.argsort(problem.places[rows])]].argmin(axis=1)]
+
+
 def assign(rule: dict[str, Array], preparation: Preparation, prepared: Prepared) -> tuple[Array, dict[str, Array]]:
     labels, distances = nearest_held(rule, preparation, prepared.rows)
     return labels, {"distance": distances}

@@ -20,15 +20,15 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
     rows, blank = laid_out(problem.preparation, problem.cells if problem.preparation.direct else problem.rows)
     asked, steps = str(options.covariance or "auto").casefold(), options.max_iter or 200
     kinds = [asked] if asked != "auto" else COVARIANCES[: 1 if not len(blank.floors) else 4]
-    picked, weights = coreset_of(screen(Memory(problem.rows, problem.weights)), _SAMPLE, problem.random(0, 1))
+    picked, weights = coreset_of(screen(Memory(problem.rows, problem.evidence)), _SAMPLE, problem.random(0, 1))
 
     def fit(k: int) -> Fitted:
         mixture, form = search(
             rows[picked], weights, blank, kinds, k, options.n_init or _STARTS, steps, problem.random(k)
         )
         if len(weights) < len(rows):
-            form = form._replace(prior=float(min(1.0, problem.masses.mean())))
-            mixture = em(source_of(rows, problem.weights, k), form, mixture, steps, SEARCH_TOL).mixture
+            form = form._replace(prior=float(min(1.0, problem.evidence.mean())))
+            mixture = em(source_of(rows, problem.evidence, k), form, mixture, steps, SEARCH_TOL).mixture
         return fitted_of(problem, rows, mixture, form)
 
     return Fitter(fit, criterion="BIC")
@@ -37,13 +37,13 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
 def fitted_of(problem: Problem, rows: Array, mixture: Mixture, form: Form) -> Fitted:
     """Components that are no row's likeliest are left out."""
     k, notes = len(mixture.weights), []
-    source = source_of(rows, problem.weights, k)
+    source = source_of(rows, problem.evidence, k)
     outputs = evaluate(source, mixture, form.levels, form.has_gaps)
     if len(used := np.flatnonzero(np.bincount(outputs.labels))) < k:
         notes.append(f"Only {len(used)} of the {k} components are the likeliest for any row; the others were left out.")
         mixture = Mixture(mixture.weights[used] / mixture.weights[used].sum(), *(line[used] for line in mixture[1:]))
         outputs = evaluate(source, mixture, form.levels, form.has_gaps)
-    criteria = Criteria.of(outputs, problem.masses, form.parameters(k))
+    criteria = Criteria.of(outputs, problem.evidence, form.parameters(k))
     settings = {"model": "latent class" if len(form.levels) else "Gaussian"}
     return Fitted(
         outputs.labels,

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from julei.analysis.families.members import assign, check, held, nearest_held
+from julei.analysis.families.members import assign, check, held, spread
 from julei.analysis.labelled import scattered
 from julei.analysis.options import MethodOptions
 from julei.analysis.problem import Fitted, FittedTree, Fitter, Problem
@@ -31,7 +31,7 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
         labels = scattered(own, leaves, every.n, -1)
         rule = held(problem, leaves, labels)
         if objects is not every:
-            labels[problem.masses == 0] = nearest_held(rule, problem.preparation, every.rows[problem.masses == 0])[0]
+            labels[problem.masses == 0] = spread(problem, leaves, labels, problem.masses == 0)
         return Fitted(labels, rule, dict(scores), notes=notes, tree=tree)
 
     return Fitter(fit, None if at_height is None else int(at_height.max()) + 1)

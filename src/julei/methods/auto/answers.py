@@ -29,7 +29,7 @@ class Sample(NamedTuple):
 
 class Answer(NamedTuple):
     family: str  # kmeans, mixture or graph
-    reason: str  # round, stretched, shapes, blend or segments
+    reason: str  # round, stretched, shapes, pieces, blend or segments
     labels: Array
     model: Array | Blend | None = None  # the centres, or the mixture
 

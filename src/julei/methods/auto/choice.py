@@ -55,7 +55,7 @@ class Chooser:
         labels = self._labels if k is None else into(self.sample.points, self.levels, self._labels, k, bar=0.0)
         return Answer(
             "graph",
-            "shapes",
+            "shapes" if self.groups is not None else "pieces",
             divided(self.sample.points, self._labels, k or 1, self.random) if labels is None else labels,
         )
 
@@ -63,8 +63,9 @@ class Chooser:
         k = int(answer.labels.max()) + 1
         if self.groups is None or k == 1:
             return "none"
-        if k == self._sure.k and answer.reason not in ("blend", "segments"):
-            return verdict_of(self._sure.partings, True)
+        is_same = k == self._sure.k and answer.reason not in ("blend", "segments")
+        if is_same and verdict_of(self._sure.partings, True) == "clear":
+            return "clear"
         return "clear" if verdict(self.sample.points, self.links, answer.labels) == "clear" else "weak"
 
 

@@ -78,8 +78,10 @@ def clique(
     rows: Array, weights: Array | None, intervals: int | None, density: float | None, random: np.random.Generator
 ) -> Subspaces:
     """A cell is dense with that share of the weight or, by default, with more rows than chance would put there."""
-    if rows.shape[1] > MOST_COLUMNS or (intervals or 0) > MOST_INTERVALS or (density or 0) > 1:
-        raise InputError(f"CLIQUE takes up to {MOST_COLUMNS} columns, {MOST_INTERVALS} intervals and a density of 1.")
+    limits = ("columns", rows.shape[1], MOST_COLUMNS), ("intervals", intervals, MOST_INTERVALS), ("density", density, 1)
+    for name, value, most in limits:
+        if (value or 0) > most:
+            raise InputError(f"CLIQUE's limit on {name} is {most}, and this is {value:,}.")
     weights = np.ones(len(rows)) if weights is None else weights
     kept = np.flatnonzero(weights)
     grid = Grid.over(rows[kept], int(intervals or np.clip(np.sqrt(max(weights.sum(), len(kept)) / 4), 3, 10)))

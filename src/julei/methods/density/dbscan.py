@@ -1,13 +1,13 @@
 """DBSCAN (Ester et al., KDD 1996) in three passes that keep no neighbourhoods: count, join, and attach borders."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from julei.engine.arrays import Array
 from julei.engine.jit import kernel, part, scratch
 from julei.engine.simd import load, lowest_bit, pack, total, where
-from julei.search.forest import find, join, number_sets
+from julei.search.forest import components, find, join, number_sets
 from julei.search.index import Index
 from julei.search.kdtree import GROUP, LEAF, LEAF_VECTORS, set_line
 from julei.search.leaves import NO_GROUP, Boxed, Searched, Walk, begin, measure, new_walk, next_leaf, rows_of, within
@@ -187,6 +187,21 @@ def _number(parents: Array, is_core: Array, order: Array, numbers: Array, found:
             numbers[np.uint32(found.labels[row])], count = count, count + 1
     for row in range(len(order)):
         found.labels[row] = numbers[np.uint32(found.labels[row])]
+
+
+def dbscan_on_graph(graph: Any, eps: float, min_samples: float, weights: Array | None) -> Dense:
+    """From a SciPy sparse matrix of distances, in which a pair that is not stored is beyond eps."""
+    n, links = graph.shape[0], graph.tocoo()
+    kept, weights = (links.data <= eps) & (links.row != links.col), np.ones(n) if weights is None else weights
+    rows, others, distances = links.row[kept], links.col[kept], links.data[kept]
+    is_core = weights + np.bincount(rows, weights[others], n) >= min_samples * (1 - 1e-12)
+    joined = is_core[rows] & is_core[others]
+    labels, sets = np.full(n, -1, np.int32), components(n, rows[joined], others[joined])[0]
+    labels[is_core] = np.unique(sets[is_core], return_inverse=True)[1]
+    borders = np.flatnonzero(~is_core[rows] & is_core[others])
+    borders = borders[np.lexsort([others[borders], distances[borders]])[::-1]]  # so that the nearest is written last
+    labels[rows[borders]] = labels[others[borders]]
+    return Dense(labels, is_core)
 
 
 def knee(distances: Array) -> float:

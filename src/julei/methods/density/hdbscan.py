@@ -1,7 +1,8 @@
 """HDBSCAN (Campello, Moulavi and Sander, 2013), with the selection epsilon of Malzer and Baum (2020).
 
 Edges of one length are cut together, so the order of the rows cannot matter. No density is higher than
-that of the shortest edge above 0, so a pile of identical rows cannot outweigh everything else.
+that of the shortest edge above 0 where that is the step of a grid, or else of half of it, so a
+pile of identical rows cannot outweigh everything else.
 """
 
 from typing import NamedTuple
@@ -61,10 +62,9 @@ def select(tree: Reachability, weights: Array | None, selection: Selection) -> C
     matrix, n = tree.matrix, len(tree.cores)
     levels, masses = np.append(tree.cores, matrix[:, 2]), np.ones(2 * n - 1)
     masses[:n] = 1.0 if weights is None else weights
-    floor, room = (
-        matrix[np.argmax(matrix[:, 2] > 0), 2] or 1.0,
-        min(2 * n, int(2 * masses[:n].sum() / selection.min_size) + 1),
-    )
+    floor = matrix[np.argmax(matrix[:, 2] > 0), 2] or 1.0
+    floor /= 1 if np.count_nonzero((matrix[:, 2] > 0) & (matrix[:, 2] * _TIED <= floor)) > 2 else 2
+    room = min(2 * n, int(2 * masses[:n].sum() / selection.min_size) + 1)
     lines = np.zeros(room, np.int64), np.full(room, np.inf), np.full(room, np.inf), np.zeros(room), np.zeros(room)
     condensed = Condensed(*lines, np.zeros(2 * n - 1, np.int32), np.full(2 * n - 1, np.nan))
     count = _condense(matrix, levels, masses, np.zeros(2 * n - 1, np.int32), (selection.min_size, floor), condensed)
