@@ -18,12 +18,14 @@ if TYPE_CHECKING:
     from julei.api.tree import Tree
     from julei.api.trees import cut, dendrogram, hierarchy, linkage
     from julei.api.variables import cluster_variables
-    from julei.estimators.density import DBSCAN, HDBSCAN, Clique
+    from julei.estimators.clique import Clique
+    from julei.estimators.density import DBSCAN, HDBSCAN
+    from julei.estimators.gaussian import GaussianMixture
     from julei.estimators.hierarchy import AgglomerativeClustering, Diana, Genie
     from julei.estimators.kmeans import KMeans, MiniBatchKMeans
+    from julei.estimators.latent import LatentClassMixture
     from julei.estimators.leader import Leader
     from julei.estimators.medoids import KMedoids
-    from julei.estimators.mixtures import GaussianMixture, LatentClassMixture
     from julei.estimators.prototypes import KModes, KPrototypes
     from julei.estimators.spectral import SpectralClustering
     from julei.tables.read import read_table
@@ -43,10 +45,12 @@ _HOMES = {
     "estimators.leader": ("Leader",),
     "estimators.medoids": ("KMedoids",),
     "estimators.prototypes": ("KModes", "KPrototypes"),
-    "estimators.density": ("Clique", "DBSCAN", "HDBSCAN"),
-    "estimators.mixtures": ("GaussianMixture", "LatentClassMixture"),
+    "estimators.density": ("DBSCAN", "HDBSCAN"),
     "estimators.spectral": ("SpectralClustering",),
     "api.score": ("Scores", "score"),
+    "estimators.clique": ("Clique",),
+    "estimators.gaussian": ("GaussianMixture",),
+    "estimators.latent": ("LatentClassMixture",),
     "tables.read": ("read_table",),
 }
 

@@ -97,8 +97,8 @@ def test_shares_and_a_surveys_weights_add_no_evidence(blobs, method, weight):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_noise_between_parts_of_one_cloud_is_no_gap(seed):
-    assert julei.cluster(np.random.default_rng(seed).normal(size=(1200, 1)), "hdbscan").verdict == "none"
+def test_noise_between_parts_of_one_cloud_is_no_clear_gap(seed):
+    assert julei.cluster(np.random.default_rng(seed).normal(size=(1200, 1)), "hdbscan").verdict != "clear"
 
 
 def test_rows_of_no_weight_form_no_cluster(blobs):

@@ -9,6 +9,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from julei.engine.arrays import Array
 from julei.engine.checks import check_choice, check_number, generator
 from julei.engine.memory import require
+from julei.engine.threads import parallel_map
 from julei.errors import InputError
 from julei.estimators.checks import check_enough_rows, checked_rows, densified, warn_if_short
 from julei.methods.spectral import fit
@@ -113,7 +114,9 @@ class SpectralClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
             require(32 * n * n, f"The affinities between {n:,} rows", 'Use affinity="auto", which is sparse.')
         if self.affinity in ("auto", "rbf"):
             space = objects_of(rows, "sqeuclidean").space()
-            return np.exp(-gamma * rectangle(space, space)), None
+            matrix = rectangle(space, space)
+            parallel_map(lambda band: np.exp(band * -gamma, out=band), np.array_split(matrix, n // 32 + 1))
+            return matrix, None
         from sklearn.metrics.pairwise import pairwise_kernels
 
         own = {} if callable(self.affinity) else {"gamma": gamma, "degree": self.degree, "coef0": self.coef0}

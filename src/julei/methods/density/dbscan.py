@@ -41,10 +41,10 @@ def dbscan(index: Index, eps: float, min_samples: float, weights: Array | None) 
     )
     index.over_leaves(lambda *span: _count(searched, span, new_walk(), radius, masses, enough, leaves))
     is_core = np.unpackbits(leaves.cores.astype("<u4").view(np.uint8), count=n, bitorder="little").view(np.bool_)
-    groups, visits = np.empty(n, np.int32), _FIRST_VISITS if isinstance(searched, Boxed) else count
+    groups, visits = np.zeros(n, np.int32), _FIRST_VISITS if isinstance(searched, Boxed) else count
     while not leaves.done.all():
         # A leaf meets only so many others in a round. The next can then pass over whole subtrees of its own cluster.
-        if isinstance(searched, Boxed):
+        if isinstance(searched, Boxed) and visits > _FIRST_VISITS:
             number_sets(leaves.parents, groups)
             set_line(searched.tree, GROUP, np.where(is_core, groups, np.nan))
         index.over_leaves(lambda *span, most=visits: _join(searched, span, new_walk(), radius, groups, most, leaves))

@@ -30,7 +30,7 @@ class Spectrum(NamedTuple):
 
 
 def lowest(graph: Any, groups: Array, count: int, tol: float, random: np.random.Generator) -> Spectrum:
-    """`graph` is symmetric with no diagonal, dense or CSR; `groups` labels its components."""
+    """`graph` is symmetric with no diagonal, CSR or else dense and overwritten; `groups` labels its components."""
     n, parts, degrees = len(groups), int(groups.max()) + 1, np.asarray(graph.sum(axis=1)).ravel()
     roots = np.sqrt(np.where(degrees > 0, degrees, degrees.max() or 1.0))
     known = np.zeros((n, parts))
@@ -41,7 +41,7 @@ def lowest(graph: Any, groups: Array, count: int, tol: float, random: np.random.
             scaled = graph.data / np.repeat(roots, np.diff(graph.indptr)) / roots[graph.indices]
             walk = sparse.csr_array((scaled, graph.indices, graph.indptr), (n, n))
         else:
-            walk = graph / roots[:, None] / roots
+            walk = np.multiply(np.multiply(graph, 1 / roots[:, None], out=graph), 1 / roots, out=graph)
         found = _filtered(walk, known, wanted, tol, random) if n > max(_DIRECT_ROWS, 4 * count) else None
         values, vectors = found or _factored(walk, known, wanted, random)
     return Spectrum(np.append(np.zeros(parts), np.maximum(values, 0)), np.hstack([known, vectors]) / roots[:, None])
@@ -70,7 +70,7 @@ def _filtered(
 ) -> tuple[Array, Array] | None:
     """None if it is not converging. `tol` bounds the residuals, as a share of the block's highest value."""
     basis = random.standard_normal((len(known), round_up(wanted + _SPARE, 16)))
-    edge, degree = 0.3, 12
+    edge, degree = 0.3, 12 if sparse.issparse(walk) else 4  # a dense graph mixes fast, and each product is dear
     for _ in range(_ROUNDS):
         basis = _apart(_chebyshev(walk, basis, edge, degree), known)
         for _ in range(2):  # twice makes them orthonormal to rounding

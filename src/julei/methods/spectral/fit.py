@@ -38,7 +38,8 @@ class Spectral:
             self._order = csgraph.reverse_cuthill_mckee(graph, True) if index is None else index.order
             graph = graph[self._order][:, self._order]  # so that neighbours lie together in memory
         else:
-            graph = graph - np.diag(graph.diagonal())
+            graph = graph.copy()
+            np.fill_diagonal(graph, 0.0)
         is_full = not sparse.issparse(graph) and np.count_nonzero(graph[0]) == len(graph) - 1
         own = np.zeros(len(self._order), np.int32) if is_full else csgraph.connected_components(graph, False)[1]
         back, self.parts = self._order.argsort(), int(own.max()) + 1
