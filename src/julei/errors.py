@@ -6,4 +6,4 @@ class InputError(ValueError):
 
 
 class TooTight(InputError):
-    """Constraints that cannot be met with this many clusters, though they might with another number."""
+    """This many clusters cannot be made, though another number might."""

@@ -209,3 +209,10 @@ def test_a_fault_in_a_late_part_is_placed(long_table, tmp_path):
     (tmp_path / "t.csv").write_text("\n".join(lines))
     with pytest.raises(InputError, match=r"Line 13501 of t\.csv has 6 fields"):
         julei.cluster(tmp_path / "t.csv", "leader")
+
+
+def test_sparse_rows_become_medoids_only_if_too_few_others_differ():
+    table = {"a": ["x", "y", None] + ["x", "y", "z"] * 2, "b": ["x", "y", "z"] * 3}
+    assert julei.cluster(table, "kmedoids", 4).k == 4
+    with pytest.raises(InputError, match="only 3 rows differ"):
+        julei.cluster(table, "kmedoids", 4, metric="gower")

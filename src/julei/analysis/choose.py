@@ -43,8 +43,10 @@ def choose_k(problem: Problem, fitter: Fitter, asked: list[int] | None) -> Choic
         if best is None or merit > top:
             best, chosen, top = fitted, k, merit
     if best is None:
-        raise InputError(f"{conflicts[k]}" + f" Nor can another k from {counts[0]} up meet them." * (len(counts) > 1))
-    passed = [f"The constraints rule out k = {', '.join(map(str, conflicts))}."] * bool(conflicts)
+        raise InputError(f"{conflicts[k]}" + f" Nor can another k from {counts[0]} up be made." * (len(counts) > 1))
+    passed = [f"The constraints, or too few different rows, rule out k = {', '.join(map(str, conflicts))}."] * bool(
+        conflicts
+    )
     runner_up = max((k for k in merits if k != chosen), key=merits.__getitem__, default=None)
     return Choice(best, curve, passed + _notes(curve, chosen, tied), runner_up)
 

@@ -9,7 +9,7 @@ from julei.analysis.model import check_centres, nearest_centres
 from julei.analysis.options import MethodOptions
 from julei.analysis.problem import Fitted, Fitter, Problem
 from julei.engine.arrays import Array
-from julei.errors import InputError
+from julei.errors import InputError, TooTight
 from julei.methods.medoids.fit import STARTS, Settings, Task, kmedoids
 from julei.tables.naming import RowFinder, split
 from julei.tables.prepare import Preparation, Prepared
@@ -27,6 +27,8 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
         task = Task(space, problem.masses, problem.eligible(k))
         settings = Settings(_ALGORITHMS[method], start, options.n_init, options.max_iter or 300)
         found = kmedoids(task, k, settings, problem.random(k), rules)
+        if (filled := len(np.unique(found.labels))) < k:
+            raise TooTight(f"Cannot make {k} clusters: under this metric, only {filled} rows differ from each other.")
         centres = problem.rows[found.rows] if problem.objects.measure else problem.places[found.rows]
         return Fitted(
             found.labels,

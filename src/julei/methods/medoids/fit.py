@@ -67,6 +67,8 @@ def kmedoids(task: Task, k: int, settings: Settings, random: np.random.Generator
         found = constrain(MedoidFamily(task), rules, rows, restarts, settings.max_iter, random)
         return Medoids(found.centres, found.labels, found.distances, found.cost, swaps, sampled)
     labels, distances = closest(task.space, take(task.space, rows))
+    if not np.bincount(labels, minlength=k).all() and (task.weights[~task.eligible] > 0).any():
+        return kmedoids(task._replace(eligible=task.weights > 0), k, settings, random)  # too few of them differed
     return Medoids(rows, labels, distances, float(np.einsum("i,i", distances, task.weights)), swaps, sampled)
 
 
