@@ -52,9 +52,10 @@ def decide(problem: Problem, asked: list[int] | None, by_graph: bool) -> tuple[M
         return *_plainly(problem, counts[0]), Decision("segments", "none", [], [])
     direct = replace(problem, preparation=replace(problem.preparation, direct=_may_blend(problem)))
     chooser = Chooser(_sample(direct, picked[which], evidence, points[which]), problem.random(0, 5))
-    answer = (chooser.shapes if by_graph else chooser.answer)(k)
+    answer_for = chooser.shapes if by_graph else chooser.answer
+    answer = answer_for(k)
     if asked and (found := int(answer.labels.max()) + 1) not in counts:
-        answer = (chooser.shapes if by_graph else chooser.answer)(min(counts, key=lambda count: abs(count - found)))
+        answer = answer_for(min(counts, key=lambda count: abs(count - found)))
     progress.stage("Fitting all rows")
     method, used, fitted = _fitted(problem, direct, picked[which], answer, k is not None)
     if len(problem.places) > sample_size(problem):
@@ -118,18 +119,22 @@ def _has_means(problem: Problem) -> bool:
     return problem.preparation.metric in (METHODS["kmeans"].metrics or ())
 
 
+def _plain_method(problem: Problem) -> Method:
+    return METHODS["kmeans" if _has_means(problem) else "kmedoids"]
+
+
 def _plainly(problem: Problem, k: int) -> tuple[Method, Problem, Fitted]:
-    method = METHODS["kmeans" if _has_means(problem) else "kmedoids"]
+    method = _plain_method(problem)
     return method, problem, family(method).fitter(problem, method.name, MethodOptions()).fit(k)
 
 
 def _from_centres(problem: Problem, answer: Answer, is_told: bool) -> tuple[Method, Problem, Fitted]:
     """Lloyd's iteration on all rows, unless far rows would draw useful segments into a giant and crumbs."""
     assert isinstance(answer.model, np.ndarray)
-    k, is_round = len(answer.model), problem.preparation.measure.metric.rows in ("unit", "centred", "globe")
+    k = len(answer.model)
     if is_told and answer.reason == "segments":
         return _plainly(problem, k)
-    start = unit_rows(answer.model + 1e-12) if is_round else answer.model
+    start = unit_rows(answer.model + 1e-12) if problem.preparation.measure.metric.is_spherical else answer.model
     fitted = centres.fitter(problem, "kmeans", MethodOptions(), start).fit(k)
     if answer.reason == "segments" and is_useful(answer.labels, k) and not is_useful(fitted.labels, k):
         start = np.vstack([start, _far_group(problem.rows)])
@@ -166,7 +171,7 @@ def _compared(
 
     for count in (count for count in counts if count <= len(rows)):
         found = kmeans(rows, count, random)
-        offers.append(offer("kmeans" if _has_means(problem) else "kmedoids", found.labels))
+        offers.append(offer(_plain_method(problem).name, found.labels))
         curve.append({"k": count, "silhouette": offers[-1]["silhouette"], "r_squared": 1 - found.sse / (total or 1.0)})
     best = sorted((own for own in offers if own["agreement"] < 0.95), key=lambda own: -own["silhouette"])[:2]
     near = [level for level in chooser.levels if level.k > 1 and abs(level.k - k) == 1]

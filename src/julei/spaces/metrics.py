@@ -19,6 +19,11 @@ class Metric(NamedTuple):
     triangle: bool = True  # the triangle inequality holds
     similarity: str = "1 − d"
 
+    @property
+    def is_spherical(self) -> bool:
+        """Whether the formula takes rows of length 1."""
+        return self.rows in ("unit", "centred", "globe")
+
 
 _INVERSE = "1 / (1 + d)"
 _TABLE = (

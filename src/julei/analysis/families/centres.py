@@ -23,7 +23,7 @@ _USUAL_K = 8
 def fitter(problem: Problem, method: str, options: MethodOptions, start: Array | None = None) -> Fitter:
     """`start` holds prepared centres, in place of the user's."""
     data = screen(Memory(problem.rows, problem.weights, effort(_USUAL_K)))
-    spherical = problem.preparation.measure.metric.rows in ("unit", "centred", "globe")
+    spherical = problem.preparation.measure.metric.is_spherical
     init = start_asked(options.init, STARTS, problem.preparation) if start is None else start
     rules, notes, fewest = rules_of(problem, options)
     first = isinstance(init, str) and init == "first"

@@ -37,16 +37,16 @@ class Answer(NamedTuple):
 def simplest(sample: Sample, links: Links, groups: Array, random: np.random.Generator) -> Answer:
     """k-means or else a mixture, from the groups, unless its borders cut many more links than theirs."""
     links = _inner(sample.points, links, groups)
-    k, allowed = int(groups.max()) + 1, _MORE_CUT * links.cut(groups) + 1
+    k, own_cut = int(groups.max()) + 1, links.cut(groups)
     centred = models.kmeans(sample.rows, k, random, models.centres_of(sample.rows, groups))
     answers = [(links.cut(centred.labels), Answer("kmeans", "round", centred.labels, centred.centres))]
-    if sample.cells is not None and sample.form and answers[0][0] > links.cut(groups) + 1:
+    if sample.cells is not None and sample.form and answers[0][0] > own_cut + 1:
         blend = models.blend(sample.cells, sample.form, _KINDS, k, groups, random)
         answers.append((1.15 * links.cut(blend.labels), Answer("mixture", "stretched", blend.labels, blend)))
     fitting = []
     for cut, answer in answers:
         agreement = adjusted_rand(answer.labels, groups) if len(np.unique(answer.labels)) == k else 0.0
-        if agreement >= _SAME or (agreement >= _AGREEING and cut <= allowed):
+        if agreement >= _SAME or (agreement >= _AGREEING and cut <= _MORE_CUT * own_cut + 1):
             fitting.append((cut, answer))
     return min(fitting, key=lambda pair: pair[0])[1] if fitting else Answer("graph", "shapes", groups)
 

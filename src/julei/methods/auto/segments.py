@@ -38,7 +38,8 @@ def segment(
     tried = []
     for share in _KEPT[: 1 if k or len(rows) < 30 else None]:
         inner = rows[reaches <= np.quantile(reaches, share)]
-        for count in (own for own in counts if own <= len(distinct_rows(inner)[0])):
+        most = len(distinct_rows(inner)[0])
+        for count in (own for own in counts if own <= most):
             centres = kmeans(inner, count, random).centres
             labels = closest(*euclidean([rows, centres]))[0]
             merit = is_useful(labels, count), not is_empty(labels), width(rows, labels) if len(counts) > 1 else 0.0
