@@ -1,6 +1,49 @@
 """Phrases that notes and messages share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+
+class Phrase(str):
+    """English text that remembers its pattern, so that it can be said in another language later."""
+
+    pattern: str
+    values: tuple[Any, ...]
+
+    def __new__(cls, pattern: str, *values: Any) -> "Phrase":
+        phrase = super().__new__(cls, pattern.format(*values))
+        phrase.pattern, phrase.values = pattern, values
+        return phrase
+
+    def __getnewargs__(self) -> Any:
+        return self.pattern, *self.values
+
+    def reworded(self, patterns: Mapping[str, str]) -> str:
+        """Values that are not phrases themselves, such as users' text, stay as they are."""
+        values = (value.reworded(patterns) if isinstance(value, Phrase) else value for value in self.values)
+        return patterns.get(self.pattern, self.pattern).format(*values)
+
+
+class _Series(Phrase):
+    """Its pattern is what stands between the values."""
+
+    def __new__(cls, pattern: str, *values: Any) -> "_Series":
+        phrase = str.__new__(cls, pattern.join(values))
+        phrase.pattern, phrase.values = pattern, values
+        return phrase
+
+    def reworded(self, patterns: Mapping[str, str]) -> str:
+        values = (value.reworded(patterns) if isinstance(value, Phrase) else value for value in self.values)
+        return patterns.get(self.pattern, self.pattern).join(values)
+
+
+def say(pattern: str, *values: Any) -> Phrase:
+    """`pattern.format(*values)`. Each pattern has its Chinese in `report/zh.toml`."""
+    return Phrase(pattern, *values)
+
+
+def joined(texts: Iterable[str], between: str = ", ") -> Phrase:
+    return _Series(between, *texts)
 
 
 def quote(text: object) -> str:
@@ -9,10 +52,10 @@ def quote(text: object) -> str:
     return repr(text if len(text) <= 50 else text[:47] + "...")
 
 
-def some(texts: Sequence[object], at_most: int = 4) -> str:
-    rest = len(texts) - at_most
-    return ", ".join(map(quote, texts[:at_most])) + (f" and {rest:,} more" if rest > 0 else "")
+def some(texts: Sequence[object], at_most: int = 4) -> Phrase:
+    shown, rest = joined(map(quote, texts[:at_most])), len(texts) - at_most
+    return say("{} and {:,} more", shown, rest) if rest > 0 else shown
 
 
-def count(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"
+def count(n: int, noun: str) -> Phrase:
+    return Phrase("{:,} " + noun + "{}", n, "" if n == 1 else "s")
