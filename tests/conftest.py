@@ -8,6 +8,11 @@ matplotlib.use("agg")
 ROOT = Path(__file__).parent.parent
 
 
+@pytest.fixture(autouse=True)
+def english(monkeypatch):
+    monkeypatch.setenv("LC_ALL", "C.UTF-8")
+
+
 @pytest.fixture(scope="session")
 def examples():
     return ROOT / "examples"

@@ -1,3 +1,4 @@
+import csv
 import errno
 import json
 from pathlib import Path
@@ -30,8 +31,8 @@ def test_cells_are_written_back_as_typed(run):
     Path("t.csv").write_text(TYPED)
     run("cluster", "t.csv")
     lines = Path("t.clusters/clusters.csv").read_text("utf-8").splitlines()
-    assert lines[0] == "\ufeffid,x,y,note,cluster,distance"
-    assert [line.rsplit(",", 2)[0] for line in lines[1:]] == TYPED.splitlines()[1:]
+    assert lines[0] == "\ufeffid,x,y,note,cluster,cluster_name,confidence,second_choice,outlier,distance"
+    assert all(line.startswith(f"{typed},") for line, typed in zip(lines[1:], TYPED.splitlines()[1:], strict=True))
 
 
 def test_results_are_replaced_only_with_force_and_other_files_never(run):
@@ -53,7 +54,7 @@ def test_a_full_disk_leaves_earlier_results_whole(run, monkeypatch):
     Path("t.csv").write_text(TYPED)
     run("cluster", "t.csv", "--out", "out")
     before = Path("out/clusters.csv").read_bytes()
-    monkeypatch.setattr("julei.api.results.to_bytes", fail)
+    monkeypatch.setattr("julei.api.models.to_bytes", fail)
     for folder in ("out", "fresh/deep"):
         assert (
             run("cluster", "t.csv", "-k", 3, "--out", folder, "--force")[2]
@@ -116,7 +117,8 @@ def test_users_text_stays_text_in_every_output(run):
     assert all(text in out for text in ("[bold]b", "\\x1b[31mred"))
     assert "<script" not in report
     assert all(text in report for text in ("&lt;script&gt;x", "$\\frac$", "{{7*7}}", "&lt;b&gt;"))
-    assert table.count("=") == table.count("'=") == 5
+    cells = [cell for line in csv.reader(table.splitlines()) for cell in line]
+    assert [sum(cell.startswith(start) for cell in cells) for start in ("=", "'=")] == [0, 5]
     run("distance", "t.csv", "--out", "d.csv")
     assert Path("d.csv").read_text("utf-8").count("'=1+1") == 2
 

@@ -1,6 +1,7 @@
 """The model's file: a zip of one JSON document and plain `.npy` arrays.
 
-Format 2 adds `pieces`, `weights` and numbers of −1 to format 1, whose files therefore read as they are.
+Formats only add: 2 brought `pieces`, `weights` and numbers of −1, and 3 `guide` and `names`. So older files
+read as they are.
 """
 
 import io
@@ -14,7 +15,7 @@ import numpy as np
 
 import julei
 from julei.analysis.catalogue import METHODS
-from julei.analysis.model import FittedModel, check_centres, family
+from julei.analysis.model import FittedModel, check_centres
 from julei.engine.arrays import Array
 from julei.engine.memory import require
 from julei.errors import InputError
@@ -24,7 +25,8 @@ from julei.tables.features import Coding
 from julei.tables.prepare import Preparation
 from julei.tables.reduce import Components
 
-FORMAT = 2
+FORMAT = 3
+_GROUPS = ("rule", "pieces", "guide", "measure", "components")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, AttributeError, RuntimeError)
 
 
@@ -35,6 +37,7 @@ def to_bytes(model: FittedModel) -> bytes:
         "written_by": f"julei {julei.__version__}",
         "method": model.method.name,
         "numbers": model.numbers.tolist(),
+        "names": model.names,
         "scale": preparation.scale,
         "metric": preparation.metric,
         "measure": {"name": preparation.measure.name, "power": preparation.measure.power},
@@ -46,12 +49,8 @@ def to_bytes(model: FittedModel) -> bytes:
     with zipfile.ZipFile(buffer, "w") as archive:
         text = json.dumps(document, ensure_ascii=False, indent=1)
         archive.writestr(zipfile.ZipInfo("model.json"), text, zipfile.ZIP_DEFLATED)
-        for group, arrays in {
-            "rule": model.rule,
-            "pieces": model.pieces,
-            "measure": preparation.measure.arrays,
-            "components": components,
-        }.items():
+        groups = model.rule, model.pieces, model.guide, preparation.measure.arrays, components
+        for group, arrays in zip(_GROUPS, groups, strict=True):
             for name, array in arrays.items():
                 with archive.open(zipfile.ZipInfo(f"{group}/{name}.npy"), "w", force_zip64=True) as file:
                     np.save(file, array, allow_pickle=False)
@@ -67,7 +66,7 @@ def read_model(path: Path) -> FittedModel:
                 raise InputError(
                     f"{path.name} has format {document['format']}, from a newer julei; upgrade to open it."
                 )
-            return _model(document, *(_arrays(archive, group) for group in ("rule", "pieces", "measure", "components")))
+            return _model(document, [_arrays(archive, group) for group in _GROUPS])
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
     except InputError:
@@ -84,21 +83,17 @@ def _arrays(archive: zipfile.ZipFile, group: str) -> dict[str, Array]:
     }
 
 
-def _model(
-    document: dict[str, Any],
-    rule: dict[str, Array],
-    pieces: dict[str, Array],
-    arrays: dict[str, Array],
-    components: dict[str, Array],
-) -> FittedModel:
+def _model(document: dict[str, Any], groups: list[dict[str, Array]]) -> FittedModel:
+    rule, pieces, guide, arrays, components = groups
     measure = Measure(document["measure"]["name"], float(document["measure"]["power"]), arrays)
     codings = [Coding.from_json(stored) for stored in document["inputs"]]
     method, axes = METHODS[document["method"]], Components(**components) if components else None
     preparation = Preparation(codings, document["scale"], document["metric"], measure, axes, method.cells and not axes)
     weights = Column.from_json(document["weights"]) if document.get("weights") else None
-    model = FittedModel(method, preparation, rule, np.array(document["numbers"], np.int32), pieces, weights)
+    numbers, names = np.array(document["numbers"], np.int32), tuple(map(str, document.get("names", ())))
+    model = FittedModel(method, preparation, rule, numbers, pieces, weights, guide, names)
     # Kernels trust their input, so the shapes must agree before any of them sees the arrays.
-    family(method).check(rule, len(model.numbers), preparation)
+    model.family.check(rule, len(model.numbers), preparation)
     numbers = np.append(model.numbers, pieces.get("numbers", []))
     if pieces:
         check_centres(pieces["centres"], len(pieces["numbers"]), preparation)
@@ -107,4 +102,17 @@ def _model(
         or not np.isin(numbers, range(-1, len(numbers))).all()
     ):
         raise ValueError("the clusters' numbers do not fit")
+    if guide:
+        _check_guide(model)
     return model
+
+
+def _check_guide(model: FittedModel) -> None:
+    guide, preparation = model.guide, model.preparation
+    owners = np.empty(0) if model.has_centres and "landmarks" not in guide else guide["owners"]
+    if len(owners):
+        check_centres(guide["landmarks"], len(owners), preparation)
+    ranges = 0 if preparation.is_given else len(preparation.codings), 2
+    fits = owners.ndim == guide["fences"].ndim == 1 and len(guide["fences"]) and guide["ranges"].shape == ranges
+    if not (fits and np.isin(owners, range(model.k)).all() and ("owners" in guide) == ("landmarks" in guide)):
+        raise ValueError("the guide does not fit the clusters")

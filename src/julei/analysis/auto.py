@@ -28,6 +28,7 @@ from julei.search.duplicates import distinct_rows
 from julei.search.nearest import nearest
 from julei.search.screen import screen
 from julei.spaces.measure import unit_rows
+from julei.tables.wording import say
 from julei.validity.agreement import adjusted_rand
 from julei.validity.meaning import restated
 
@@ -59,7 +60,7 @@ def decide(problem: Problem, asked: list[int] | None, by_graph: bool) -> tuple[M
     progress.stage("Fitting all rows")
     method, used, fitted = _fitted(problem, direct, picked[which], answer, k is not None)
     if len(problem.places) > sample_size(problem):
-        fitted.notes.append(f"Chose the method and k on a sample of {len(which):,} rows; every row is clustered.")
+        fitted.notes.append(say("Chose the method and k on a sample of {:,} rows; every row is clustered.", len(which)))
     curve, alternatives = _compared(problem, chooser, answer, counts) if k is None else ([], [])
     return method, used, fitted, Decision(answer.reason, chooser.verdict(answer), alternatives, curve)
 
@@ -140,7 +141,7 @@ def _from_centres(problem: Problem, answer: Answer, is_told: bool) -> tuple[Meth
         start = np.vstack([start, _far_group(problem.rows)])
         fitted = centres.fitter(problem, "kmeans", MethodOptions(max_iter=0), start).fit(len(start))
         fitted.notes.append(
-            "The centres are those of the bulk of the rows, so that stray rows do not take clusters of their own."
+            say("The centres are those of the bulk of the rows, so that stray rows do not take clusters of their own.")
         )
     return METHODS["kmeans"], problem, fitted
 

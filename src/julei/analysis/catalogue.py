@@ -4,6 +4,7 @@ import difflib
 from typing import NamedTuple
 
 from julei.errors import InputError
+from julei.tables.wording import say
 
 _CENTRED = ("euclidean", "sqeuclidean", "mahalanobis", "cosine", "correlation", "haversine")
 RULES = ("must_link", "cannot_link", "min_size", "max_size")
@@ -26,34 +27,41 @@ def _tree(name: str, title: str, *options: str) -> Method:
 
 
 _TABLE = (
-    Method("kmeans", "k-means", "centres", (*_STARTED, "steps", *RULES), _CENTRED),
-    Method("minibatch", "mini-batch k-means", "centres", (*_STARTED, "batch_size"), _CENTRED),
-    Method("kmedoids", "k-medoids", "medoids", (*_STARTED, *RULES), None),
-    Method("pam", "PAM", "medoids", (*_STARTED, *RULES), None),
-    Method("clara", "sampled k-medoids", "medoids", (*_STARTED, *RULES), None),
-    Method("kmodes", "k-modes", "prototypes", (*_STARTED, *RULES), ("matching",), cells=True),
-    Method("kprototypes", "k-prototypes", "prototypes", (*_STARTED, "gamma", *RULES), ("euclidean",), cells=True),
+    Method("kmeans", say("k-means"), "centres", (*_STARTED, "steps", *RULES), _CENTRED),
+    Method("minibatch", say("mini-batch k-means"), "centres", (*_STARTED, "batch_size"), _CENTRED),
+    Method("kmedoids", say("k-medoids"), "medoids", (*_STARTED, "steps", *RULES), None),
+    Method("pam", "PAM", "medoids", (*_STARTED, "steps", *RULES), None),
+    Method("clara", say("sampled k-medoids"), "medoids", (*_STARTED, *RULES), None),
+    Method("kmodes", say("k-modes"), "prototypes", (*_STARTED, *RULES), ("matching",), cells=True),
+    Method("kprototypes", say("k-prototypes"), "prototypes", (*_STARTED, "gamma", *RULES), ("euclidean",), cells=True),
     Method(
         "leader",
-        "leader clustering",
+        say("leader clustering"),
         "leaders",
-        ("threshold",),
+        ("threshold", "steps"),
         ("euclidean", "manhattan", "mahalanobis"),
         takes_k=False,
         ordered=True,
     ),
-    *(_tree(name, f"{name} linkage") for name in ("single", "complete", "average", "weighted", "centroid", "median")),
-    _tree("ward", "Ward's linkage"),
-    _tree("ward.D", "Ward's linkage on unsquared distances"),
-    _tree("centroid.D", "centroid linkage on unsquared distances"),
+    _tree("single", say("single linkage")),
+    _tree("complete", say("complete linkage")),
+    _tree("average", say("average linkage")),
+    _tree("weighted", say("weighted linkage")),
+    _tree("centroid", say("centroid linkage")),
+    _tree("median", say("median linkage")),
+    _tree("ward", say("Ward's linkage")),
+    _tree("ward.D", say("Ward's linkage on unsquared distances")),
+    _tree("centroid.D", say("centroid linkage on unsquared distances")),
     _tree("genie", "Genie", "gini_threshold"),
     _tree("diana", "DIANA"),
-    Method("dbscan", "DBSCAN", "density", ("eps", "min_samples"), None, takes_k=False),
+    Method("dbscan", "DBSCAN", "density", ("eps", "min_samples", "steps"), None, takes_k=False),
     Method("hdbscan", "HDBSCAN", "density", ("min_cluster_size", "min_samples", "eps", "selection"), None, False),
     Method("clique", "CLIQUE", "grid", ("intervals", "density"), ("euclidean",), takes_k=False, cells=True),
-    Method("mixture", "a mixture model", "mixtures", ("covariance", "n_init", "max_iter"), ("euclidean",), cells=True),
-    Method("spectral", "spectral clustering", "graphs", ("neighbours",), None),
-    Method("graph", "a graph of neighbours", "members", (), None),
+    Method(
+        "mixture", say("a mixture model"), "mixtures", ("covariance", "n_init", "max_iter"), ("euclidean",), cells=True
+    ),
+    Method("spectral", say("spectral clustering"), "graphs", ("neighbours",), None),
+    Method("graph", say("a graph of neighbours"), "members", (), None),
 )
 METHODS = {method.name: method for method in _TABLE}
 

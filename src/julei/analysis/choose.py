@@ -8,7 +8,7 @@ from julei.analysis.problem import Fitted, Fitter, Problem
 from julei.engine import progress
 from julei.engine.arrays import Array
 from julei.errors import InputError, TooTight
-from julei.tables.wording import count
+from julei.tables.wording import count, joined, say
 from julei.validity.samples import blurred, repeated, stratified
 from julei.validity.scatter import Scatter
 from julei.validity.silhouette import mean_width, silhouettes
@@ -44,7 +44,7 @@ def choose_k(problem: Problem, fitter: Fitter, asked: list[int] | None) -> Choic
             best, chosen, top = fitted, k, merit
     if best is None:
         raise InputError(f"{conflicts[k]}" + f" Nor can another k from {counts[0]} up be made." * (len(counts) > 1))
-    passed = [f"The constraints, or too few different rows, rule out k = {', '.join(map(str, conflicts))}."] * bool(
+    passed = [say("The constraints, or too few different rows, rule out k = {}.", joined(map(str, conflicts)))] * bool(
         conflicts
     )
     runner_up = max((k for k in merits if k != chosen), key=merits.__getitem__, default=None)
@@ -86,19 +86,19 @@ def score(problem: Problem, fitted: Fitted, tied: bool = False) -> float:
 
 
 def sampling_notes(problem: Problem, fitted: Fitted) -> list[str]:
-    note = f"The silhouette is measured on a sample of about {SILHOUETTE_ROWS:,} rows; every row is clustered."
+    note = say("The silhouette is measured on a sample of about {:,} rows; every row is clustered.", SILHOUETTE_ROWS)
     return [note] * (len(problem.places) > SILHOUETTE_ROWS and "silhouette" in fitted.scores)
 
 
 def _notes(curve: list[dict[str, float]], chosen: int, tied: bool) -> list[str]:
     notes, highest = [], max(curve, key=lambda point: round(point.get("silhouette", -1), 9))["k"]
     if highest != chosen and "silhouette" in curve[-1]:
-        why = "owes it to rows with equal values" if tied else "only splits off a row or two"
-        notes.append(f"k = {highest} has a higher silhouette, but {why}.")
+        why = say("owes it to rows with equal values") if tied else say("only splits off a row or two")
+        notes.append(say("k = {} has a higher silhouette, but {}.", highest, why))
     if len(curve) > 2 and chosen == curve[-1]["k"] and curve[-1].get("silhouette", 0) < 0.999:
-        notes.append(f"The best k is the largest one tried; look further with -k {chosen}-{2 * chosen}.")
+        notes.append(say("The best k is the largest one tried; look further with -k {}-{}.", chosen, 2 * chosen))
     if len(curve) > 2 and chosen == curve[0]["k"] > 2:
-        notes.append(f"The best k is the smallest one tried; look further with -k 2-{chosen}.")
+        notes.append(say("The best k is the smallest one tried; look further with -k 2-{}.", chosen))
     return notes
 
 

@@ -10,7 +10,7 @@ from julei.analysis.problem import Problem
 from julei.engine.arrays import Array
 from julei.methods.constraints.rules import NO_PAIRS, Rules, grouped
 from julei.tables.naming import RowFinder
-from julei.tables.wording import count, quote
+from julei.tables.wording import count, joined, quote, say
 
 
 def rules_of(problem: Problem, options: MethodOptions) -> tuple[Rules, list[str], int]:
@@ -33,15 +33,14 @@ def rules_of(problem: Problem, options: MethodOptions) -> tuple[Rules, list[str]
     )
     grouped(rules, len(problem.places))
     met = [
-        count(len(links), name)
-        for links, name in ((rules.must, "must-link"), (rules.cannot, "cannot-link"))
-        if len(links)
+        *[count(len(rules.must), "must-link")] * bool(len(rules.must)),
+        *[count(len(rules.cannot), "cannot-link")] * bool(len(rules.cannot)),
     ]
     met += [
-        f"a {name} size of {size:,}"
-        for size, name in ((rules.min_size, "minimum"), (rules.max_size, "maximum"))
+        say("a {} size of {:,}", name, size)
+        for size, name in ((rules.min_size, say("minimum")), (rules.max_size, say("maximum")))
         if size
     ]
     if met:
-        notes.append(f"Met every constraint: {', '.join(met)}. New rows go to their nearest centre, without them.")
+        notes.append(say("Met every constraint: {}. New rows go to their nearest centre, without them.", joined(met)))
     return rules, notes, max(2, -(-len(problem.places) // (rules.max_size or len(problem.places))))

@@ -1,6 +1,7 @@
 """What each cluster is like, in the table's own units."""
 
 import datetime
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,14 @@ _EPOCH = datetime.date(1970, 1, 1)
 Value = float | str | datetime.date | None
 
 
+class Mark(NamedTuple):
+    """The category that sets a cluster apart most, with its share there and among all rows."""
+
+    level: str
+    share: float
+    overall: float
+
+
 class Trait(NamedTuple):
     """One column, cluster by cluster, and last for all rows together. Missing cells are left out."""
 
@@ -23,6 +32,8 @@ class Trait(NamedTuple):
     shares: list[float] | None  # that category's share
     effects: Array  # how far each cluster's value lies from the whole table's, in deviations
     importance: float  # the share of the column's variance that lies between clusters
+    contrasts: Array  # the effect size: how far each cluster lies from the other rows, in deviations
+    marks: Sequence[Mark] = ()  # of a column of categories, to which its contrasts refer
 
 
 class Profile:
@@ -50,7 +61,7 @@ class Profile:
         """`order` lists the labels as they are to be shown."""
         with np.errstate(invalid="ignore", divide="ignore"):
             found = [tally.trait(order) for tally in self._tallies]
-        empty = list[Value]([None] * (len(order) + 1)), None, np.zeros(len(order)), 0.0
+        empty = list[Value]([None] * (len(order) + 1)), None, np.zeros(len(order)), 0.0, np.zeros(len(order))
         return [trait or Trait(tally.column, *empty) for trait, tally in zip(found, self._tallies, strict=True)]
 
 
@@ -76,7 +87,8 @@ class _Numbers:
         means: list[Value] = []
         for mean in (self._origin + self._unit * np.append(sums / sizes, overall)).tolist():
             means.append(None if np.isnan(mean) else _EPOCH + datetime.timedelta(mean) if is_date else mean)
-        return Trait(self.column, means, None, effects, float(np.average(effects**2, weights=sizes)))
+        importance = float(np.average(effects**2, weights=sizes))
+        return Trait(self.column, means, None, effects, importance, _against_the_rest(effects, sizes))
 
 
 class _Angles:
@@ -95,7 +107,11 @@ class _Angles:
             return None
         means = np.degrees(np.arctan2(np.array(sines.values, np.float64), np.array(cosines.values, np.float64)))
         values: list[Value] = [None if np.isnan(mean) else mean for mean in means.tolist()]
-        return Trait(self.column, values, None, np.zeros(len(order)), (sines.importance + cosines.importance) / 2)
+        importance, contrasts = (
+            (sines.importance + cosines.importance) / 2,
+            np.hypot(sines.contrasts, cosines.contrasts),
+        )
+        return Trait(self.column, values, None, np.zeros(len(order)), importance, contrasts / np.sqrt(2))
 
 
 class _Categories:
@@ -117,11 +133,26 @@ class _Categories:
         cluster = np.argsort(order)[cluster]
         sizes = np.bincount(cluster, counts, k)
         within, overall = np.nan_to_num(counts / sizes[cluster]), np.bincount(level, counts, len(names)) / sizes.sum()
-        modes, shares, rising = np.zeros(k, np.intp), np.zeros(k), np.lexsort([-level, within])
-        modes[cluster[rising]], shares[cluster[rising]] = level[rising], within[rising]
-        effects = np.nan_to_num((shares - overall[modes]) / np.sqrt(overall * (1 - overall))[modes], posinf=0, neginf=0)
+        lifts = np.nan_to_num((within - overall[level]) / np.sqrt(overall * (1 - overall))[level], posinf=0, neginf=0)
+
+        def highest(keys: Array) -> list[Array]:
+            """The level, share and lift of each cluster's pair with the highest key."""
+            found, rising = [np.zeros(k, np.intp), np.zeros(k), np.zeros(k)], np.lexsort([-level, keys])
+            for own, values in zip(found, (level, within, lifts), strict=True):
+                own[cluster[rising]] = values[rising]
+            return found
+
+        (modes, shares, effects), (marked, marked_shares, marked_lifts) = highest(within), highest(lifts.round(9))
         mixed = 1 - overall @ overall
         importance = float(1 - (1 - counts @ within / sizes.sum()) / mixed) if mixed > 1e-12 else 0.0
         values: list[Value] = [names[mode] if size else None for mode, size in zip(modes, sizes, strict=True)]
         values, all_shares = [*values, names[overall.argmax()]], [*shares.tolist(), float(overall.max())]
-        return Trait(self.column, values, all_shares, effects * (sizes > 0), importance)
+        marks = list(map(Mark, [names[own] for own in marked], marked_shares.tolist(), overall[marked].tolist()))
+        contrasts = _against_the_rest(marked_lifts * (sizes > 0), sizes)
+        return Trait(self.column, values, all_shares, effects * (sizes > 0), importance, contrasts, marks)
+
+
+def _against_the_rest(effects: Array, sizes: Array) -> Array:
+    """A large cluster is most of the table, so it differs far more from the other rows than from all."""
+    rest = 1 - sizes / sizes.sum()
+    return np.divide(effects, rest, out=np.zeros(len(rest)), where=rest > 1e-12)

@@ -12,6 +12,7 @@ from julei.tables.matrix import Matrix
 from julei.tables.plan import Choosing, Plan, Reading
 from julei.tables.prepare import GIVEN, Preparation
 from julei.tables.table import Table, unique_names
+from julei.tables.wording import say
 
 
 def matrix_problem(table: Table, matrix: Matrix, metric: str | None, choosing: Choosing, seed: int) -> Problem:
@@ -28,7 +29,7 @@ def matrix_problem(table: Table, matrix: Matrix, metric: str | None, choosing: C
     kind = GIVEN if name == "given" else f"{GIVEN} {name}"
     preparation = Preparation([Coding(Column(label, "numeric")) for label in names], "none", kind, Measure("euclidean"))
     labelled = not table.values[:, 0].dtype.is_numeric() and table.names[0] not in names
-    columns = [Column(table.names[0], "text", "id", "the objects' names")] * labelled
+    columns = [Column(table.names[0], "text", "id", say("the objects' names"))] * labelled
     columns += [Column(column, "numeric") for column in table.names[labelled:]]
     # Keys that no order of summing can change, so that shuffling the objects leaves ties alone.
     order = np.lexsort([np.array(matrix.labels), np.median(distances, axis=1), distances.max(axis=1)])

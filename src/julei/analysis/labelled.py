@@ -32,6 +32,10 @@ class Labelled:
         """The noise, and then each cluster's rows."""
         return list(np.bincount(self.labels + 1, minlength=k + 1).tolist())
 
+    @property
+    def outliers(self) -> int:
+        return int(np.count_nonzero(self.facts.get("outlier", ())))
+
     def pieces(self) -> Iterator["Labelled"]:
         yield self
 
@@ -44,6 +48,7 @@ class Spilled:
     table: Table
     notes: list[str] = field(default_factory=list)
     numbers: Array | None = None  # what each stored label is shown as, if not itself
+    outliers: int = 0
     _records: Spill = field(default_factory=Spill)
     _counts: Array = field(default_factory=lambda: np.zeros(1, np.int64))
     _shown: set[str] = field(default_factory=set)
@@ -57,6 +62,7 @@ class Spilled:
         counts = np.bincount(part.labels + 1, minlength=len(self._counts))
         counts[: len(self._counts)] += self._counts
         self._counts, self._shown = counts, self._shown | part.facts.keys()
+        self.outliers += part.outliers
 
     @property
     def n_rows(self) -> int:
@@ -70,8 +76,8 @@ class Spilled:
         labels = self._numbered(np.arange(-1, len(self._counts) - 1))
         return list(np.bincount(labels + 1, self._counts, k + 1).astype(np.int64).tolist())
 
-    def pieces(self) -> Iterator[Labelled]:
-        for table, records in zip(self.parts.tables(typed=False), self._records, strict=True):
+    def pieces(self, typed: bool = False) -> Iterator[Labelled]:
+        for table, records in zip(self.parts.tables(typed), self._records, strict=True):
             facts = {name: records[name].copy() for name in records.dtype.names or () if name in self._shown}
             yield Labelled(table, self._numbered(records["label"].copy()), facts, [])
 

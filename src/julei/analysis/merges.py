@@ -8,6 +8,7 @@ import polars as pl
 from julei.engine.arrays import Array
 from julei.methods.hierarchy.statistics import merge_statistics
 from julei.spaces.given import Objects
+from julei.tables.wording import say
 
 
 def merge_table(
@@ -28,3 +29,10 @@ def merge_table(
     }
     found = {name: values[shown] for name, values in merge_statistics(matrix, objects, weights).items()}
     return pl.DataFrame(columns | {"size": sizes.astype(np.int64), "height": heights} | found).fill_nan(None)
+
+
+def merge_headings() -> dict[str, str]:
+    """For the columns of `merge_table`."""
+    headings = {"clusters": say("clusters"), "first": say("merges"), "second": say("and"), "size": say("rows")}
+    headings |= {"height": say("height"), "semipartial_r2": say("semipartial R²"), "r2": "R²"}
+    return headings | {"pseudo_f": say("pseudo-F"), "pseudo_t2": say("pseudo-t²")}

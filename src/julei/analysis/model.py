@@ -8,6 +8,7 @@ import numpy as np
 
 from julei.analysis.catalogue import Method
 from julei.analysis.labelled import Labelled, laid_out, renumbered
+from julei.analysis.margins import margins
 from julei.analysis.notes import count_gaps, row_notes
 from julei.engine.arrays import Array
 from julei.errors import InputError
@@ -15,7 +16,7 @@ from julei.search.closest import closest
 from julei.tables.columns import Column, row_weights
 from julei.tables.prepare import Preparation, Prepared
 from julei.tables.table import Table
-from julei.tables.wording import count
+from julei.tables.wording import count, say
 
 
 def family(method: Method) -> Any:
@@ -30,6 +31,21 @@ class FittedModel:
     numbers: Array  # the number that users see for each of the family's own labels, or −1
     pieces: dict[str, Array] = field(default_factory=dict)  # of split clusters: parents, centres and numbers
     weights: Column | None = None  # for a model that goes on learning
+    guide: dict[str, Array] = field(default_factory=dict)  # see `margins`
+    names: tuple[str, ...] = ()  # of the first clusters
+
+    @property
+    def family(self) -> Any:
+        return family(self.method)
+
+    @property
+    def has_centres(self) -> bool:
+        return "centres" in self.rule and not self.pieces
+
+    @property
+    def is_as_fitted(self) -> bool:
+        """Whether no cluster was split, merged or dropped afterwards."""
+        return not self.pieces and self.k == len(self.numbers)
 
     @property
     def k(self) -> int:
@@ -37,16 +53,20 @@ class FittedModel:
 
     def assign(self, table: Table, update: bool = False) -> tuple["FittedModel", Labelled]:
         model, labelled, gaps = self.label(table, update)
+        labelled = model.with_margins(labelled) if update else labelled
         labelled.notes = [*table.notes, *model.notes(self, gaps)]
         return model, labelled
 
     def notes(self, before: "FittedModel", gaps: Array) -> list[str]:
-        started = [f"The new rows started {count(self.k - before.k, 'cluster')}; the others keep their numbers."]
+        started = [say("The new rows started {}; the others keep their numbers.", count(self.k - before.k, "cluster"))]
         return row_notes(self.preparation, gaps) + started * (self is not before and before.k > 0)
 
     def label(self, table: Table, update: bool) -> tuple["FittedModel", Labelled, Array]:
-        """The model afterwards, the labels without notes, and the count of gaps."""
-        model, own_family, prepared = self, family(self.method), self.preparation.apply(table)
+        """The model afterwards, the labels without notes, and the count of gaps.
+
+        While the model learns there are no margins, which are measured against its last state.
+        """
+        model, own_family, prepared = self, self.family, self.preparation.apply(table)
         if update:
             weights = self.weights and row_weights(table, self.weights)[prepared.kept]
             rule, own, facts = own_family.update(self.rule, self.preparation, prepared, weights)
@@ -56,15 +76,19 @@ class FittedModel:
             own, facts = own_family.assign(self.rule, self.preparation, prepared)
         else:
             own, facts = np.empty(0, np.intp), {}
-        labels = model._numbered(own, prepared)
-        return model, laid_out(table, labels, facts, prepared.kept, prepared), count_gaps(prepared)
+        labelled = laid_out(table, model._numbered(own, prepared), facts, prepared.kept, prepared)
+        return model, labelled if update else model.with_margins(labelled, prepared), count_gaps(prepared)
+
+    def with_margins(self, labelled: Labelled, prepared: Prepared | None = None) -> Labelled:
+        prepared = prepared or self.preparation.apply(labelled.table)
+        return replace(labelled, facts=margins(self, prepared, labelled.labels) | labelled.facts)
 
     def renumbered(self, numbers: Array) -> "FittedModel":
         pieces = self.pieces and self.pieces | {"numbers": renumbered(self.pieces["numbers"], numbers)}
         return replace(self, numbers=renumbered(self.numbers, numbers), pieces=pieces)
 
     def check_updatable(self) -> None:
-        if not hasattr(family(self.method), "update"):
+        if not hasattr(self.family, "update"):
             raise InputError(f"Only a leader model can go on learning; this one is by {self.method.title}.")
 
     def _numbered(self, own: Array, prepared: Prepared) -> Array:

@@ -7,19 +7,19 @@ from julei.engine.arrays import Array
 from julei.tables.features import MOST_LEVELS, Coding, takes_log
 from julei.tables.inputs import BY_CELL
 from julei.tables.prepare import Preparation, Prepared
-from julei.tables.wording import count, quote, some
+from julei.tables.wording import count, joined, quote, say, some
 from julei.validity.meaning import restated
 
 _DOMINANT = 0.9
 _SCALED = {
-    "auto": "z-score",
-    "zscore": "z-score",
-    "none": "unscaled",
-    "center": "centred",
-    "minmax": "min-max",
-    "range": "centred, over its range",
-    "robust": "median and quartiles",
-    "rank": "ranks",
+    "auto": say("z-score"),
+    "zscore": say("z-score"),
+    "none": say("unscaled"),
+    "center": say("centred"),
+    "minmax": say("min-max"),
+    "range": say("centred, over its range"),
+    "robust": say("median and quartiles"),
+    "rank": say("ranks"),
 }
 
 
@@ -27,16 +27,12 @@ def treatment(coding: Coding, preparation: Preparation) -> str:
     """What one input went through, in a few words."""
     by_cell, kind = preparation.metric in BY_CELL, coding.column.kind
     if not coding.is_number:
-        return "by rank" if kind == "ordinal" else "compared directly" if preparation.by_cell else "indicators"
-    curve = (
-        "log"
-        if takes_log(coding.column)
-        else "ranks"
-        if coding.scaling.knots
-        else "skew tamed" * bool(coding.scaling.bend)
-    )
-    scaled = "over its range" if by_cell else _SCALED[preparation.scale]
-    return ", then ".join(dict.fromkeys(filter(None, [curve, scaled])))
+        unordered = say("compared directly") if preparation.by_cell else say("indicators")
+        return say("by rank") if kind == "ordinal" else unordered
+    bend = say("ranks") if coding.scaling.knots else say("skew tamed") if coding.scaling.bend else ""
+    curve = say("log") if takes_log(coding.column) else bend
+    scaled = say("over its range") if by_cell else _SCALED[preparation.scale]
+    return joined(dict.fromkeys(filter(None, [curve, scaled])), ", then ")
 
 
 def count_gaps(prepared: Prepared) -> Array:
@@ -49,32 +45,32 @@ def count_gaps(prepared: Prepared) -> Array:
 def row_notes(preparation: Preparation, gaps: Array) -> list[str]:
     notes, (blank, cells, rows, unseen) = [], gaps.tolist()
     if blank:
-        notes.append(f"Set aside {count(blank, 'row')} with no value in any input (cluster -1).")
+        notes.append(say("Set aside {} with no value in any input (cluster -1).", count(blank, "row")))
     if cells:
-        what = f"{count(cells, 'missing cell')} in {count(rows, 'row')}"
+        what = say("{} in {}", count(cells, "missing cell"), count(rows, "row"))
         if preparation.by_cell:
-            notes.append(f"Left {what} out of the distances.")
+            notes.append(say("Left {} out of the distances.", what))
         else:
-            fills = {"mix of categories" if coding.indicated else "median" for coding in preparation.codings}
-            notes.append(f"Filled {what} with the column's {' or '.join(sorted(fills))}.")
+            fills = {say("mix of categories") if coding.indicated else say("median") for coding in preparation.codings}
+            notes.append(say("Filled {} with the column's {}.", what, joined(sorted(fills), " or ")))
     if unseen:
-        notes.append(f"Flagged {count(unseen, 'row')} with a category that the model has not seen.")
+        notes.append(say("Flagged {} with a category that the model has not seen.", count(unseen, "row")))
     return notes
 
 
 def column_notes(preparation: Preparation) -> list[str]:
     notes = []
     if tamed := [coding.column.name for coding in preparation.codings if coding.scaling.bend]:
-        notes.append(f"Tamed the heavy skew of {some(tamed, 3)} (--scale zscore leaves it).")
+        notes.append(say("Tamed the heavy skew of {} (--scale zscore leaves it).", some(tamed, 3)))
     if many := [
         c.column.name
         for c in preparation.codings
         if c.column.kind == "nominal" and c.indicated and len(c.column.levels) > MOST_LEVELS and not preparation.direct
     ]:
-        notes.append(f"In {some(many)}, categories beyond the {MOST_LEVELS} commonest count as one.")
+        notes.append(say("In {}, categories beyond the {} commonest count as one.", some(many), MOST_LEVELS))
     if components := preparation.components:
         kept = count(len(components.variances), "principal component")
-        notes.append(f"Reduced the inputs to {kept}, with {components.variances.sum():.0%} of the variance.")
+        notes.append(say("Reduced the inputs to {}, with {:.0%} of the variance.", kept, components.variances.sum()))
     return notes
 
 
@@ -85,14 +81,25 @@ def meaning_notes(problem: Problem, labels: Array) -> list[str]:
         return []
     names, shares = [coding.column.name for coding in preparation.codings], preparation.shares()
     if max(shares) >= _DOMINANT and preparation.measure.metric.rows == "as-is" and not preparation.direct:
-        cure = "--scale auto evens the columns" if preparation.scale in ("none", "center") else "see --column-weights"
+        cure = (
+            say("--scale auto evens the columns")
+            if preparation.scale in ("none", "center")
+            else say("see --column-weights")
+        )
         notes.append(
-            f"{quote(names[int(np.argmax(shares))])} supplies {max(shares):.0%} of the distance, so the clusters say "
-            f"little of the other columns; {cure}."
+            say(
+                "{} supplies {:.0%} of the distance, so the clusters say little of the other columns; {}.",
+                quote(names[int(np.argmax(shares))]),
+                max(shares),
+                cure,
+            )
         )
     rows, levels = np.flatnonzero(problem.draws * len(labels) < 5000), np.array([c.levels for c in preparation.codings])
     if levels.any() and (columns := restated(problem.cells_of(rows), levels, labels[rows])):
         notes.append(
-            f"The clusters only restate {some([names[j] for j in columns])}; to look past that, move it to --describe."
+            say(
+                "The clusters only restate {}; to look past that, move it to --describe.",
+                some([names[j] for j in columns]),
+            )
         )
     return notes

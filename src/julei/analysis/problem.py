@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from julei.tables.plan import Plan
 from julei.tables.prepare import Preparation, Prepared, canonical_order
 from julei.tables.wording import quote
 from julei.validity.samples import is_grid
+
+if TYPE_CHECKING:
+    from julei.analysis.steps.trace import Trace
 
 
 @dataclass
@@ -48,6 +51,14 @@ class Problem:
         assert self.prepared is not None
         return self.preparation.cells(self.prepared._replace(kept=self.places[rows]))
 
+    def as_prepared(self, rows: Array | None = None) -> Prepared:
+        """Some rows as a model would prepare them; by default all of the table's, in its order."""
+        if self.prepared is None:
+            own, none = np.argsort(self.places), np.zeros(len(self.places), np.int32)
+            chosen = own if rows is None else rows
+            return Prepared(self.rows[np.ix_(chosen, own)], self.places[chosen], none, none, [])
+        return self.prepared if rows is None else self.prepared._replace(rows=self.rows[rows], kept=self.places[rows])
+
     def picked(self, rows: Array) -> "Problem":
         weights = None if self.weights is None else self.weights[rows]
         objects = self.objects.picked(rows) if self.objects.measure else Objects(self.rows[np.ix_(rows, rows)], None)
@@ -63,9 +74,8 @@ class Problem:
         found = np.full(max(self.plan.table.n_rows, len(self.places)), -1)
         found[self.places] = np.arange(len(self.places))
         if len(absent := rows[found[rows] < 0]):
-            raise InputError(
-                f"{option} names {quote(self.plan.row_names(absent[:1])[0])}, which has no value in any input."
-            )
+            name = quote(self.plan.row_names(absent[:1])[0])
+            raise InputError(f"{option} names {name}, which has no value in any input, or was set aside as an outlier.")
         return found[rows]
 
     @cached_property
@@ -129,7 +139,7 @@ class Fitted:
     labels: Array  # −1 for noise
     rule: dict[str, Array]  # what the family's `assign` needs
     scores: dict[str, float] = field(default_factory=dict)
-    steps: list[dict[str, Any]] = field(default_factory=list)
+    trace: "Callable[[Array], Trace] | None" = None  # the steps, given the number shown for each label
     facts: Callable[[], dict[str, Array]] = dict  # about each row; worked out only for the chosen fit
     notes: list[str] = field(default_factory=list)
     tree: FittedTree | None = None

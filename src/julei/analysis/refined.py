@@ -9,7 +9,7 @@ from julei.analysis.problem import Fitted, Problem
 from julei.engine import progress
 from julei.methods.limits import Limits
 from julei.methods.refine import Refinement, refine
-from julei.tables.wording import count
+from julei.tables.wording import count, say
 
 
 def refined(model: FittedModel, fitted: Fitted, problem: Problem, limits: Limits) -> tuple[FittedModel, Fitted]:
@@ -32,15 +32,18 @@ def refined(model: FittedModel, fitted: Fitted, problem: Problem, limits: Limits
 def _notes(found: Refinement, limits: Limits) -> list[str]:
     notes = []
     if limits.split_loose is not None:
-        done = f"Split {count(len(np.unique(found.parents)), 'loose cluster')} into {len(found.parents)}"
-        notes.append(
-            f"{done if len(found.parents) else 'No cluster was loose'}; the widest spread was {found.widest:.3g}."
-        )
+        done = say("Split {} into {}", count(len(np.unique(found.parents)), "loose cluster"), len(found.parents))
+        done = done if len(found.parents) else say("No cluster was loose")
+        notes.append(say("{}; the widest spread was {:.3g}.", done, found.widest))
     if not np.isnan(found.closest):
-        done = f"Merged {count(found.merges, 'pair')} of close clusters" if found.merges else "No clusters were close"
-        notes.append(f"{done}; the closest centres were {found.closest:.3g} apart.")
+        done = (
+            say("Merged {} of close clusters", count(found.merges, "pair"))
+            if found.merges
+            else say("No clusters were close")
+        )
+        notes.append(say("{}; the closest centres were {:.3g} apart.", done, found.closest))
     if limits.drop_small is not None:
         rows = count(int(np.count_nonzero((found.labels < 0) & (found.pieces >= 0))), "row")
-        done = f"Dropped {count(found.dropped, 'small cluster')}, with {rows} (cluster -1)."
-        notes.append(done if found.dropped else "No cluster was too small.")
+        done = say("Dropped {}, with {} (cluster -1).", count(found.dropped, "small cluster"), rows)
+        notes.append(done if found.dropped else say("No cluster was too small."))
     return notes

@@ -19,7 +19,7 @@ from julei.tables.plan import Choosing, Plan, plan
 from julei.tables.prepare import prepare
 from julei.tables.requests import kinds_asked
 from julei.tables.table import Table
-from julei.tables.wording import quote
+from julei.tables.wording import quote, say
 
 _MOST_CODES = 12  # different numbers that k-modes takes for categories
 
@@ -35,6 +35,7 @@ class Request(NamedTuple):
     seed: int
     options: MethodOptions
     limits: Limits
+    sets_aside: bool = False  # outliers, before the fit
 
     @property
     def is_auto(self) -> bool:
@@ -48,7 +49,10 @@ class Request(NamedTuple):
     @property
     def streams(self) -> bool:
         """Whether a large file can be taken in parts."""
-        return not (self.is_auto or self.limits.given) and method_named(self.method).ordered
+        return (
+            not (self.is_auto or self.limits.given or self.options.steps or self.sets_aside)
+            and method_named(self.method).ordered
+        )
 
 
 def pose(table: Table, choosing: Choosing, request: Request) -> tuple[Method, Problem]:
@@ -67,12 +71,14 @@ def pose(table: Table, choosing: Choosing, request: Request) -> tuple[Method, Pr
     if method.family == "density" and not request.metric and request.scale == "auto" and are_places(chosen.inputs):
         metric = metric_named("haversine")
         chosen.notes.append(
-            "Took the columns for latitude and longitude, so distances are in kilometres (see --metric)."
+            say("Took the columns for latitude and longitude, so distances are in kilometres (see --metric).")
         )
     scale = request.scale
     if request.chooses and scale == "auto" and not request.metric and share_a_unit(table, chosen.inputs):
         scale = "center"
-        chosen.notes.append("The columns share one scale, so they keep their own spreads (--scale zscore evens them).")
+        chosen.notes.append(
+            say("The columns share one scale, so they keep their own spreads (--scale zscore evens them).")
+        )
     preparation, prepared = prepare(table, chosen.inputs, chosen.weights(), scale, metric, request.p, request.reduce)
     preparation = replace(preparation, direct=method.cells and not request.reduce)
     return method, Problem.of(chosen, preparation, prepared, request.seed, method.ordered)
@@ -92,6 +98,8 @@ def _method(request: Request, table: Table, matrix: Matrix | None) -> Method:
         raise InputError("Give either -k or --threshold.")
     if options.has_rules and (request.limits.given or options.steps):
         raise InputError("Constraints do not go with --steps, --split-loose, --merge-close or --drop-small.")
+    if options.steps and (options.n_init or 1) > 1:
+        raise InputError("--steps follows one run, so leave out --n-init.")
     if method.cells and request.reduce and method.name != "mixture":
         raise InputError(f"--reduce does not go with {method.title}, which compares the cells themselves.")
     if method.metrics is not None and matrix:
@@ -116,14 +124,14 @@ def _as_categories(table: Table, choosing: Choosing) -> Plan:
             f"Use --method kprototypes, or cut it into grades with --kind '{named[0]}=ordinal:4'."
         )
     chosen = plan(table, choosing | {"kind": asked | {name: "nominal" for name in numbers if name not in measures}})
-    reason = "numbers, which k-modes cannot compare; kprototypes can"
+    reason = say("numbers, which k-modes cannot compare; kprototypes can")
     columns = [replace(c, role="describe", reason=reason) if c.name in measures else c for c in chosen.columns]
     columns = [replace(c, kind="nominal") if (c.role, c.kind) == ("input", "ordinal") else c for c in columns]
     return replace(chosen, columns=columns)
 
 
 def _numbers_only(chosen: Plan) -> Plan:
-    reason = "categories, which have no intervals"
+    reason = say("categories, which have no intervals")
     columns = [
         replace(c, role="describe", reason=reason) if c.role == "input" and c.levels else c for c in chosen.columns
     ]

@@ -12,29 +12,35 @@ from julei.analysis.explain import Profile, Trait
 from julei.analysis.fit import Fit, Grounds, fit
 from julei.analysis.judge import View, judge
 from julei.analysis.labelled import Labelled, Spilled, laid_out, renumbered
+from julei.analysis.landmarks import guided
 from julei.analysis.merges import merge_table
 from julei.analysis.model import FittedModel
 from julei.analysis.notes import column_notes, count_gaps, meaning_notes, row_notes
-from julei.analysis.problem import FittedTree
+from julei.analysis.problem import FittedTree, Problem
 from julei.analysis.request import Request, pose
 from julei.analysis.stable import stabilities
+from julei.analysis.steps.trace import Trace
+from julei.analysis.stream import with_margins
 from julei.engine import progress
 from julei.engine.arrays import Array
 from julei.tables.parts import Parts
 from julei.tables.plan import Choosing, Plan
 from julei.tables.table import Table
 
-_MOST_MERGES, _PAIRWISE_ROWS = 200, 5000
+_MOST_MERGES, _PAIRWISE_ROWS = 30, 5000
 
 
 @dataclass
 class Analysis:
     plan: Plan
+    problem: Problem
+    labels: Array  # of the problem's rows
     model: FittedModel
     labelled: Labelled  # the plan's table, which for a file in parts is a sample
     whole: Labelled | Spilled  # every row, with the notes
     sizes: list[int]
     verdict: str
+    warnings: list[str]  # those of the notes that put the clusters' meaning in doubt
     scores: dict[str, float]
     settings: dict[str, Any]
     choice: Grounds
@@ -44,7 +50,7 @@ class Analysis:
     traits: list[Trait]
     medoids: list[int]  # a row of the table for each cluster, where the method has them
     view: View
-    steps: list[dict[str, Any]]
+    trace: Trace | None
     tree: FittedTree | None
     merges: list[dict[str, Any]]  # the tree's last, with their statistics
     seed: int
@@ -60,28 +66,30 @@ def analyse(source: Table | Parts, choosing: Choosing, request: Request) -> Anal
     order = _order(fitted.labels, found.spilled, model.k, found.numbered)
     numbers = np.argsort(order).astype(np.int32)
     labels = renumbered(fitted.labels, numbers)
+    shown = np.argsort(np.argsort(renumbered(model.numbers, numbers), kind="stable"))
+    model, warnings = guided(model.renumbered(numbers), problem, labels), meaning_notes(problem, labels)
     labelled = laid_out(table, labels, fitted.facts(), problem.places, problem.prepared)
-    whole = found.spilled or labelled
-    whole.notes = _notes(found)
+    whole: Labelled | Spilled
+    whole = labelled = _with_margins(model, labelled, problem)
     if found.spilled and found.profile:
         found.spilled.numbers, traits = numbers, found.profile.traits(order)
+        whole = with_margins(model, found.spilled)
+    elif problem.prepared:
+        traits = Profile(plan, problem.preparation).add(table, labelled.labels).traits(np.sort(order))
     else:
-        traits = (
-            Profile(plan, problem.preparation).add(table, labelled.labels).traits(np.sort(order))
-            if problem.prepared
-            else []
-        )
+        traits = []
+    whole.notes = list(dict.fromkeys([*warnings, *_notes(found)]))
     verdict, view = judge(problem, fitted.labels, found.verdict)
-    shown = np.argsort(renumbered(model.numbers, numbers), kind="stable")
-    steps = [step | {"centres": [step["centres"][own] for own in shown]} for step in fitted.steps]
-    merges = _last_merges(fitted.tree, plan, bool(request.options.steps))
     return Analysis(
         plan=plan,
-        model=model.renumbered(numbers),
+        problem=problem,
+        labels=labels,
+        model=model,
         labelled=labelled,
         whole=whole,
         sizes=whole.counts(model.k)[1:],
         verdict=verdict,
+        warnings=warnings,
         scores=fitted.scores,
         settings=fitted.settings,
         choice=found.choice,
@@ -91,11 +99,19 @@ def analyse(source: Table | Parts, choosing: Choosing, request: Request) -> Anal
         traits=traits,
         medoids=[] if fitted.medoids is None else problem.places[fitted.medoids[order]].tolist(),
         view=view,
-        steps=steps or (merges if request.options.steps else []),
+        trace=fitted.trace(shown) if fitted.trace else None,
         tree=fitted.tree,
-        merges=merges,
+        merges=_last_merges(fitted.tree, plan, bool(request.options.steps)),
         seed=request.seed,
     )
+
+
+def _with_margins(model: FittedModel, labelled: Labelled, problem: Problem) -> Labelled:
+    """Rows that were set aside as outliers are flagged, wherever they lie."""
+    labelled = model.with_margins(labelled, problem.as_prepared())
+    if problem.prepared and len(problem.places) < len(problem.prepared.kept):
+        labelled.facts["outlier"][np.setdiff1d(problem.prepared.kept, problem.places, assume_unique=True)] = True
+    return labelled
 
 
 def _notes(found: Fit) -> list[str]:
@@ -106,8 +122,7 @@ def _notes(found: Fit) -> list[str]:
         *(found.spilled.notes if found.spilled else gaps),
         *column_notes(problem.preparation),
     ]
-    fitting = [*fitted.notes, *sampling_notes(problem, fitted), *found.notes]
-    return list(dict.fromkeys([*meaning_notes(problem, fitted.labels), *preparing, *fitting]))
+    return [*preparing, *fitted.notes, *sampling_notes(problem, fitted), *found.notes]
 
 
 def _last_merges(tree: FittedTree | None, chosen: Plan, asked: bool) -> list[dict[str, Any]]:

@@ -17,9 +17,10 @@ from julei.tables.categories import find_levels, recode
 from julei.tables.frames import from_memory
 from julei.tables.plan import Choosing, Plan
 from julei.tables.requests import resolve, resolve_single
+from julei.tables.roles import FACTS
 from julei.tables.spelling import level_key
 from julei.tables.table import Table
-from julei.tables.wording import count, some
+from julei.tables.wording import count, say, some
 from julei.validity import agreement, pairs
 from julei.validity.resampling import hopkins
 from julei.validity.samples import stratified
@@ -27,7 +28,6 @@ from julei.validity.scatter import Scatter
 from julei.validity.silhouette import mean_width, silhouettes
 
 _NOISE = ("-1", "noise")
-_FACTS = ("distance", "probability", "strength", "point", "missing_cells", "unseen_categories")
 _MOST_CLUSTERS = 10_000
 
 
@@ -52,7 +52,7 @@ def score_labels(table: Table, labels: Any, truth: Any, choosing: Choosing, requ
     )
     own = [name for name in (column, known and known[2]) if name]
     if column:  # what `cluster` wrote beside its labels
-        own += [name for name in table.names[table.names.index(column) + 1 :] if name in _FACTS]
+        own += [name for name in table.names[table.names.index(column) + 1 :] if name in FACTS]
     given: dict[str, Any] = dict(choosing)
     named = {
         name for key in ("columns", "describe", "id", "weights") for name in resolve(table, given.get(key), f"--{key}")
@@ -136,7 +136,7 @@ def _indices(problem: Problem, labels: Array, k: int) -> tuple[dict[str, float],
     if is_sampled := len(rows) > SILHOUETTE_ROWS:
         picked, weights = stratified(codes, weights, SILHOUETTE_ROWS, problem.draws[rows])
         rows, (present, codes) = rows[picked], np.unique(labels[rows[picked]], return_inverse=True)
-        notes.append(f"Indices that compare pairs of rows are measured on a sample of {len(rows):,}.")
+        notes.append(say("Indices that compare pairs of rows are measured on a sample of {:,}.", len(rows)))
     objects = problem.objects.picked(rows)
     widths, means = silhouettes(objects.space(), codes, weights, repeats=not is_sampled), np.full(k, np.nan)
     scores["silhouette"], means[present] = (

@@ -12,16 +12,21 @@ from julei.errors import InputError
 from julei.validity.resampling import stability
 from julei.validity.samples import stratified
 
-_ROUNDS, _ROWS = 10, 2000
+_ROWS, _ROWS_EACH = 2000, 10
 _BY_DENSITY = ("eps", "min_samples", "min_cluster_size", "threshold")
+
+
+def rounds(n: int) -> int:
+    """Many rows make each round dear, and also make it say more."""
+    return 10 if n <= 5000 else 4 if n <= 50_000 else 2
 
 
 def stabilities(found: Fit, labels: Array, request: Request) -> Array:
     """Run again with the same k or radius, and no constraints. Only methods that count rows see them all."""
     method, problem = found.model.method, found.problem
     rows = np.flatnonzero(problem.masses)
-    if method.takes_k and len(rows) > _ROWS:
-        rows = stratified(labels + 1, problem.masses, _ROWS, problem.draws)[0]
+    if method.takes_k and len(rows) > (size := max(_ROWS, _ROWS_EACH * found.choice.k)):
+        rows = stratified(labels + 1, problem.masses, size, problem.draws)[0]
     settled = {name: value for name, value in found.fitted.settings.items() if name in (*_BY_DENSITY, "covariance")}
     settled |= {
         name: max(2, round(0.8 * settled[name])) for name in ("min_samples", "min_cluster_size") if name in settled
@@ -29,6 +34,8 @@ def stabilities(found: Fit, labels: Array, request: Request) -> Array:
     unset = dict.fromkeys(["init", "steps", "threshold", "must_link", "cannot_link", "min_size", "max_size"])
     options, counts = replace(request.options, **unset | settled), [found.choice.k] if method.takes_k else None
     again = request._replace(method=method.name, counts=counts, options=options)
+    if request.chooses and method.name == "mixture":  # which the automatic choice starts from groups of its own
+        again = request._replace(counts=counts)
 
     def refit(picked: Array) -> Array:
         progress.stage("Resampling")
@@ -37,5 +44,5 @@ def stabilities(found: Fit, labels: Array, request: Request) -> Array:
         except InputError:  # too few distinct rows are left for so many clusters
             return np.full(len(picked), -1)
 
-    own = stability(labels[rows], refit, _ROUNDS, problem.random(0, 8))
+    own = stability(labels[rows], refit, rounds(len(rows)), problem.random(0, 8))
     return np.append(own, np.full(found.model.k - len(own), np.nan))

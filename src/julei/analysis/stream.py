@@ -11,6 +11,7 @@ from julei.analysis.model import FittedModel, family
 from julei.analysis.problem import Fitted, Problem
 from julei.engine import progress
 from julei.tables.parts import Parts
+from julei.tables.wording import say
 
 
 def assign_parts(
@@ -28,6 +29,15 @@ def assign_parts(
     return model, whole
 
 
+def with_margins(model: FittedModel, labelled: Spilled) -> Spilled:
+    """Another pass, for a model that was still learning when it gave the labels."""
+    whole = Spilled(labelled.parts, labelled.table, labelled.notes)
+    for part in labelled.pieces(typed=True):
+        progress.stage(f"Measuring margins from row {part.table.rows_before + 1:,}")
+        whole.add(model.with_margins(part))
+    return whole
+
+
 def learn_parts(model: FittedModel, fitted: Fitted, problem: Problem, parts: Parts) -> tuple[Fitted, Spilled, Profile]:
     """Fit all rows with the settings found on a sample. The labels that come back in `Fitted` are the sample's."""
     sample, profile = problem.plan.table, Profile(problem.plan, problem.preparation)
@@ -41,8 +51,9 @@ def learn_parts(model: FittedModel, fitted: Fitted, problem: Problem, parts: Par
 
     blank = replace(model, rule=family(model.method).emptied(fitted.rule), numbers=np.empty(0, np.int32))
     model, whole = assign_parts(blank, parts, True, take_in)
-    note = (
-        f"Read the file in parts. Every row is clustered and counted in the profile; the kinds and scales of "
-        f"columns, the scores and the verdict come from a sample of {sample.n_rows:,} rows."
+    note = say(
+        "Read the file in parts. Every row is clustered and counted in the profile; the kinds and "
+        "scales of columns, the scores and the verdict come from a sample of {:,} rows.",
+        sample.n_rows,
     )
     return replace(fitted, labels=labels, rule=model.rule, facts=dict, notes=[note, *fitted.notes]), whole, profile

@@ -10,15 +10,19 @@ from julei.analysis.labelled import Labelled, Spilled
 from julei.analysis.model import FittedModel
 from julei.analysis.notes import treatment
 from julei.analysis.run import Analysis
+from julei.tables.wording import say
 
-_MERGES = 30
 REASONS = {
-    "round": "Gaps or dips in the density part these groups, and the nearest centre tells them apart.",
-    "stretched": "Gaps or dips in the density part these groups, which differ in spread or shape as a mixture allows.",
-    "shapes": "Gaps or dips in the density part these groups, whose shapes no centres or normal curves would follow.",
-    "pieces": "No gap or dip marks out any groups, so the graph of neighbours is only cut into pieces.",
-    "blend": "No gap or dip marks out this many groups, but a mixture divides the rows into them with confidence.",
-    "segments": "No gap or dip marks out this many groups, so the rows are divided into compact segments.",
+    "round": say("Gaps or dips in the density part these groups, and the nearest centre tells them apart."),
+    "stretched": say(
+        "Gaps or dips in the density part these groups, which differ in spread or shape as a mixture allows."
+    ),
+    "shapes": say(
+        "Gaps or dips in the density part these groups, whose shapes no centres or normal curves would follow."
+    ),
+    "pieces": say("No gap or dip marks out any groups, so the graph of neighbours is only cut into pieces."),
+    "blend": say("No gap or dip marks out this many groups, but a mixture divides the rows into them with confidence."),
+    "segments": say("No gap or dip marks out this many groups, so the rows are divided into compact segments."),
 }
 
 
@@ -30,7 +34,9 @@ def of_labels(model: FittedModel, labelled: Labelled | Spilled) -> dict[str, Any
         "method": model.method.name,
         "k": model.k,
         "sizes": counts[1:],
+        "names": list(model.names),
         "noise": counts[0],
+        **({"outliers": labelled.outliers} if model.guide else {}),
         "notes": labelled.notes,
     }
 
@@ -48,11 +54,11 @@ def of_analysis(analysis: Analysis) -> dict[str, Any]:
         "centres": centres(analysis.traits),
         **({"medoids": medoids(analysis), "medoid_rows": analysis.medoids} if analysis.medoids else {}),
         **({"subspaces": analysis.regions} if analysis.regions else {}),
-        **({"merges": analysis.merges[-_MERGES:]} if analysis.merges else {}),
+        **({"merges": analysis.merges} if analysis.merges else {}),
         **({"runner_up": choice.runner_up} if choice.runner_up else {}),
         **({"why": REASONS[choice.reason], "alternatives": choice.alternatives} if choice.reason else {}),
         "curve": analysis.choice.curve,
-        **({"steps": analysis.steps} if analysis.steps else {}),
+        **({"steps": analysis.trace.steps} if analysis.trace else {}),
     }
 
 

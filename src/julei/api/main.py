@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import fields
+from inspect import signature
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -9,10 +10,16 @@ from julei.analysis.archive import read_model
 from julei.analysis.options import MethodOptions, check_count, counts_asked
 from julei.analysis.request import Request
 from julei.analysis.run import analyse
-from julei.api.results import Model, Result
+from julei.analysis.story import Story
+from julei.api.command import command_of
+from julei.api.models import Model
+from julei.api.results import Result
 from julei.engine import progress
+from julei.engine.checks import check_choice
 from julei.engine.threads import threads as using_threads
 from julei.methods.limits import Limits
+from julei.report.account import Account
+from julei.report.language import language_asked
 from julei.tables.plan import Choosing, open_large, open_table
 from julei.tables.reduce import amount_asked
 from julei.tables.scale import check_scale
@@ -52,7 +59,9 @@ def cluster(
     split_loose: float | None = None,
     merge_close: float | None = None,
     drop_small: float | None = None,
+    outliers: str = "flag",
     steps: bool = False,
+    lang: str | None = None,
     **options: Unpack[Choosing],
 ) -> Result:
     """Read, prepare and cluster a table, choosing what is not given.
@@ -65,16 +74,31 @@ def cluster(
     >>> result.labels.tolist()
     [0, 0, 0, 0, 1, 1, 1]
     """
-    given: dict[str, Any] = locals() | {"steps": steps or None}
+    given: dict[str, Any] = dict(locals())
+    del given["data"], given["options"]
+    defaults = {name: own.default for name, own in signature(cluster).parameters.items()}
+    command, lang, given["steps"] = command_of(data, given | options, defaults), language_asked(lang), steps or None
     check_count("--seed", seed, 0)
+    check_choice("--outliers", outliers, ("flag", "aside"))
     own = MethodOptions(**{option.name: given[option.name] for option in fields(MethodOptions)})
     limits, counts = Limits(split_loose, merge_close, drop_small).check(), counts_asked(k)
     request = Request(
-        method, counts, check_scale(scale), amount_asked(reduce), metric, p, distances, int(seed), own, limits
+        method,
+        counts,
+        check_scale(scale),
+        amount_asked(reduce),
+        metric,
+        p,
+        distances,
+        int(seed),
+        own,
+        limits,
+        outliers == "aside",
     )
     with using_threads(threads), progress.shown():
         progress.stage("Reading the table")
-        return Result(analyse((open_large if request.streams else open_table)(data, options), options, request))
+        analysis = analyse((open_large if request.streams else open_table)(data, options), options, request)
+        return Result(Account(analysis, Story(analysis), lang, command), threads)
 
 
 def load(path: str | os.PathLike[str]) -> Model:

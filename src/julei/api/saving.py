@@ -9,7 +9,22 @@ from pathlib import Path
 
 from julei.errors import InputError
 
-RESULTS = ("clusters.csv", "clusters.xlsx", "clusters.parquet", "report.html", "model.julei", "summary.json")
+RESULTS: tuple[str, ...] = (
+    "clusters.csv",
+    "clusters.xlsx",
+    "clusters.parquet",
+    "report.html",
+    "model.julei",
+    "summary.json",
+)
+FIGURES = "map places sizes profile importance distributions silhouette distances curve k_distance dendrogram rounds"
+_PICTURES = ("png", "svg", "pdf")
+RESULTS += tuple(f"figure-{name}.{ending}" for name in FIGURES.split() for ending in _PICTURES)
+
+
+def check_figures(format: str | None) -> None:
+    if format is not None and format not in _PICTURES:
+        raise InputError(f"--figures takes png, svg or pdf, not {format!r}.")
 
 
 def free_folder(source: str) -> Path:

@@ -10,11 +10,12 @@ from julei.analysis.options import MethodOptions, check_count
 from julei.analysis.request import Request
 from julei.analysis.score import Scored, score_labels
 from julei.analysis.summary import centres
-from julei.api.results import profile_of
+from julei.api.models import profile_of
 from julei.engine import progress
 from julei.engine.threads import threads as using_threads
 from julei.methods.limits import Limits
 from julei.report import terminal
+from julei.report.language import language_asked, voice
 from julei.tables.plan import Choosing, open_table
 from julei.tables.reduce import amount_asked
 from julei.tables.scale import check_scale
@@ -23,7 +24,8 @@ from julei.tables.scale import check_scale
 class Scores:
     """A judgement of labels. Printing it gives the summary."""
 
-    def __init__(self, scored: Scored) -> None:
+    def __init__(self, scored: Scored, lang: str) -> None:
+        self.lang = lang
         self._scored, self.k, self.names, self.sizes = scored, len(scored.names), scored.names, scored.sizes
         self.verdict, self.scores, self.notes = scored.verdict, scored.scores, scored.notes
 
@@ -60,7 +62,7 @@ class Scores:
         }
 
     def __repr__(self) -> str:
-        return terminal.scored(self._scored)
+        return terminal.scored(self._scored, voice(self.lang))
 
 
 def score(
@@ -75,6 +77,7 @@ def score(
     reduce: str | None = None,
     distances: bool | None = None,
     threads: int | None = None,
+    lang: str | None = None,
     **options: Unpack[Choosing],
 ) -> Scores:
     """Judge and profile a partition of a table, which is prepared as `cluster` would prepare it.
@@ -86,6 +89,7 @@ def score(
     0.8997
     """
     check_count("--seed", seed, 0)
+    lang = language_asked(lang)
     request = Request(
         "auto",
         None,
@@ -99,4 +103,4 @@ def score(
         Limits(),
     )
     with using_threads(threads), progress.shown():
-        return Scores(score_labels(open_table(data, options), labels, truth, options, request))
+        return Scores(score_labels(open_table(data, options), labels, truth, options, request), lang)

@@ -25,6 +25,7 @@ def assign(
     out: o.Out = None,
     format: o.Format = "csv",
     force: o.Force = False,
+    lang: o.Lang = None,
     as_json: o.Json = False,
 ) -> None:
     """Label new rows with a saved model."""

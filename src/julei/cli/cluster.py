@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from julei.analysis.catalogue import METHODS, taking
+from julei.api.saving import check_figures
 from julei.cli import options as o
 from julei.cli.options import METHOD, option
 from julei.cli.output import checked_folder, finish
@@ -74,6 +75,9 @@ def cluster(
     drop_small: Annotated[
         float | None, option(AFTER, "Drop clusters with fewer rows than this, or than a share such as 0.02.", "N")
     ] = None,
+    outliers: Annotated[
+        str, option(METHOD, "flag (default), or aside: leave them out of the fit, as cluster -1.", "WHAT")
+    ] = "flag",
     steps: Annotated[bool, option(METHOD, f"Show each step ({taking('steps')}).", None, "--steps")] = False,
     seed: o.Seed = 0,
     threads: o.Threads = None,
@@ -97,12 +101,15 @@ def cluster(
     distances: o.Distances = None,
     out: o.Out = None,
     format: o.Format = "csv",
+    figures: Annotated[str | None, option(o.OUTPUT, "Also write each figure, as png, svg or pdf.", "NAME")] = None,
     force: o.Force = False,
+    lang: o.Lang = None,
     as_json: o.Json = False,
 ) -> None:
     """Find the clusters in a table, explain them, and save a model for new rows."""
-    keywords = o.keywords(locals())
+    keywords = o.keywords(locals(), "figures")
+    check_figures(figures)
     checked_folder(out, format, force, file)
     from julei.api import main
 
-    finish(main.cluster(file, **keywords), file, out, format, force, as_json)
+    finish(main.cluster(file, **keywords), file, out, format, force, as_json, figures=figures)

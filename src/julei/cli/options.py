@@ -61,6 +61,7 @@ Out = Annotated[Path | None, option(OUTPUT, "The folder to write; `STEM.clusters
 Format = Annotated[str, option(OUTPUT, "Of the labelled table: csv (default), xlsx or parquet.", "NAME")]
 Force = Annotated[bool, option(OUTPUT, "Replace earlier results in --out.", None, "--force")]
 Json = Annotated[bool, option(OUTPUT, "Print JSON and nothing else.", None, "--json")]
+Lang = Annotated[str | None, option(OUTPUT, "en or zh (中文); by default that of the locale.", "LANG")]
 Threshold = Annotated[float | None, option(METHOD, "Cut a tree at this height, instead of giving -k.", "HEIGHT")]
 Seed = Annotated[int, option(METHOD, "One seed gives one answer; 0 by default.", "N")]
 Threads = Annotated[int | None, option(METHOD, "All cores by default. Results do not depend on it.", "N")]

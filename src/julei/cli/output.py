@@ -1,14 +1,15 @@
 """The start and the end of commands that write a folder of results."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from julei.api.saving import RESULTS, check_file, check_folder, free_folder
 from julei.cli.options import print_json
 from julei.errors import InputError
+from julei.tables.wording import count, joined, say
 
 if TYPE_CHECKING:
-    from julei.api.results import Assignment
+    from julei.api.models import Assignment
 
 
 def checked_folder(out: Path | None, format: str, force: bool, *inputs: str | Path) -> None:
@@ -27,12 +28,17 @@ def check_table_file(out: Path, force: bool, file: str) -> None:
     check_file(out, force, (file,))
 
 
-def finish(result: "Assignment", file: str, out: Path | None, format: str, force: bool, as_json: bool) -> None:
+def finish(
+    result: "Assignment", file: str, out: Path | None, format: str, force: bool, as_json: bool, **more: Any
+) -> None:
+    from julei.report.language import voice
     from julei.report.text import visible
 
-    folder = result.write(out or free_folder(file), format=format, force=force and out is not None)
+    folder = result.write(out or free_folder(file), format=format, force=force and out is not None, **more)
     if as_json:
         print_json(result.summary)
     else:
-        written = ", ".join(name for name in RESULTS if (folder / name).exists())
-        print(f"{result}\n\nWrote {written} in {visible(folder)}")
+        names = [name for name in RESULTS if (folder / name).exists()]
+        figures = sum(name.startswith("figure-") for name in names)
+        written = joined([*names[: len(names) - figures], *[count(figures, "figure")] * bool(figures)])
+        print(f"{result}\n\n{voice(result.lang)(say('Wrote {} in {}', written, visible(folder)))}")

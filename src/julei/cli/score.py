@@ -29,6 +29,7 @@ def score(
     decimal: o.Decimal = None,
     seed: o.Seed = 0,
     threads: o.Threads = None,
+    lang: o.Lang = None,
     as_json: o.Json = False,
 ) -> None:
     """Judge and profile labels that the table already holds."""

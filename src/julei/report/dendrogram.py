@@ -39,6 +39,7 @@ def draw_dendrogram(
     orientation: str = "top",
     hang: float | None = None,
     max_leaves: int = 60,
+    label: str = "Height",
 ) -> Axes:
     check_choice("orientation", orientation, ("top", "bottom", "left", "right"))
     check_number("max_leaves", max_leaves, 2, whole=True)
@@ -57,7 +58,7 @@ def draw_dendrogram(
     set_along, set_up = (ax.set_xlim, ax.set_ylim) if upright else (ax.set_ylim, ax.set_xlim)
     set_along(*[-0.8, layout.leaves - 0.2][turn])
     set_up(*(floor - 0.03 * top, 1.08 * top)[:: 1 if orientation in ("top", "right") else -1])
-    up.set_label_text("Height")
+    up.set_label_text(label, **users_text())
     up.set_ticks([tick for tick in up.get_major_locator().tick_values(0, top) if 0 <= tick <= 1.08 * top])
     along.set_ticks([])
     ax.spines["bottom" if upright else "left"].set_visible(False)

@@ -1,123 +1,123 @@
-"""The figures. A cluster has the same colour and marker in all of them."""
+"""`result.plot`. A cluster has the same colour and marker in all figures."""
 
+import os
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
-from rich.cells import cell_len
 
-from julei.analysis.run import Analysis
-from julei.engine.arrays import Array
 from julei.errors import InputError
+from julei.report import charts, curves, maps
+from julei.report.account import Account
 from julei.report.dendrogram import draw_dendrogram
-from julei.report.style import COLOURS, INK, colour, plain_axes, users_text
-from julei.report.text import short
+from julei.report.style import plain_axes, rendered
+from julei.tables.wording import quote, say
 
-_CURVES = {
-    "silhouette": "Silhouette",
-    "r_squared": "R² (variance explained)",
-    "bic": "BIC",
-    "icl": "ICL",
-    "eigengap": "Eigengap",
-}
-_MARKERS = "os^Dv"
-_NAMED_POINTS, _LEGEND_ENTRIES = 40, 12
-
-
-def _name_points(ax: Axes, points: Array, names: list[str]) -> None:
-    """From the outside in, leaving out a name that would cover another."""
-    spots = (points - points.mean(axis=0)) / np.maximum(np.ptp(points, axis=0), 1e-300)
-    taken: list[tuple[float, float, float]] = []
-    for i in np.argsort(-np.square(spots).sum(axis=1), kind="stable"):
-        name, (x, y) = short(names[i], 14), spots[i]
-        end = x + 0.012 * (cell_len(name) + 1)
-        if not any(x < right and left < end and abs(y - level) < 0.04 for left, right, level in taken):
-            taken.append((x, end, y))
-            ax.annotate(name, points[i], (4, 3), textcoords="offset points", fontsize=8, color=INK, **users_text())
+_PANELS = 6
 
 
 class Plots:
-    """Each method draws on `ax`, or on a new figure, and returns the axes."""
+    """Each method draws on `ax`, or on a new figure, and returns the axes. `names` lists those that this result has."""
 
-    def __init__(self, analysis: Analysis) -> None:
-        self._analysis = analysis
+    def __init__(self, account: Account, save: Callable[[Path, bytes], object] = Path.write_bytes) -> None:
+        self._account, self._save, analysis = account, save, account.analysis
+        k, has_columns = account.story.k, bool(analysis.traits and analysis.sizes)
+        panels = -(-min(len(analysis.traits), _PANELS) // 2) * (1.2 + 0.13 * min(k, charts.MOST_CLUSTERS))
+        lines = 1.2 + 0.26 * min(len(analysis.traits), charts.MOST_COLUMNS)
+        keyed = 4.8 + 0.22 * k * (k <= charts.MOST_CLUSTERS)
+        self._figures = {  # whether there is one, its height in inches, and otherwise what it needs
+            "map": (True, keyed, ""),
+            "places": (bool(maps.places_of(account)), keyed, "columns of latitude and longitude"),
+            "sizes": (k > 0, 3.5, "a cluster"),
+            "profile": (has_columns, lines, "clusters and columns"),
+            "importance": (has_columns, lines, "clusters and columns"),
+            "distributions": (has_columns, panels, "clusters and columns"),
+            "silhouette": ("silhouette" in analysis.scores, 4.0, "two clusters"),
+            "distances": (k > 1, 1.2 + 0.4 * min(k, charts.MOST_CLUSTERS), "two clusters"),
+            "curve": (len(analysis.choice.curve) > 1, 3.5, ""),
+            "k_distance": (analysis.k_distances is not None, 3.5, "dbscan, when it chooses eps"),
+            "dendrogram": (analysis.tree is not None, 4.6, "a method that makes a tree, such as ward"),
+            "rounds": (len(maps.rounds_of(account)) > 0, 4.6, "k-means with --steps, on two columns of numbers"),
+        }
+        self.names = [name for name, (exists, *_) in self._figures.items() if exists]
 
-    def map(self, ax: Axes | None = None) -> Axes:
+    def _axes(self, name: str, ax: Axes | None) -> Axes:
+        exists, height, needs = self._figures[name]
+        if needs and not exists:
+            raise InputError(f"The figure {name!r} needs {needs}.")
+        return plain_axes(ax, height)
+
+    def map(self, ax: Axes | None = None, *, legend: bool = True) -> Axes:
         """The rows, or a sample of them, on the plane that shows the most of their spread."""
-        ax, analysis = plain_axes(ax), self._analysis
-        points, places, shares = analysis.view
-        labels, flat = analysis.labelled.labels[places], points.shape[1] < 2
-        if flat:  # one axis holds everything, so each cluster gets a line of its own
-            points = np.column_stack([points[:, 0], labels])
-        size, alpha = np.clip(90 / np.sqrt(len(points)), 2.5, 6.5), 0.9 if len(points) < 300 else 0.6
-        for cluster in np.unique(labels).tolist():
-            marker = _MARKERS[cluster // len(COLOURS) % len(_MARKERS)]
-            style = {"color": colour(cluster), "markersize": size, "alpha": alpha, "markeredgewidth": 0}
-            ax.plot(*points[labels == cluster].T, marker, label=str(cluster) if cluster >= 0 else "noise", **style)
-        if len(analysis.labelled.labels) <= _NAMED_POINTS:
-            _name_points(ax, points, analysis.plan.row_names(places))
-        ax.set(xlabel=f"First axis ({shares[0]:.0%} of the variance)", xticks=[], yticks=[])
-        ax.set_ylabel("" if flat else f"Second axis ({shares[1]:.0%})")
-        ax.margins(0.08)
-        if len(analysis.sizes) <= _LEGEND_ENTRIES:
-            ax.legend(
-                title="Cluster",
-                frameon=False,
-                loc="upper left",
-                bbox_to_anchor=(1, 1),
-                markerscale=7 / size,
-                handletextpad=0.1,
-            )
-        return ax
+        return maps.draw_map(self._account, self._axes("map", ax), maps.plane(self._account), legend)
+
+    def places(self, ax: Axes | None = None, *, legend: bool = True) -> Axes:
+        """The rows by longitude and latitude."""
+        ax = self._axes("places", ax)
+        return maps.draw_map(self._account, ax, maps.plane(self._account, maps.places_of(self._account)), legend)
 
     def sizes(self, ax: Axes | None = None) -> Axes:
-        ax, sizes = plain_axes(ax), self._analysis.sizes
-        ax.bar(range(len(sizes)), sizes, color=[colour(cluster) for cluster in range(len(sizes))])
-        ax.set(xlabel="Cluster", ylabel="Rows")
-        ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-        return ax
+        return charts.draw_sizes(self._account, self._axes("sizes", ax))
+
+    def profile(self, ax: Axes | None = None) -> Axes:
+        """A heat map of the means: orange above the whole table's, and blue below."""
+        return charts.draw_profile(self._account, self._axes("profile", ax))
+
+    def importance(self, ax: Axes | None = None) -> Axes:
+        return charts.draw_importance(self._account, self._axes("importance", ax))
+
+    def distributions(self, ax: Axes | None = None, columns: str | list[str] | None = None) -> Axes:
+        """Box plots, or the shares of categories, for the columns named or the six that differ most."""
+        traits = {trait.column.name: trait for trait in self._account.story.traits}
+        asked = [columns] if isinstance(columns, str) else columns or list(traits)[:_PANELS]
+        if absent := [name for name in asked if name not in traits]:
+            raise InputError(f"Column {quote(absent[0])} is not in the profile.")
+        return charts.draw_distributions(self._account, self._axes("distributions", ax), [traits[n] for n in asked])
+
+    def silhouette(self, ax: Axes | None = None) -> Axes:
+        return charts.draw_silhouette(self._account, self._axes("silhouette", ax))
+
+    def distances(self, ax: Axes | None = None) -> Axes:
+        """Between the clusters' middles."""
+        return charts.draw_distances(self._account, self._axes("distances", ax))
 
     def curve(self, ax: Axes | None = None) -> Axes:
         """The scores at each k that was tried."""
-        ax, analysis = plain_axes(ax), self._analysis
-        for key, label in _CURVES.items():
-            if points := [(point["k"], point[key]) for point in analysis.choice.curve if key in point]:
-                decides = key == analysis.choice.criterion.casefold().replace("valleys", "silhouette")
-                ax.plot(
-                    *zip(*points, strict=True),
-                    "o-" if decides else ".--",
-                    label=label,
-                    color=colour(0) if decides else INK,
-                )
-        ax.axvline(analysis.choice.k, color=colour(1), linewidth=8, alpha=0.3, zorder=0, label="Chosen")
-        ax.set_xlabel("Number of clusters, k")
-        if analysis.choice.criterion != "BIC":
-            ax.set_ylim(min(0, ax.get_ylim()[0]), 1.02)
-        ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-        ax.legend(frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
-        return ax
+        return curves.draw_curve(self._account, self._axes("curve", ax))
 
     def k_distance(self, ax: Axes | None = None) -> Axes:
         """The curve from which DBSCAN's eps was chosen."""
-        distances, settings = self._analysis.k_distances, self._analysis.settings
-        if distances is None:
-            raise InputError("The k-distance curve is drawn for dbscan when it chooses eps.")
-        ax = plain_axes(ax)
-        ax.plot(np.linspace(0, 100, len(distances)), distances, color=colour(0))
-        ax.axhline(settings["eps"], color=colour(1), label=f"eps = {settings['eps']:g}")
-        ax.set(xlabel="Rows, in order of that distance (%)", ylabel=f"Distance to {settings['min_samples']} rows")
-        ax.set_ylim(0, min(ax.get_ylim()[1], 5 * settings["eps"]))
-        ax.legend(frameon=False, loc="upper left")
-        return ax
+        return curves.draw_k_distance(self._account, self._axes("k_distance", ax))
 
     def dendrogram(self, ax: Axes | None = None, **style: Any) -> Axes:
         """The tree of a hierarchical method, with the options of `Tree.plot`."""
-        analysis, tree = self._analysis, self._analysis.tree
-        if tree is None:
-            raise InputError(f"{analysis.model.method.title} makes no tree; use a method such as ward.")
-        is_cut = not analysis.model.pieces and sorted(analysis.model.numbers) == list(range(analysis.choice.k))
-        clusters = analysis.labelled.labels[tree.places] if is_cut else None
+        ax, analysis, tree = self._axes("dendrogram", ax), self._account.analysis, self._account.analysis.tree
+        assert tree is not None
+        clusters = analysis.labelled.labels[tree.places] if analysis.model.is_as_fitted else None
+        style.setdefault("label", self._account.t(say("Height")))
         return draw_dendrogram(
             tree.matrix, lambda rows: analysis.plan.row_names(tree.places[rows]), clusters, ax, **style
         )
+
+    def rounds(self, ax: Axes | None = None, step: int | None = None) -> Axes:
+        """The whole way of k-means' centres, from a ring to a cross; or one round of it, counting from 1."""
+        ax, last = self._axes("rounds", ax), len(maps.rounds_of(self._account))
+        if step is not None and step not in range(1, last + 1):
+            raise InputError(f"step must be from 1 to {last}, not {step!r}.")
+        return maps.draw_rounds(self._account, ax, step or 1, step or last)
+
+    def save(self, name: str, path: str | os.PathLike[str], **options: Any) -> None:
+        """Write one figure as PNG, SVG or PDF, by the path's ending."""
+        self._save(Path(path), self.picture(name, Path(path).suffix[1:].lower(), **options))
+
+    def picture(self, name: str, format: str, **options: Any) -> bytes:
+        if name not in self._figures:
+            raise InputError(f"There is no figure {name!r}. This result has {', '.join(self.names)}.")
+        if format not in ("png", "svg", "pdf"):
+            raise InputError(f"A figure is saved as png, svg or pdf, not {format!r}.")
+        return rendered(partial(getattr(self, name), **options), self._figures[name][1], format)
+
+    def __repr__(self) -> str:
+        return f"<julei figures: {', '.join(self.names)}>"

@@ -6,8 +6,7 @@ import numpy as np
 import polars as pl
 
 from julei.engine.arrays import Array
-from julei.report.terminal import aligned
-from julei.report.text import short
+from julei.report.text import aligned, short
 
 
 def _pattern(values: Array, digits: int | None) -> str:

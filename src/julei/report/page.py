@@ -1,60 +1,109 @@
 """The report: one HTML file with no script and nothing to fetch."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
 import jinja2
+import numpy as np
 from markupsafe import Markup
 
 import julei
 from julei.analysis import summary
 from julei.analysis.explain import Trait
-from julei.analysis.run import Analysis
-from julei.report import wording
+from julei.analysis.merges import merge_headings
+from julei.analysis.steps.trace import overview_of
+from julei.analysis.story.spreads import Spread
+from julei.report import charts, maps, style, wording
+from julei.report.account import DISSOLVED, STABLE, Account
 from julei.report.figures import Plots
-from julei.report.style import colour, rendered
-from julei.report.text import visible
+from julei.report.language import voice
+from julei.report.text import number, short, value_of, visible
+from julei.tables.wording import count, joined, say
 
-_MOST_CLUSTERS, _MOST_TRAITS, _MOST_COLUMNS, _MOST_MERGES = 100, 60, 300, 15
+_MOST_TRAITS, _MOST_COLUMNS, _MOST_MERGES, _PANELS, _SIDE_BY_SIDE = 60, 300, 15, 8, 8
 
 
-def page(analysis: Analysis) -> str:
+def page(account: Account) -> str:
+    analysis, story, plots = account.analysis, account.story, Plots(account)
+    traits = story.traits if story.k else []
+    panels = [*[own for own in traits if own.column.role == "input"][:_PANELS], *_describing(traits)]
+    return _render(
+        "report.html",
+        account,
+        figure=lambda name, height, width=5.6, **options: _svg(
+            functools.partial(getattr(plots, name), **options), height, width
+        ),
+        figures=plots.names,
+        plane=maps.plane(account),
+        rounds=len(maps.rounds_of(account)),
+        members=wording.members(analysis),
+        medoids=wording.medoids(analysis),
+        regions=wording.regions(analysis),
+        profile=[_heat(trait, story.k) for trait in traits[:_MOST_TRAITS]],
+        spreads=[_boxes(story.spread(trait)) for trait in panels],
+        columns=summary.columns(analysis)[:_MOST_COLUMNS],
+        merges=analysis.merges and overview_of(analysis.merges[-_MOST_MERGES:], merge_headings()),
+        most=charts.MOST_CLUSTERS,
+        side_by_side=_SIDE_BY_SIDE,
+    )
+
+
+def first_screen(account: Account) -> str:
+    """The top of the report, for a notebook."""
+    return _render("notebook.html", account)
+
+
+@functools.cache
+def _templates(lang: str) -> jinja2.Environment:
+    def shown(value: Any) -> Any:
+        return visible(voice(lang)(value)) if isinstance(value, str) and not isinstance(value, Markup) else value
+
     templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("julei.report", "."),
+        loader=jinja2.PackageLoader("julei.report"),
         autoescape=True,
         trim_blocks=True,
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
+        finalize=shown,
     )
-    templates.filters |= {"visible": visible, "colour": colour, "commas": "{:,}".format, "percent": "{:.1%}".format}
-    plots, columns = Plots(analysis), summary.columns(analysis)
-    return templates.get_template("report.html").render(
-        analysis=analysis,
-        wording=wording,
-        version=julei.__version__,
-        sizes=analysis.sizes[:_MOST_CLUSTERS],
-        rows=analysis.whole.n_rows,
-        medoids=wording.medoids(analysis),
-        members=wording.members(analysis),
-        traits=[_trait(trait) for trait in wording.by_importance(analysis.traits)[:_MOST_TRAITS]],
-        columns=columns[:_MOST_COLUMNS],
-        dendrogram=analysis.tree and _svg(plots.dendrogram, 4.6),
-        merges=wording.merge_rows(analysis.merges[-_MOST_MERGES:]),
-        map=_svg(plots.map, 4.6),
-        regions=wording.regions(analysis),
-        k_distances=analysis.k_distances is not None and _svg(plots.k_distance, 3.2),
-        curve=_svg(plots.curve, 3.2) if len(analysis.choice.curve) > 1 else None,
-    )
+    templates.filters |= {"colour": style.colour, "marker": style.marker, "short": short, "number": number}
+    templates.filters |= {"commas": "{:,}".format, "percent": "{:.1%}".format, "two": "{:.2f}".format}
+    templates.globals |= {"say": say, "count": count, "joined": joined, "wording": wording, "levels": style.LEVELS}
+    templates.globals |= {"version": julei.__version__, "stable": STABLE, "dissolved": DISSOLVED}
+    return templates
 
 
-def _trait(trait: Trait) -> dict[str, Any]:
+def _render(template: str, account: Account, **more: Any) -> str:
+    facts = {"account": account, "analysis": account.analysis, "story": account.story}
+    return _templates(account.lang).get_template(template).render(**facts, **more)
+
+
+def _describing(traits: list[Trait]) -> list[Trait]:
+    """Those that the user asked for, and others if they differ between clusters."""
+    others = [own for own in traits if own.column.role != "input" and own.values[-1] is not None]
+    return [own for own in others if "--describe" in own.column.reason or own.importance > 0.1][: _PANELS // 2]
+
+
+def _heat(trait: Trait, k: int) -> dict[str, Any]:
     *values, overall = wording.cells(trait)
     tints = [
-        f"rgba({'213,94,0' if effect > 0 else '0,114,178'},{min(abs(effect) / 4, 0.5):.2f})" for effect in trait.effects
+        f"{style.ABOVE if effect > 0 else style.BELOW}{round(128 * min(abs(effect) / charts.FULL_TINT, 1)):02x}"
+        for effect in trait.effects[:k].tolist()
     ]
-    return {"column": trait.column, "cells": list(zip(values, tints, strict=True))[:_MOST_CLUSTERS], "overall": overall}
+    return {"trait": trait, "cells": list(zip(values, tints, strict=False)), "overall": overall}
 
 
-def _svg(draw: Callable[..., object], height: float) -> Markup:
-    text = rendered(draw, height, "svg").decode()
+def _boxes(spread: Spread) -> dict[str, Any]:
+    """With the values as shares of a panel's width, and None for a cluster that has none."""
+    values, ends = spread.values[: charts.MOST_CLUSTERS], []
+    if not spread.levels and np.isfinite(values).any():
+        low, high = np.nanmin(values), np.nanmax(values)
+        values, ends = (values - low) / (high - low or 1.0), [value_of(spread.column, end) for end in (low, high)]
+    lines = [line.tolist() if np.isfinite(line).all() else None for line in values]
+    return {"column": spread.column, "levels": spread.levels, "lines": lines, "ends": ends}
+
+
+def _svg(draw: Callable[..., object], height: float, width: float) -> Markup:
+    text = style.rendered(draw, height, "svg", width).decode()
     return Markup(text[text.index("<svg") :])

@@ -23,11 +23,18 @@ _CHINESE_FONTS = (
     "SimHei",
     "WenQuanYi Micro Hei",
 )
+ABOVE, BELOW = "#D55E00", "#0072B2"
+LEVELS = ("#2F3B4A", "#D9DEE4", "#6B7A8C", "#F0E2C0", "#A3AEBB", "#B39B6B")  # for categories, unlike any cluster's
 INK, NOISE = "#555555", "#BBBBBB"
 
 
 def colour(cluster: int) -> str:
     return COLOURS[cluster % len(COLOURS)] if cluster >= 0 else NOISE
+
+
+def marker(cluster: int) -> str:
+    """Colours come round again after ten clusters, each time with another shape."""
+    return "os^Dv"[max(cluster, 0) // len(COLOURS) % 5]
 
 
 @functools.cache
@@ -38,22 +45,33 @@ def users_text() -> dict[str, Any]:
     return {"parse_math": False, "usetex": False, "fontfamily": families}
 
 
-def plain_axes(ax: Axes | None) -> Axes:
+def plain_axes(ax: Axes | None, height: float = 4.8) -> Axes:
     if ax is None:
         from matplotlib import pyplot
 
-        ax = pyplot.subplots(layout="constrained")[1]
+        ax = pyplot.subplots(figsize=(7.5, height), layout="constrained")[1]
     ax.spines[["top", "right"]].set_visible(False)
     return ax
 
 
-def rendered(draw: Callable[..., object], height: float, format: str) -> bytes:
+def labelled(ax: Axes, x: str, y: str = "") -> Axes:
+    ax.set_xlabel(x, **users_text())
+    ax.set_ylabel(y, **users_text())
+    return ax
+
+
+def legend(ax: Axes, **placing: Any) -> None:
+    for text in ax.legend(frameon=False, prop={"family": users_text()["fontfamily"]}, **placing).get_texts():
+        text.set(**users_text())
+
+
+def rendered(draw: Callable[..., object], height: float, format: str, width: float = 7.5) -> bytes:
     """In SVG, text stays text, which Matplotlib escapes and the browser draws in its own fonts."""
     picture, is_svg = io.BytesIO(), format == "svg"
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": draw.__name__}), warnings.catch_warnings():
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "julei"}), warnings.catch_warnings():
         if is_svg:
             warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        figure = Figure(figsize=(7.5, height), dpi=200, layout="constrained")
+        figure = Figure(figsize=(width, height), dpi=200, layout="constrained")
         draw(ax=figure.add_subplot())
         figure.savefig(
             picture, format=format, metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"]) if is_svg else None

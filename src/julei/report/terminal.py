@@ -1,86 +1,91 @@
 """The one-screen summary, as plain text. Wide characters line up."""
 
 import shutil
-import textwrap
+from collections.abc import Container
 from typing import Any
 
 from rich.cells import cell_len
 
 from julei.analysis.explain import Trait
-from julei.analysis.run import Analysis
 from julei.analysis.score import Scored
+from julei.analysis.steps.trace import Trace
+from julei.analysis.story import by_importance
 from julei.report import wording
-from julei.report.text import number, short, visible
+from julei.report.account import Account
+from julei.report.language import Voice
+from julei.report.text import aligned, number, short, visible, wrapped
 from julei.tables.plan import Plan
-from julei.tables.wording import count, some
+from julei.tables.wording import count, joined, say, some
 
 _MOST_CLUSTERS, _MOST_TRAITS = 15, 8
 
 
-def aligned(rows: list[list[str]]) -> list[str]:
-    """Lines of cells in columns: the first to the left, the others to the right."""
-    widths = [max(cell_len(row[i]) for row in rows if i < len(row)) for i in range(max(map(len, rows)))]
-    lines = []
-    for first, *rest in rows:
-        padded = (" " * (width - cell_len(cell)) + cell for cell, width in zip(rest, widths[1:], strict=False))
-        lines.append("  ".join([first + " " * (widths[0] - cell_len(first)), *padded]).rstrip())
-    return lines
+class _Screen:
+    """Paragraphs and tables in one language."""
+
+    def __init__(self, t: Voice) -> None:
+        self.t, self._parts = t, list[str]()
+        self.width = max(60, min(shutil.get_terminal_size((100, 24)).columns, 120))
+
+    def lines(self, rows: list[list[str]], left: Container[int] = (0,)) -> list[str]:
+        return aligned([[visible(self.t(cell)) for cell in row] for row in rows], left) if rows else []
+
+    def add(self, *texts: str, table: list[str] | None = None, below: list[str] | None = None) -> None:
+        above, after = ([wrapped(self.t(text), self.width) for text in own] for own in (texts, below or []))
+        self._parts.append("\n".join([*above, *(table or []), *after]))
+
+    def __str__(self) -> str:
+        return "\n\n".join(filter(None, self._parts))
 
 
-def result(analysis: Analysis) -> str:
-    width = _width()
-    verdict = f"Verdict: {analysis.verdict}. {wording.verdict(analysis.verdict, len(analysis.sizes))}"
-    head = [
-        wording.headline(analysis),
-        verdict,
-        f"{wording.how(analysis)} {wording.scores(analysis)}",
+def result(account: Account) -> str:
+    analysis, screen = account.analysis, _Screen(account.t)
+    sizes, n = analysis.sizes, analysis.whole.n_rows
+    screen.add(
+        wording.headline(len(sizes), n, analysis.plan.table.name),
+        wording.sentences(wording.verdict_name(analysis.verdict), wording.verdict(analysis.verdict, len(sizes))),
+        say("Caveat: {}", account.caveat),
+        wording.sentences(wording.how(analysis), wording.scores(analysis)),
         *wording.why(analysis),
-    ]
-    members = [f"{cluster}: {', '.join(names)}" for cluster, names in enumerate(wording.members(analysis))]
-    members += [
-        f"{cluster} lies in {where}." for cluster, where in enumerate(wording.regions(analysis)[:_MOST_CLUSTERS])
-    ]
-    parts = [
-        _wrapped(head, width),
-        _profile(analysis.sizes, analysis.whole.n_rows, analysis.traits, width, {"medoid": wording.medoids(analysis)})
-        if analysis.sizes
-        else [],
-        _wrapped(members, width),
-        _steps(analysis),
-        _wrapped([*_unused(analysis.plan), *analysis.whole.notes], width),
-    ]
-    return "\n\n".join("\n".join(part) for part in parts if part)
+    )
+    stability = [f"{own:.2f}".replace("nan", "–") for own in account.story.stability]
+    leading = {say("stability"): stability, say("medoid"): wording.medoids(analysis)}
+    _clusters(screen, _numbered(screen, account.names), sizes, n, leading, analysis.traits)
+    screen.add(
+        *(say("{}: {}", cluster, joined(names)) for cluster, names in enumerate(wording.members(analysis))),
+        *(say("{} lies in {}.", *pair) for pair in enumerate(wording.regions(analysis)[:_MOST_CLUSTERS])),
+    )
+    if analysis.trace:
+        _steps(screen, analysis.trace)
+    notes = [note for note in analysis.whole.notes if note != account.caveat]
+    screen.add(*_unused(analysis.plan), *notes, *_flagged(analysis.whole.outliers))
+    return str(screen)
 
 
-def assignment(summary: dict[str, Any]) -> str:
-    rows = count(summary["rows"], "row")
-    head = f"Assigned {rows} of {visible(summary['source'])} to {count(summary['k'], 'cluster')}."
-    parts = [
-        [head],
-        aligned(_size_rows(summary["sizes"], summary["rows"])),
-        _more(summary["sizes"]),
-        _wrapped(summary["notes"], 100),
-    ]
-    return "\n\n".join("\n".join(part) for part in parts if part)
+def assignment(summary: dict[str, Any], t: Voice) -> str:
+    screen, rows = _Screen(t), count(summary["rows"], "row")
+    screen.add(say("Assigned {} of {} to {}.", rows, summary["source"], count(summary["k"], "cluster")))
+    _clusters(screen, _numbered(screen, summary["names"]), summary["sizes"], summary["rows"], {}, [])
+    screen.add(*summary["notes"], *_flagged(summary.get("outliers", 0)))
+    return str(screen)
 
 
-def scored(found: Scored) -> str:
-    plan, names = found.plan, [short(name, 24) for name in found.names]
-    head = f"{count(len(names), 'cluster')} in {count(len(found.labels), 'row')} of {plan.table.name}"
+def scored(found: Scored, t: Voice) -> str:
+    screen, names, n = _Screen(t), [short(name, 24) for name in found.names], len(found.labels)
+    screen.add(
+        wording.headline(len(names), n, found.plan.table.name),
+        wording.sentences(wording.verdict_name(found.verdict), wording.VERDICTS[found.verdict]),
+    )
     indices = [[wording.score_name(key), number(value), wording.READINGS[key]] for key, value in found.scores.items()]
-    lines = zip(aligned([row[:2] for row in indices]), indices, strict=True)
-    leading = {"cluster": names, "silhouette": [f"{width:.2f}" for width in found.silhouettes]}
-    parts = [
-        _wrapped([head, f"Verdict: {found.verdict}. {wording.VERDICTS[found.verdict]}"], _width()),
-        [f"{line}  {row[2]}" for line, row in lines],
-        _profile(found.sizes, len(found.labels), found.traits, _width(), leading),
-        _crossed(found.crossed),
-        _wrapped([*_unused(plan), *found.notes], _width()),
-    ]
-    return "\n\n".join("\n".join(part) for part in parts if part)
+    screen.add(table=screen.lines(indices, (0, 2)))
+    widths = [f"{width:.2f}" for width in found.silhouettes]
+    _clusters(screen, names, found.sizes, n, {say("silhouette"): widths}, found.traits)
+    screen.add(table=screen.lines(_crossed(found.crossed)))
+    screen.add(*_unused(found.plan), *found.notes)
+    return str(screen)
 
 
-def _crossed(counts: dict[str, dict[str, int]]) -> list[str]:
+def _crossed(counts: dict[str, dict[str, int]]) -> list[list[str]]:
     if not counts:
         return []
     columns = list(next(iter(counts.values())))[:_MOST_CLUSTERS]
@@ -88,58 +93,46 @@ def _crossed(counts: dict[str, dict[str, int]]) -> list[str]:
         [short(name, 24), *(f"{own[column]:,}" for column in columns)]
         for name, own in list(counts.items())[:_MOST_CLUSTERS]
     ]
-    return aligned([["known \\ cluster", *(short(column, 12) for column in columns)], *rows])
+    return [[say("known \\ cluster"), *(short(column, 12) for column in columns)], *rows]
 
 
-def _width() -> int:
-    return max(60, min(shutil.get_terminal_size((100, 24)).columns, 120))
+def _numbered(screen: _Screen, names: list[str]) -> list[str]:
+    return [f"{cluster}  {screen.t(name)}" for cluster, name in enumerate(names[:_MOST_CLUSTERS])]
 
 
-def _wrapped(lines: list[str], width: int) -> list[str]:
-    return [textwrap.fill(visible(line), width, subsequent_indent="   ", break_on_hyphens=False) for line in lines]
-
-
-def _size_rows(sizes: list[int], n: int) -> list[list[str]]:
-    shown = enumerate(sizes[:_MOST_CLUSTERS])
-    return [["cluster", "rows", "share"], *([str(cluster), f"{size:,}", f"{size / n:.1%}"] for cluster, size in shown)]
-
-
-def _more(sizes: list[int]) -> list[str]:
-    return [f"And {count(len(sizes) - _MOST_CLUSTERS, 'more cluster')}."] if len(sizes) > _MOST_CLUSTERS else []
-
-
-def _profile(sizes: list[int], n: int, traits: list[Trait], width: int, leading: dict[str, list[str]]) -> list[str]:
+def _clusters(
+    screen: _Screen, names: list[str], sizes: list[int], n: int, leading: dict[str, list[str]], traits: list[Trait]
+) -> None:
     """The sizes, some `leading` columns, and the means of as many of the most telling columns as fit."""
-    rows, shown = [*_size_rows(sizes, n), ["all", f"{sum(sizes):,}", ""]], 0
-    for name, cells in leading.items():
-        column = [name, *cells[:_MOST_CLUSTERS], ""]
-        if name == "cluster":
-            rows = [[cell or row[0], *row[1:]] for row, cell in zip(rows, column, strict=True)]
-        elif cells:
-            rows = [[*row, cell] for row, cell in zip(rows, column, strict=True)]
-    for trait in wording.by_importance(traits)[:_MOST_TRAITS]:
+    k, shown = min(len(sizes), _MOST_CLUSTERS), 0
+    columns = [
+        [say("cluster"), *(names + list(map(str, range(len(names), k))))[:k], say("all")],
+        [say("rows"), *(f"{size:,}" for size in [*sizes[:k], sum(sizes)])],
+        [say("share"), *(f"{size / n:.1%}" for size in sizes[:k]), ""],
+        *([head, *cells[:k], ""] for head, cells in leading.items() if cells),
+    ]
+    lines = screen.lines(list(map(list, zip(*columns, strict=True))))
+    for trait in by_importance(traits)[:_MOST_TRAITS]:
         *values, overall = wording.cells(trait)
-        column = [short(trait.column.name, 24), *values[:_MOST_CLUSTERS], overall]
-        wider = [[*row, cell] for row, cell in zip(rows, column, strict=True)]
-        if cell_len(aligned(wider)[0]) > width:
+        columns.append([short(trait.column.name, 24), *values[:k], overall])
+        wider = screen.lines(list(map(list, zip(*columns, strict=True))))
+        if cell_len(wider[0]) > screen.width:
             break
-        rows, shown = wider, shown + 1
-    rest = len(traits) - shown
-    caption = [f"These columns differ most; the profile has {rest:,} more."] if rest else []
-    return [*aligned(rows), *_more(sizes), *caption]
+        lines, shown = wider, shown + 1
+    below = [say("And {}.", count(len(sizes) - k, "more cluster"))] * (len(sizes) > k)
+    below += [say("The profile has {}.", count(len(traits) - shown, "more column"))] * (len(traits) > shown)
+    screen.add(table=lines if k else [], below=[wording.sentences(*below)] if k and below else [])
 
 
-def _steps(analysis: Analysis) -> list[str]:
-    def point(values: list[float]) -> str:
-        text = ", ".join(map(number, values))
-        return f"({text})" if len(values) > 1 else text
+def _steps(screen: _Screen, trace: Trace) -> None:
+    for step in trace.steps:
+        for title, table in step["tables"].items():
+            screen.add(title, table=screen.lines(wording.rows_of(table)))
+    screen.add(table=screen.lines(wording.rows_of(trace.overview)), below=trace.notes)
 
-    if not analysis.steps:
-        return []
-    if analysis.tree:
-        return aligned(wording.merge_rows(analysis.steps))
-    head = ["step", *(f"centre {cluster}" for cluster in range(analysis.choice.k))]
-    return aligned([head, *([str(step["step"]), *map(point, step["centres"])] for step in analysis.steps)])
+
+def _flagged(outliers: int) -> list[str]:
+    return [say("Flagged {} as unlike the rest, in the column 'outlier'.", count(outliers, "row"))] * bool(outliers)
 
 
 def _unused(plan: Plan) -> list[str]:
@@ -147,8 +140,7 @@ def _unused(plan: Plan) -> list[str]:
     for column in plan.columns:
         if column.role != "input":
             groups.setdefault((column.role, column.reason), []).append(column.name)
-    lines = [f"{some(names)} ({reason})" for (_, reason), names in groups.items()]
+    reasons = [say("{} ({})", some(names), reason) for (_, reason), names in groups.items()]
     categories = [column.name for column in plan.inputs if column.levels]
-    return [f"Not clustered on: {'; '.join(lines)}."] * bool(lines) + [
-        f"Clustered as categories: {some(categories, 6)}."
-    ] * bool(categories)
+    lines = [say("Not clustered on: {}.", joined(reasons, "; "))] * bool(reasons)
+    return lines + [say("Clustered as categories: {}.", some(categories, 6))] * bool(categories)

@@ -1,7 +1,17 @@
 """Users' text and numbers, made fit to show."""
 
 import math
+import re
 import unicodedata
+from collections.abc import Container
+
+import numpy as np
+from rich.cells import cell_len
+
+from julei.tables.column import Column
+
+_WIDE = "\u2e80-\ud7ff\uff00-\uffef"
+_PIECES = re.compile(rf"[（“]*(?:[{_WIDE}]|[^\s{_WIDE}]+)[，。、；：）”]*\s*")
 
 
 def visible(text: object) -> str:
@@ -20,15 +30,41 @@ def short(text: object, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
-def number(value: float, step: float = math.inf) -> str:
-    """With four significant digits, or as many more as it takes to show a difference of `step`."""
+def number(value: float, step: float = math.inf, digits: int = 4) -> str:
+    """With that many significant digits, or as many more as it takes to show a difference of `step`."""
     size = abs(value)
     if size and not 1e-4 <= size < 1e15:
         return f"{value:.4g}"
     decimals = max(
         0,
-        3 - math.floor(math.log10(size)) if size else 0,
+        digits - 1 - math.floor(math.log10(size)) if size else 0,
         1 - math.floor(math.log10(step)) if 0 < step < math.inf else 0,
     )
     text = f"{value:,.{min(decimals, 10)}f}"
     return text.rstrip("0").rstrip(".") if "." in text else text
+
+
+def value_of(column: Column, value: float) -> str:
+    """A number as `encode` gives it, in the column's own terms."""
+    return str(np.datetime64(math.floor(value), "D")) if column.kind == "date" else number(value)
+
+
+def wrapped(line: str, width: int) -> str:
+    """Broken between words or wide characters, with later lines indented."""
+    lines = [""]
+    for piece in _PIECES.findall(visible(line)):
+        if lines[-1].strip() and cell_len(lines[-1] + piece.rstrip()) > width:
+            lines.append("   ")
+        lines[-1] += piece
+    return "\n".join(own.rstrip() for own in lines)
+
+
+def aligned(rows: list[list[str]], left: Container[int] = (0,)) -> list[str]:
+    """Lines of cells in columns, which stand to the right unless they are among those to the `left`."""
+    widths = [max(cell_len(row[i]) for row in rows if i < len(row)) for i in range(max(map(len, rows)))]
+
+    def padded(i: int, cell: str) -> str:
+        room = " " * (widths[i] - cell_len(cell))
+        return cell + room if i in left else room + cell
+
+    return ["  ".join(padded(*pair) for pair in enumerate(row)).rstrip() for row in rows]

@@ -1,5 +1,6 @@
 """Words and numbers that the terminal and the report share."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -7,137 +8,195 @@ import numpy as np
 from julei.analysis import summary
 from julei.analysis.explain import Trait
 from julei.analysis.run import Analysis
+from julei.analysis.steps.trace import Columns
 from julei.report.text import number, short, visible
-from julei.tables.wording import count
+from julei.tables.wording import Phrase, count, joined, say
 
+VERDICT_NAMES = {"clear": say("clear"), "weak": say("weak"), "none": say("none")}
 VERDICTS = {
-    "clear": "The clusters are separate groups.",
-    "weak": "There are groups, but some overlap; rows near a border could go either way.",
-    "none": "Nothing separates the clusters: they are segments of one continuum.",
+    "clear": say("The clusters are separate groups."),
+    "weak": say("There are groups, but some overlap; rows near a border could go either way."),
+    "none": say("Nothing separates the clusters: they are segments of one continuum."),
 }
 CRITERIA = {
-    "valleys": "k comes from the gaps and dips in the density, or for a continuum, from the best silhouette among a "
-    "handful of sizeable segments. For comparison, these are the scores of k-means on a sample",
-    "silhouette": "The silhouette nears 1 where rows lie much closer to their own cluster than to the next. "
-    "The highest is chosen",
-    "BIC": "BIC weighs fit against the number of parameters, and ICL also counts overlap. The lowest BIC is chosen",
-    "eigengap": "The eigengap is wide where the graph of neighbours falls easily into k parts and no more. "
-    "The widest is chosen",
+    "valleys": say(
+        "k comes from the gaps and dips in the density, or for a continuum, from the best silhouette "
+        "among a handful of sizeable segments. For comparison, these are the scores of k-means on a sample"
+    ),
+    "silhouette": say(
+        "The silhouette nears 1 where rows lie much closer to their own cluster than to the next. The highest is chosen"
+    ),
+    "BIC": say(
+        "BIC weighs fit against the number of parameters, and ICL also counts overlap. The lowest BIC is chosen"
+    ),
+    "eigengap": say(
+        "The eigengap is wide where the graph of neighbours falls easily into k parts and no more. The widest is chosen"
+    ),
 }
 _SCORE_NAMES = {
     "sse": "SSE",
     "r_squared": "R²",
     "bic": "BIC",
     "icl": "ICL",
-    "log_likelihood": "log-likelihood",
+    "log_likelihood": say("log-likelihood"),
+    "silhouette": say("silhouette"),
+    "coverage": say("coverage"),
+    "cost": say("cost"),
+    "mean_distance": say("mean distance"),
+    "eigengap": say("eigengap"),
+    "cophenetic_correlation": say("cophenetic correlation"),
+    "agglomerative_coefficient": say("agglomerative coefficient"),
+    "divisive_coefficient": say("divisive coefficient"),
+    "agreement_in_any_order": say("agreement in any order"),
     "calinski_harabasz": "Calinski-Harabasz",
     "davies_bouldin": "Davies-Bouldin",
     "dunn": "Dunn",
     "dbcv": "DBCV",
     "hopkins": "Hopkins",
-    "adjusted_rand": "adjusted Rand",
+    "adjusted_rand": say("adjusted Rand"),
     "nmi": "NMI",
 }
 READINGS = {
-    "coverage": "the share of rows that are not noise, and so are judged",
-    "silhouette": "−1 to 1; higher is better",
-    "sse": "lower is tighter",
-    "r_squared": "the share of the variance between clusters",
-    "calinski_harabasz": "higher is better",
-    "davies_bouldin": "lower is better",
-    "dunn": "above 1, every gap is wider than any cluster",
-    "dbcv": "−1 to 1; higher is better, for any shape",
-    "hopkins": "of the rows alone; 0.5 is an even spread",
-    "adjusted_rand": "1 is the known labels, and 0 chance",
-    "nmi": "1 is the known labels",
+    "coverage": say("the share of rows that are not noise, and so are judged"),
+    "silhouette": say("−1 to 1; higher is better"),
+    "sse": say("lower is tighter"),
+    "r_squared": say("the share of the variance between clusters"),
+    "calinski_harabasz": say("higher is better"),
+    "davies_bouldin": say("lower is better"),
+    "dunn": say("above 1, every gap is wider than any cluster"),
+    "dbcv": say("−1 to 1; higher is better, for any shape"),
+    "hopkins": say("of the rows alone; 0.5 is an even spread"),
+    "adjusted_rand": say("1 is the known labels, and 0 chance"),
+    "nmi": say("1 is the known labels"),
 }
-_NAMED_ROWS = 60
+KINDS = {
+    "numeric": say("numeric"),
+    "ratio": say("ratio"),
+    "ordinal": say("ordinal"),
+    "nominal": say("nominal"),
+    "binary": say("binary"),
+    "presence": say("presence"),
+    "date": say("date"),
+    "text": say("text"),
+}
+ROLES = {"input": say("input"), "id": say("id"), "describe": say("describe"), "dropped": say("dropped")}
+_NAMED_ROWS, _IN_A_CELL = 60, 8
 
 
 def verdict(name: str, k: int) -> str:
-    return VERDICTS[name] if k > 1 else "The rows were not parted into two or more clusters."
+    return VERDICTS[name] if k > 1 else say("The rows were not parted into two or more clusters.")
 
 
-def cells(trait: Trait) -> list[str]:
-    """A trait's values for each cluster and then for all rows."""
-    if trait.shares:
-        return [
-            "–" if value is None else f"{short(value, 18)} {share:.0%}"
-            for value, share in zip(trait.values, trait.shares, strict=True)
-        ]
+def verdict_name(name: str) -> str:
+    return say("Verdict: {}.", VERDICT_NAMES[name])
+
+
+def sentences(*parts: str) -> str:
+    return joined(filter(None, parts), " ")
+
+
+def listed(items: list[str]) -> str:
+    return say("{} and {}", joined(items[:-1]), items[-1]) if len(items) > 1 else items[0]
+
+
+def place(latitude: float, longitude: float) -> str:
+    return f"{abs(latitude):.1f}°{'NS'[latitude < 0]} {abs(longitude):.1f}°{'EW'[longitude < 0]}"
+
+
+def values_of(trait: Trait, digits: int = 4) -> list[str]:
+    """The means of a column of numbers or dates, for each cluster and then for all rows."""
     means = [value for value in trait.values if isinstance(value, float)]
     step = max(means) - min(means) if means else 0.0
     step = step if means and step > 1e-12 * abs(means[0]) else 0.0
-    return [number(value, step) if isinstance(value, float) else str(value or "–") for value in trait.values]
+    return [number(value, step, digits) if isinstance(value, float) else str(value or "–") for value in trait.values]
 
 
-def headline(analysis: Analysis) -> str:
-    rows = count(analysis.whole.n_rows, "row")
-    return f"{count(len(analysis.sizes), 'cluster')} in {rows} of {visible(analysis.plan.table.name)}"
+def cells(trait: Trait) -> list[str]:
+    """As `values_of`, or the commonest categories with their shares."""
+    if not trait.shares:
+        return values_of(trait)
+    pairs = zip(trait.values, trait.shares, strict=True)
+    return ["–" if value is None else f"{short(value, 18)} ({share:.0%})" for value, share in pairs]
+
+
+def headline(k: int, n: int, source: str) -> str:
+    return say("{} in {} of {}", count(k, "cluster"), count(n, "row"), visible(source))
 
 
 def how(analysis: Analysis) -> str:
-    preparation, tried = analysis.model.preparation, [point["k"] for point in analysis.choice.curve]
-    grounds, choice = analysis.choice, "."
-    if grounds.runner_up:
-        choice = f"; k has the best {grounds.criterion} of {tried[0]} to {tried[-1]}, ahead of {grounds.runner_up}."
+    preparation, grounds = analysis.model.preparation, analysis.choice
     settings = {name: own if isinstance(own, str) else number(own) for name, own in analysis.settings.items()}
-    title = f"a {settings.pop('model')} mixture" if "model" in settings else analysis.model.method.title
-    choice = "".join(f", {name.replace('_', ' ')} {value}" for name, value in settings.items()) + choice
+    title = say("a {} mixture", settings.pop("model")) if "model" in settings else analysis.model.method.title
     if preparation.is_given:
-        given = f"correlations, as {preparation.conversion}" if preparation.conversion else "distances"
-        return f"By {title} on the given {given}{choice}"
-    metric = "" if preparation.metric == "euclidean" else f" with the {preparation.metric} metric"
-    return f"By {title}{metric} on {count(len(preparation.codings), 'column')}{choice}"
+        conversion = preparation.conversion
+        basis = say("the given correlations, as {}", conversion) if conversion else say("the given distances")
+    else:
+        basis = count(len(preparation.codings), "column")
+        title = title if preparation.metric == "euclidean" else say("{} with the {} metric", title, preparation.metric)
+    text = say("By {} on {}", title, basis)
+    for name, value in settings.items():
+        text = say("{}, {} {}", text, name.replace("_", " "), value)
+    if not grounds.runner_up:
+        return say("{}.", text)
+    tried = grounds.curve[0]["k"], grounds.curve[-1]["k"]
+    criterion = score_name(grounds.criterion)
+    return say("{}; k has the best {} of {} to {}, ahead of {}.", text, criterion, *tried, grounds.runner_up)
 
 
 def why(analysis: Analysis) -> list[str]:
     """Of an automatic choice: its reason, and what else might be tried."""
-    grounds = analysis.choice
-    others = [f"-m {own['method']} -k {own['k']} (silhouette {own['silhouette']:.2f})" for own in grounds.alternatives]
-    return (
-        [f"Why: {summary.REASONS[grounds.reason]}", *[f"Alternatives: {'; '.join(others)}."] * bool(others)]
-        if grounds.reason
-        else []
-    )
+    if not (grounds := analysis.choice).reason:
+        return []
+    others = [
+        say("-m {} -k {} (silhouette {:.2f})", o["method"], o["k"], o["silhouette"]) for o in grounds.alternatives
+    ]
+    lines = [say("Why: {}", summary.REASONS[grounds.reason]), say("Alternatives: {}.", joined(others, "; "))]
+    return lines if others else lines[:1]
 
 
-def curve_rows(analysis: Analysis) -> list[list[str]]:
+def curve_table(analysis: Analysis) -> Columns:
     """The table behind the choice of k."""
-    keys = list(dict.fromkeys(key for point in analysis.choice.curve for key in point))
-    rows = [[number(point[key]) if key in point else "–" for key in keys] for point in analysis.choice.curve]
-    return [list(map(score_name, keys)), *rows]
+    keys = dict.fromkeys(key for point in analysis.choice.curve for key in point)
+    return {score_name(key): [point.get(key) for point in analysis.choice.curve] for key in keys}
 
 
 def score_name(key: str) -> str:
-    return _SCORE_NAMES.get(key, key.replace("_", " "))
+    return _SCORE_NAMES.get(key, key)
 
 
 def scores(analysis: Analysis) -> str:
-    shown = (
-        f"{score_name(key)} {value:{'.3g' if key == 'sse' and value < 1 else ',.2f'}}"
+    shown = [
+        say("{} {}", score_name(key), format(value, ".3g" if key == "sse" and value < 1 else ",.2f"))
         for key, value in analysis.scores.items()
-    )
-    text = ", ".join(shown)
-    return text and f"{text[0].upper()}{text[1:]}."
-
-
-def merge_rows(merges: list[dict[str, Any]]) -> list[list[str]]:
-    """A heading and a line for each merge, or nothing."""
-    patterns = {"clusters": ",", "first": "", "second": "", "size": ",", "height": ".4g"}
-    patterns |= {"semipartial_r2": ".4f", "r2": ".3f", "pseudo_f": ",.1f", "pseudo_t2": ",.1f"}
-    head = ["clusters", "joins", "and", "rows", "height", "semipartial R²", "R²", "pseudo-F", "pseudo-t²"]
-    rows = [
-        ["–" if merge[key] is None else short(format(merge[key], how), 20) for key, how in patterns.items()]
-        for merge in merges
     ]
-    return rows and [head, *rows]
+    return say("Scores: {}.", joined(shown)) if shown else ""
+
+
+def rows_of(table: Columns) -> list[list[str]]:
+    """The heading and the lines of a table of workings."""
+    lines = zip(*table.values(), strict=True)
+    return [list(map(_cell, table)), *([_cell(cell) for cell in line] for line in lines)]
+
+
+def _cell(cell: Any) -> str:
+    if isinstance(cell, dict):
+        return _several([f"{key}: {_cell(value)}" for key, value in cell.items()])
+    if isinstance(cell, list):
+        text = _several(list(map(_cell, cell)))
+        return f"({text})" if len(cell) > 1 and isinstance(cell[0], float) else text
+    if isinstance(cell, float):
+        return "–" if math.isnan(cell) else number(cell + 0.0)
+    return "" if cell is None else cell if isinstance(cell, Phrase) else short(cell, 24)
+
+
+def _several(texts: list[str]) -> str:
+    return ", ".join(texts[:_IN_A_CELL]) + ", …" * (len(texts) > _IN_A_CELL)
 
 
 def members(analysis: Analysis) -> list[list[str]]:
     """Each cluster's rows by name, where the table is short and names them."""
     labels = analysis.labelled.labels
-    if len(labels) > _NAMED_ROWS or not analysis.plan.has_names:
+    if analysis.whole.n_rows > _NAMED_ROWS or not analysis.plan.has_names:
         return []
     return [
         [short(name, 24) for name in analysis.plan.row_names(np.flatnonzero(labels == c))]
@@ -148,16 +207,14 @@ def members(analysis: Analysis) -> list[list[str]]:
 def regions(analysis: Analysis) -> list[str]:
     """Where each cluster of a grid lies."""
     return [
-        ", ".join(f"{short(name, 24)} {number(low)} to {number(high)}" for name, (low, high) in region.items())
+        joined(say("{} {} to {}", short(name, 24), number(low), number(high)) for name, (low, high) in region.items())
         for region in analysis.regions
     ]
 
 
+def row_label(analysis: Analysis, name: str) -> str:
+    return short(name, 24) if analysis.plan.has_names else say("row {}", name)
+
+
 def medoids(analysis: Analysis) -> list[str]:
-    prefix = "" if analysis.plan.has_names else "row "
-    return [prefix + short(name, 24) for name in summary.medoids(analysis)]
-
-
-def by_importance(traits: list[Trait]) -> list[Trait]:
-    """Inputs first, and among them those that differ most between clusters."""
-    return sorted(traits, key=lambda trait: (trait.column.role != "input", -round(trait.importance, 9)))
+    return [row_label(analysis, name) for name in summary.medoids(analysis)]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from julei.tables.header import HEAD_ROWS, Row, Top, filled
 from julei.tables.spelling import form, tidy
 from julei.tables.table import unique_names
-from julei.tables.wording import count, some
+from julei.tables.wording import count, say, some
 
 _TOTAL = re.compile(
     r"((grand |sub)?totals?|sum|summe|gesamt|average|mean|[合总小共] ?计|总和|平均[值数]?|均值):?", re.IGNORECASE
@@ -33,11 +33,13 @@ def data_rows(body: pl.DataFrame, notes: list[str], empty_before: int = 0) -> ND
     footer = _footer(body, rows)
     rows = rows[: len(rows) - len(footer)]
     if len(rows) and (n_empty := empty_before + rows[-1] + 1 - len(rows)):
-        notes.append(f"Skipped {count(n_empty, 'empty row')}.")
+        notes.append(say("Skipped {}.", count(n_empty, "empty row")))
     if footer:
-        notes.append(f"Skipped {count(len(footer), 'line')} of totals or notes at the end: {some(footer, 2)}.")
+        notes.append(say("Skipped {} of totals or notes at the end: {}.", count(len(footer), "line"), some(footer, 2)))
     if totals := _totals_within(body, rows):
-        notes.append(f"Kept as data what may be totals: {some(totals)}. Delete such rows, or they distort the result.")
+        notes.append(
+            say("Kept as data what may be totals: {}. Delete such rows, or they distort the result.", some(totals))
+        )
     return rows
 
 
@@ -61,7 +63,7 @@ def name_columns(body: pl.DataFrame, top: Top, is_part: bool = False) -> dict[st
     named = zip(body, header, strict=False)
     kept = {c.name: name for c, name in named if is_part or name.strip() or not _is_empty(c).all()}
     if kept and len(kept) < body.width:
-        top.notes.append(f"Skipped {count(body.width - len(kept), 'empty column')}.")
+        top.notes.append(say("Skipped {}.", count(body.width - len(kept), "empty column")))
     return dict(zip(kept, unique_names(list(kept.values()), top.notes), strict=True))
 
 

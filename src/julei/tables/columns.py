@@ -24,12 +24,12 @@ from julei.tables.requests import (
 from julei.tables.roles import CONSTANT, ROW_LABELS, find_role, is_named_id
 from julei.tables.specs import apply_spec
 from julei.tables.table import Table
-from julei.tables.wording import quote, some
+from julei.tables.wording import quote, say, some
 
 __all__ = ["CATEGORICAL", "ROW_WEIGHTS", "Column", "Kind", "Role", "encode", "infer_columns", "row_weights"]
 
-ROW_WEIGHTS = "the row weights"
-_LEFT_OUT = "not in --columns"
+ROW_WEIGHTS = say("the row weights")
+_LEFT_OUT = say("not in --columns")
 _ROLE_OF: dict[str, Role] = {
     "--columns": "input",
     "--describe": "describe",
@@ -61,7 +61,7 @@ def infer_columns(
     found = _weighted(found, weights_asked(table, column_weights))
     notes = [note for finding in findings if _is_reported(finding, options) for note in finding.notes]
     if with_comma := [column.name for column in found if column.decimal == ","]:
-        notes.insert(0, f"Read a decimal comma in {some(with_comma)}.")
+        notes.insert(0, say("Read a decimal comma in {}.", some(with_comma)))
     return found, notes
 
 
@@ -90,7 +90,7 @@ def _decide(table: Table, name: str, asked: _Asked) -> Finding:
     if spec := _spec(finding, role, asked):
         finding = apply_spec(table, finding, spec, codes)
     if finding.column.kind == "text" and role == "input":
-        role, reason = "dropped", "text, by --kind"
+        role, reason = "dropped", say("text, by --kind")
     finding.column = replace(finding.column, role=role, reason=reason)
     _check(table, finding)
     return finding
@@ -110,7 +110,7 @@ def _spec(finding: Finding, role: Role, asked: _Asked) -> str | None:
 def _role(table: Table, finding: Finding, asked: _Asked) -> tuple[Role, str]:
     name = finding.column.name
     if option := asked.options.get(name):
-        reason = {"--columns": "", "--weights": ROW_WEIGHTS}.get(option, f"asked for by {option}")
+        reason = {"--columns": "", "--weights": ROW_WEIGHTS}.get(option, say("asked for by {}", option))
         return _ROLE_OF[option], reason
     role, reason = find_role(table, finding)
     if asked.has_columns and (role == "input" or reason == CONSTANT):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from julei.errors import InputError
 from julei.tables.header import Options
 from julei.tables.limits import MAX_CELL_LENGTH
-from julei.tables.wording import quote
+from julei.tables.wording import quote, say
 
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]  # Big5 cannot be told from GBK in a short file.
 _ENCODING_SAMPLE = 65_536
@@ -52,7 +52,7 @@ def blocks_to_utf8(blocks: Iterable[bytes], name: str, encoding: str | None, not
             line = lines + block.count(b"\n", 0, getattr(error, "start", 0)) + 1
             raise InputError(f"Line {line} of {name} is not {chosen} text; name its --encoding.") from None
     if not encoding and chosen not in (None, "utf_8"):
-        notes.append(f"Read the text as {chosen} (--encoding if it looks wrong).")
+        notes.append(say("Read the text as {} (--encoding if it looks wrong).", chosen))
 
 
 def _detect_encoding(data: bytes, name: str) -> str:

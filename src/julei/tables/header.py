@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from julei.tables.spelling import Form, form, name_key
 from julei.tables.table import default_name
-from julei.tables.wording import count, some
+from julei.tables.wording import count, say, some
 
 Row = Sequence[str]
 HEAD_ROWS = 100
@@ -42,16 +42,16 @@ def find_top(rows: Sequence[Row], options: Options) -> Top:
     start = _first_row(rows, options)
     notes = []
     if titles := [" ".join(filled(row)) for row in rows[:start] if filled(row)]:
-        notes.append(f"Skipped {count(len(titles), 'line')} above the table: {some(titles, 2)}.")
+        notes.append(say("Skipped {} above the table: {}.", count(len(titles), "line"), some(titles, 2)))
     if options.header is None and not _is_header(rows[start], rows[start + 1 :], options.expect):
-        return Top(None, start, [*notes, "Found no header, so the first row is data (--header if it is one)."])
+        return Top(None, start, [*notes, say("Found no header, so the first row is data (--header if it is one).")])
     if options.header is False:
         return Top(None, start, notes)
     header, below = rows[start], rows[start + 1 :]
     if not _continues_header(below):
         return Top(header, start + 1, notes)
     header, skipped = sorted([header, below[0]], key=lambda row: -len(set(filled(row))))
-    return Top(header, start + 2, [*notes, f"Skipped a second header row: {some(filled(skipped))}."])
+    return Top(header, start + 2, [*notes, say("Skipped a second header row: {}.", some(filled(skipped)))])
 
 
 def filled(row: Row) -> list[str]:

@@ -41,11 +41,15 @@ def latitude_first(column: Column) -> int:
     )
 
 
-def are_places(inputs: list[Column]) -> bool:
-    """Whether these are a latitude and a longitude, by their names."""
-    names = [words_of(column.name) for column in sorted(inputs, key=latitude_first) if column.kind == "numeric"]
+def places_among(columns: list[Column]) -> list[Column]:
+    """The one latitude and the one longitude, by their names; or nothing."""
     patterns = r"\b(lat|latitude)\b|纬度", r"\b(lon|long|lng|longitude)\b|经度"
-    return len(inputs) == len(names) == 2 and all(map(re.search, patterns, names))
+    found = [[c for c in columns if c.kind == "numeric" and re.search(own, words_of(c.name))] for own in patterns]
+    return [own[0] for own in found] if list(map(len, found)) == [1, 1] and found[0] != found[1] else []
+
+
+def are_places(inputs: list[Column]) -> bool:
+    return len(inputs) == len(places_among(inputs)) == 2
 
 
 def share_a_unit(table: Table, inputs: list[Column]) -> bool:

@@ -13,7 +13,7 @@ from julei.tables.encoding import encode, strays, without_codes
 from julei.tables.numbers import Floats, may_be_numbers, read_numbers, spread
 from julei.tables.spelling import MISSING, level_key, words_of
 from julei.tables.table import Table
-from julei.tables.wording import count, quote, some
+from julei.tables.wording import count, quote, say, some
 
 Codes = tuple[str, ...] | None
 """The user's codes for missing. None leaves them to be found."""
@@ -88,7 +88,7 @@ def as_numbers(table: Table, name: str, codes: Codes) -> Finding:
     values, decimal, unit = read_numbers(table, name)
     finding = _measured(table, Column(name, "numeric", decimal=decimal, unit=unit), values, codes)
     if unit:
-        finding.notes.append(f"Read {quote(name)} as numbers in {quote(unit)}.")
+        finding.notes.append(say("Read {} as numbers in {}.", quote(name), quote(unit)))
     return finding
 
 
@@ -96,7 +96,7 @@ def as_dates(table: Table, name: str, codes: Codes, order: str = "") -> Finding:
     values, order, is_guess = read_dates(table, name, order)
     finding = _measured(table, Column(name, "date", date_order=order), values, codes or ())
     if is_guess:
-        finding.notes.append(f"Read the dates in {quote(name)} day first (--kind '{name}=date:mdy' if not).")
+        finding.notes.append(say("Read the dates in {} day first (--kind '{}=date:mdy' if not).", quote(name), name))
     return replace(finding, is_guess=is_guess)
 
 
@@ -105,14 +105,16 @@ def _measured(table: Table, column: Column, values: Floats, codes: Codes) -> Fin
     bad = strays(table, column.name, values, codes or ())
     slips = tuple(sorted({level_key(cell) for cell in bad.unique()})) if len(bad) else ()
     if slips:
-        wanted = "date" if column.kind == "date" else "number"
-        notes.append(f"In {label}, took {count(len(bad), 'cell')} with no {wanted} as missing: {some(slips)}.")
+        wanted = say("date") if column.kind == "date" else say("number")
+        notes.append(
+            say("In {}, took {} with no {} as missing: {}.", label, count(len(bad), "cell"), wanted, some(slips))
+        )
         values = without_codes(values, slips)
     if codes is None:
         codes = () if table.is_array else _find_codes(values)
     for code in codes:
         if n_coded := int(np.isnan(without_codes(values, [code])).sum() - np.isnan(values).sum()):
-            notes.append(f"In {label}, took {code} as missing in {count(n_coded, 'cell')} (see --missing).")
+            notes.append(say("In {}, took {} as missing in {} (see --missing).", label, code, count(n_coded, "cell")))
     values = without_codes(values, codes)
     low, high = _extremes(values)
     return Finding(replace(column, missing=codes + slips), int(np.isnan(values).sum()), low == high, notes=notes)
@@ -150,7 +152,7 @@ def _binary_if_flags(table: Table, finding: Finding) -> Finding:
 def as_categories(table: Table, name: str, codes: Codes) -> Finding:
     levels, merged, n_missing = find_levels(table, name, codes or ())
     column = Column(name, "binary" if len(levels) == 2 else "nominal", levels=levels, missing=codes or ())
-    notes = [f"In {quote(name)}, merged other spellings of a category: {some(merged)}."] if merged else []
+    notes = [say("In {}, merged other spellings of a category: {}.", quote(name), some(merged))] if merged else []
     return Finding(column, n_missing, len(levels) == 1, len(levels), notes=notes)
 
 

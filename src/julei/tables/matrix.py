@@ -13,7 +13,7 @@ from julei.tables.encoding import strays
 from julei.tables.numbers import Floats, read_numbers
 from julei.tables.spelling import form, name_key
 from julei.tables.table import Table, default_name
-from julei.tables.wording import count
+from julei.tables.wording import count, say
 
 FROM_CORRELATIONS: dict[str, Callable[[Floats], Floats]] = {
     "correlation": lambda r: 1 - r,
@@ -97,8 +97,10 @@ def _read(table: Table, force: bool) -> Matrix:
         table.insert_row(square.added_row, {label_column: labels[square.added_row]} if label_column else {})
     values = square.values / 2 + square.values.T / 2
     np.fill_diagonal(values, kind == "correlation")
-    note = f"Read {table.name} as a {'triangular' if is_triangle else 'square'} {kind} matrix"
-    return Matrix(values, labels, kind, f"{note} of {len(labels):,} objects.")
+    shape = say("triangular") if is_triangle else say("square")
+    holding = say("correlation") if kind == "correlation" else say("distance")
+    note = say("Read {} as a {} {} matrix of {:,} objects.", table.name, shape, holding, len(labels))
+    return Matrix(values, labels, kind, note)
 
 
 def _label_column(table: Table) -> str | None:

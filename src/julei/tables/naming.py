@@ -14,7 +14,7 @@ from julei.errors import InputError
 from julei.tables.plan import Plan
 from julei.tables.read import read
 from julei.tables.spelling import name_key
-from julei.tables.wording import quote, some
+from julei.tables.wording import quote, say, some
 
 
 class RowFinder:
@@ -83,7 +83,7 @@ class RowFinder:
         cells = cells if hasattr(source, "columns") else cells.cast(pl.String)
         lines = [[cell for cell in row if cell is not None and str(cell).strip()] for row in cells.iter_rows()]
         if not table.has_header and len(lines) > 1 and all(self.find(cell) is None for cell in lines[0]):
-            notes.append(f"Took the first line of {table.name} for a header: {some(lines.pop(0))}.")
+            notes.append(say("Took the first line of {} for a header: {}.", table.name, some(lines.pop(0))))
         return lines
 
 

@@ -17,7 +17,7 @@ from julei.tables.requests import EVERY, Names, Settings, kinds_asked
 from julei.tables.roles import CONSTANT
 from julei.tables.spelling import ABSENT, MISSING, PRESENT, form, level_key
 from julei.tables.table import Table
-from julei.tables.wording import quote
+from julei.tables.wording import quote, say
 
 
 class Reading(TypedDict, total=False):
@@ -56,7 +56,7 @@ class Plan:
 
     def without_unordered(self) -> "Plan":
         """For jobs that need each input to be one number."""
-        reason = "categories without an order"
+        reason = say("categories without an order")
         columns = [
             replace(c, role="dropped", reason=reason) if c.role == "input" and c.kind == "nominal" else c
             for c in self.columns

@@ -1,6 +1,7 @@
 """The role that a column has unless the user says otherwise."""
 
 import re
+from itertools import takewhile
 
 import numpy as np
 
@@ -10,9 +11,21 @@ from julei.tables.encoding import encode
 from julei.tables.kinds import Finding
 from julei.tables.spelling import words_of
 from julei.tables.table import Table, default_name
+from julei.tables.wording import say
 
-CONSTANT = "constant"
-ROW_LABELS = "identifier: the row labels"
+CONSTANT = say("constant")
+ROW_LABELS = say("identifier: the row labels")
+FACTS: tuple[str, ...] = (
+    "cluster_name",
+    "confidence",
+    "second_choice",
+    "outlier",
+    "distance",
+    "probability",
+    "strength",
+    "point",
+)
+FACTS += ("missing_cells", "unseen_categories")  # what a run writes after `cluster`
 _SAVED_INDEX = "__index_level_"  # pandas' index in Parquet and Arrow
 _NEARLY_EMPTY = 0.8
 _TIME_OF_DAY = re.compile(r"[0-2]?\d(:[0-5]\d(:[\d.]+)?|\.[0-5]\d\.[0-5]\d)")
@@ -32,15 +45,26 @@ def find_role(table: Table, finding: Finding) -> tuple[Role, str]:
     column, share_missing = finding.column, finding.n_missing / table.n_rows
     if column.name == table.index or column.name.startswith(_SAVED_INDEX):
         return "id", ROW_LABELS
+    if column.name in table.cached("own outputs", lambda: _own_outputs(table.names)):
+        return "dropped", say("written by an earlier run")
     if share_missing >= _NEARLY_EMPTY:
-        return "dropped", "empty" if share_missing == 1 else f"{min(share_missing, 0.99):.0%} empty"
+        return "dropped", say("empty") if share_missing == 1 else say("{:.0%} empty", min(share_missing, 0.99))
     if finding.is_constant:
         return "dropped", CONSTANT
     if column.kind == "date":
-        return "describe", "a date: name it in --columns to cluster on it"
+        return "describe", say("a date: name it in --columns to cluster on it")
     if column.kind == "numeric":
         return _role_of_numbers(table, finding)
     return _role_of_words(table, finding) if column.kind in ("text", "nominal", "binary") else ("input", "")
+
+
+def _own_outputs(names: list[str]) -> set[str]:
+    """`cluster` and the facts after it, where they stand as julei writes them."""
+    stems, found = [re.sub(r"_\d+$", "", name) for name in names], set()
+    for start, stem in enumerate(stems):
+        if stem == "cluster" and stems[start + 1 : start + 4] == list(FACTS[:3]):
+            found |= set(names[start : start + 1 + len(list(takewhile(FACTS.__contains__, stems[start + 1 :])))])
+    return found
 
 
 def is_named_id(name: str) -> bool:
@@ -65,8 +89,8 @@ def _role_of_numbers(table: Table, finding: Finding) -> tuple[Role, str]:
     if not (is_named or is_run or is_label) or (values % 1 > 0).any():
         return "input", ""
     if not finding.n_missing and table.values[name].n_unique() == table.n_rows:
-        return "id", "identifier: a running number" if is_run else "identifier: every value differs"
-    return ("dropped", "an identifier by its name, though values repeat") if is_named else ("input", "")
+        return "id", say("identifier: a running number") if is_run else say("identifier: every value differs")
+    return ("dropped", say("an identifier by its name, though values repeat")) if is_named else ("input", "")
 
 
 def _role_of_words(table: Table, finding: Finding) -> tuple[Role, str]:
@@ -74,11 +98,11 @@ def _role_of_words(table: Table, finding: Finding) -> tuple[Role, str]:
     is_text, is_named = finding.column.kind == "text", is_named_id(name)
     if finding.n_distinct == table.n_rows:
         if texts(table, name).str.len_chars().to_numpy().mean() > 50:
-            return "dropped", "free text"
+            return "dropped", say("free text")
         if is_text or is_named or finding.is_code or name == table.names[0] or _LABEL_NAME.search(words):
-            return "id", "identifier: every value differs"
+            return "id", say("identifier: every value differs")
     if finding.column.levels and all(map(_TIME_OF_DAY.fullmatch, finding.column.levels)):
-        return "describe", "a time of day"
+        return "describe", say("a time of day")
     if is_text:
-        return "dropped", f"text with {finding.n_distinct:,} different values"
-    return ("describe", "an identifier by its name, though values repeat") if is_named else ("input", "")
+        return "dropped", say("text with {:,} different values", finding.n_distinct)
+    return ("describe", say("an identifier by its name, though values repeat")) if is_named else ("input", "")

@@ -13,7 +13,7 @@ from julei.tables.encoding import UNSEEN, encode
 from julei.tables.kinds import Codes, Finding, as_categories, as_dates, as_numbers
 from julei.tables.spelling import form, level_key
 from julei.tables.table import Table
-from julei.tables.wording import quote, some
+from julei.tables.wording import quote, say, some
 
 
 def apply_spec(table: Table, found: Finding, spec: str, codes: Codes) -> Finding:
@@ -78,7 +78,7 @@ def _presence(table: Table, finding: Finding, detail: str) -> Finding:
     finding = _changed(finding, kind="presence", levels=("absent", "present"), present=present)
     if not finding.n_missing or (encode(table, finding.column) == 0).any():
         return finding
-    finding.notes.append(f"Took blanks in {quote(finding.column.name)} as absent, since no cell says so.")
+    finding.notes.append(say("Took blanks in {} as absent, since no cell says so.", quote(finding.column.name)))
     return replace(_changed(finding, blank_is_absent=True), n_missing=0)
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from julei.errors import InputError
 from julei.tables.limits import check_width
 from julei.tables.spelling import name_key
-from julei.tables.wording import quote, some
+from julei.tables.wording import quote, say, some
 
 T = TypeVar("T")
 _POLARS_PATTERN = re.compile(r"\^.*\$|\*")  # Names that Polars would take for a choice of columns.
@@ -132,5 +132,5 @@ def unique_names(header: Sequence[object], notes: list[str]) -> list[str]:
             renamed.append(names[position])
         seen.setdefault(name, 1)
     if renamed:
-        notes.append(f"Numbered repeated column names: {some(renamed)}.")
+        notes.append(say("Numbered repeated column names: {}.", some(renamed)))
     return names

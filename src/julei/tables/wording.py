@@ -37,12 +37,12 @@ class _Series(Phrase):
         return patterns.get(self.pattern, self.pattern).join(values)
 
 
-def say(pattern: str, *values: Any) -> Phrase:
+def say(pattern: str, *values: Any) -> str:
     """`pattern.format(*values)`. Each pattern has its Chinese in `report/zh.toml`."""
     return Phrase(pattern, *values)
 
 
-def joined(texts: Iterable[str], between: str = ", ") -> Phrase:
+def joined(texts: Iterable[str], between: str = ", ") -> str:
     return _Series(between, *texts)
 
 
@@ -52,10 +52,10 @@ def quote(text: object) -> str:
     return repr(text if len(text) <= 50 else text[:47] + "...")
 
 
-def some(texts: Sequence[object], at_most: int = 4) -> Phrase:
+def some(texts: Sequence[object], at_most: int = 4) -> str:
     shown, rest = joined(map(quote, texts[:at_most])), len(texts) - at_most
     return say("{} and {:,} more", shown, rest) if rest > 0 else shown
 
 
-def count(n: int, noun: str) -> Phrase:
+def count(n: int, noun: str) -> str:
     return Phrase("{:,} " + noun + "{}", n, "" if n == 1 else "s")

@@ -16,7 +16,7 @@ from julei.tables.header import HEAD_ROWS, Options, filled, find_top
 from julei.tables.limits import check_span, check_unpacked
 from julei.tables.spelling import name_key
 from julei.tables.table import Table
-from julei.tables.wording import quote, some
+from julei.tables.wording import quote, say, some
 
 _LAST_CELL = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 # How a number cell comes out as text; 007, 1.50 and an 18-digit ID were text in the sheet.
@@ -37,7 +37,7 @@ def read_workbook(data: bytes, name: str, options: Options) -> Table:
         raise InputError(f"Sheet {quote(sheet)} of {name} is empty; choose another with --sheet.")
     top = find_top(head, options)
     if others := [other for other in book.sheet_names if other != sheet]:
-        top.notes.insert(0, f"Read sheet {quote(sheet)}; --sheet chooses {some(others)}.")
+        top.notes.insert(0, say("Read sheet {}; --sheet chooses {}.", quote(sheet), some(others)))
     rows = data_rows(grid[top.start :], top.notes)
     body = take(grid[top.start :], rows)
     values = pl.DataFrame([_typed(body[old]).alias(new) for old, new in name_columns(body, top).items()])

@@ -1,6 +1,6 @@
 """k-means and mini-batch k-means in the main job."""
 
-from typing import Any
+from functools import partial
 
 import numpy as np
 
@@ -8,13 +8,14 @@ from julei.analysis.constraints import rules_of
 from julei.analysis.options import MethodOptions
 from julei.analysis.problem import Fitted, Fitter, Problem
 from julei.analysis.starts import start_asked
+from julei.analysis.steps import centres as steps
+from julei.analysis.steps.trace import Trace
 from julei.engine.arrays import Array
 from julei.engine.blocks import Memory
-from julei.errors import InputError
 from julei.methods.kmeans import minibatch
 from julei.methods.kmeans.fit import STARTS, Settings, effort, kmeans
 from julei.search.nearest import distances_to, nearest
-from julei.search.screen import screen
+from julei.search.screen import Screened, screen
 from julei.tables.prepare import Preparation, Prepared
 
 _USUAL_K = 8
@@ -30,14 +31,7 @@ def fitter(problem: Problem, method: str, options: MethodOptions, start: Array |
 
     def fit(k: int) -> Fitted:
         centres = problem.rows[np.argsort(problem.places)[:k]] if first else init
-        random, restarts, steps = problem.random(k), options.n_init or 1, list[dict[str, Any]]()
-
-        def record(step: int, moved: Array, shift: float) -> None:
-            if step == 1:
-                steps.clear()
-            if shift:
-                steps.append({"step": step, "centres": _readable(moved, problem.preparation)})
-
+        random, restarts, trace = problem.random(k), options.n_init or 1, None
         if method == "minibatch":
             batches = minibatch.Settings(
                 centres, restarts, options.max_iter or 100, 0.0, spherical, options.batch_size or 1024
@@ -46,27 +40,21 @@ def fitter(problem: Problem, method: str, options: MethodOptions, start: Array |
         else:
             tol = None if isinstance(centres, str) else 0.0 if start is None else 1e-6
             settings = Settings(
-                centres,
-                restarts,
-                300 if options.max_iter is None else options.max_iter,
-                tol,
-                spherical,
-                record if options.steps else None,
+                centres, restarts, 300 if options.max_iter is None else options.max_iter, tol, spherical
             )
             found = kmeans(data, k, settings, random, rules)
+            trace = partial(_traced, problem, data, k, settings) if options.steps else None
         total = data.variance * data.weight * problem.rows.shape[1]
         scores = {"sse": found.sse} | ({} if spherical or not total else {"r_squared": max(1 - found.sse / total, 0.0)})
         return Fitted(
             found.labels,
             {"centres": found.centres},
             scores,
-            steps,
+            trace,
             lambda: {"distance": np.sqrt(distances_to(data, found.centres, found.labels))},
             notes,
         )
 
-    if options.steps and (options.n_init or 1) > 1:
-        raise InputError("--steps follows one run, so leave out --n-init.")
     return Fitter(fit, len(init), True) if isinstance(init, np.ndarray) else Fitter(fit, fewest=fewest)
 
 
@@ -75,16 +63,17 @@ def assign(rule: dict[str, Array], preparation: Preparation, prepared: Prepared)
     return labels, {"distance": np.sqrt(squares)}
 
 
-def _readable(centres: Array, preparation: Preparation) -> list[list[float]]:
-    """In the table's own units, where every feature is one of its numbers."""
-    codings = preparation.codings
-    if (
-        preparation.measure.metric.rows == "as-is"
-        and not preparation.components
-        and all(c.is_number and c.factor for c in codings)
-    ):
-        centres = np.column_stack([coding.read(centres[:, j]) for j, coding in enumerate(codings)])
-    return list(centres.tolist())
+def _traced(problem: Problem, data: Screened, k: int, settings: Settings, numbers: Array) -> Trace:
+    """The same fit again, watched."""
+    init, rounds = settings.init, list[Array]()
+    start = (
+        init
+        if isinstance(init, np.ndarray)
+        else kmeans(data, k, settings._replace(max_iter=0), problem.random(k)).centres
+    )
+    watched = settings._replace(on_step=lambda _, centres, shift: rounds.extend([centres] * bool(shift)))
+    kmeans(data, k, watched, problem.random(k))
+    return steps.trace(problem, [start, *rounds], isinstance(init, str) and init == "auto", numbers)
 
 
 def check(rule: dict[str, Array], k: int, preparation: Preparation) -> None:

@@ -1,19 +1,21 @@
 """DBSCAN and HDBSCAN in the main job."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from julei.analysis.families.members import assign, check, held
 from julei.analysis.options import MethodOptions
 from julei.analysis.problem import Fitted, Fitter, Problem
+from julei.analysis.steps import density as steps
 from julei.engine import progress
 from julei.errors import InputError
 from julei.methods.density import hdbscan
 from julei.methods.density.dbscan import dbscan, knee
 from julei.search.index import Index
 from julei.search.knn import core_keys
-from julei.tables.wording import count
+from julei.tables.wording import count, say
 
 __all__ = ["assign", "check", "fitter"]
 
@@ -30,10 +32,10 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
         problem, Index(problem.objects), mass / problem.row_weight, options
     )
     if noise := int(np.count_nonzero(fitted.labels < 0)):
-        cure = "a larger --eps or " if method == "dbscan" else ""
-        fitted.notes.append(
-            f"Left {count(noise, 'row')} as noise (cluster -1); {cure}a smaller --min-samples leaves fewer."
+        cure = (
+            say("a larger --eps or a smaller --min-samples") if method == "dbscan" else say("a smaller --min-samples")
         )
+        fitted.notes.append(say("Left {} as noise (cluster -1); {} leaves fewer.", count(noise, "row"), cure))
     return Fitter(lambda _: fitted)
 
 
@@ -52,11 +54,12 @@ def _dbscan(problem: Problem, index: Index, mass: float, options: MethodOptions)
             float(f"{knee(distances) * 1.005:.3g}"),
             distances[np.linspace(0, index.n - 1, min(index.n, _DRAWN)).astype(int)],
         )
-        notes.append(f"Chose eps {eps:g} at the bend of the k-distance curve; give another with --eps.")
-    labels, is_core = dbscan(index, float(eps), float(least), problem.weights)
+        notes.append(say("Chose eps {:g} at the bend of the k-distance curve; give another with --eps.", eps))
+    labels, is_core = found = dbscan(index, float(eps), float(least), problem.weights)
+    trace = partial(steps.trace, problem, found, float(eps), float(least)) if options.steps else None
     rule = held(problem, np.flatnonzero(is_core), labels, np.full(labels.max() + 1, float(eps)))
     facts, settings = {"point": (labels >= 0).astype(np.int8) + is_core}, {"eps": min(eps, 1e300), "min_samples": least}
-    return Fitted(labels, rule, facts=lambda: facts, notes=notes, settings=settings, k_distances=curve)
+    return Fitted(labels, rule, {}, trace, lambda: facts, notes, settings=settings, k_distances=curve)
 
 
 def _hdbscan(problem: Problem, index: Index, mass: float, options: MethodOptions) -> Fitted:

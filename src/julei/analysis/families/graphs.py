@@ -11,6 +11,7 @@ from julei.analysis.options import MethodOptions
 from julei.analysis.problem import Fitted, Fitter, Problem
 from julei.engine.arrays import Array
 from julei.methods.spectral.fit import USUAL_TOL, Spectral, by_kmeans, of_objects
+from julei.tables.wording import say
 
 __all__ = ["assign", "check", "fitter"]
 
@@ -31,7 +32,9 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
         labels = scattered(own, rows, len(problem.places), -1)
         if weighty is not problem:
             labels[problem.masses == 0] = spread(problem, rows, labels, problem.masses == 0)
-        note = f"The graph of {neighbours} neighbours falls into {spectral.parts:,} pieces, so the nearest were joined."
+        note = say(
+            "The graph of {} neighbours falls into {:,} pieces, so the nearest were joined.", neighbours, spectral.parts
+        )
         return Fitted(
             labels,
             held(problem, rows, labels),

@@ -8,7 +8,7 @@ from julei.engine import progress
 from julei.engine.arrays import Array
 from julei.methods.density.clique import MOST_DIMENSIONS, MOST_INTERVALS, MOST_KEPT, Grid, Region, clique, label
 from julei.tables.prepare import Preparation, Prepared
-from julei.tables.wording import count
+from julei.tables.wording import count, say
 
 
 def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
@@ -30,15 +30,18 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
         }
         for own in regions
     ]
-    notes = [f"The search kept to the best {MOST_KEPT} subspaces of each size, up to {MOST_DIMENSIONS} columns."] * (
-        not exhaustive
-    )
+    notes = [
+        say("The search kept to the best {} subspaces of each size, up to {} columns.", MOST_KEPT, MOST_DIMENSIONS)
+    ] * (not exhaustive)
     if not regions:
         notes.append(
-            "No cells are denser than their columns alone would make them; try fewer --intervals, or another method."
+            say(
+                "No cells are denser than their columns alone would make them; try fewer --intervals, or "
+                "another method."
+            )
         )
     elif noise := int(np.count_nonzero(labels < 0)):
-        notes.append(f"Left {count(noise, 'row')} outside every cluster's dense cells (cluster -1).")
+        notes.append(say("Left {} outside every cluster's dense cells (cluster -1).", count(noise, "row")))
     rule, settings = {**grid._asdict(), "cells": np.concatenate(cells)}, {"intervals": int(grid.intervals.max())}
     return Fitter(lambda _: Fitted(labels, rule, notes=notes, settings=settings, regions=ranges))
 

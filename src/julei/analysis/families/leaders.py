@@ -1,15 +1,18 @@
 """Leader clustering in the main job. Its model can go on learning."""
 
+from functools import partial
+
 import numpy as np
 
 from julei.analysis.families.medoids import assign
 from julei.analysis.model import check_centres
 from julei.analysis.options import MethodOptions
 from julei.analysis.problem import Fitted, Fitter, Problem
+from julei.analysis.steps import leaders as steps
 from julei.engine.arrays import Array
 from julei.methods.leader import Leaders, learn, suggested_threshold, under_shuffling
 from julei.tables.prepare import Preparation, Prepared
-from julei.tables.wording import count
+from julei.tables.wording import count, say
 
 __all__ = ["assign", "check", "emptied", "fitter", "update"]
 
@@ -20,18 +23,32 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
     if threshold is None:
         threshold = suggested_threshold(rows, weights, manhattan, problem.random(0, 1))
         notes.append(
-            f"Chose the threshold {threshold:g} for its silhouette; a smaller --threshold makes more clusters."
+            say("Chose the threshold {:g} for its silhouette; a smaller --threshold makes more clusters.", threshold)
         )
     rule, labels, facts = _learned(Leaders.none(rows.shape[1]), rows, weights, threshold, manhattan)
     agreement, counts, used = under_shuffling(rows, weights, threshold, manhattan, problem.random(0, 4))
-    how_much = "hardly matters" if agreement > 0.95 else "matters a little" if agreement > 0.75 else "matters a lot"
-    made = f"{min(counts):,} to " * (max(counts) > min(counts)) + count(max(counts), "cluster")
+    how_much = (
+        say("hardly matters")
+        if agreement > 0.95
+        else say("matters a little")
+        if agreement > 0.75
+        else say("matters a lot")
+    )
+    made, shuffles = count(max(counts), "cluster"), count(len(counts), "shuffle")
+    made = say("{:,} to {}", min(counts), made) if max(counts) > min(counts) else made
+    shuffles = say("{} of {:,} of them", shuffles, used) if used < len(rows) else shuffles
     notes.append(
-        f"The order of the rows {how_much}: {len(counts)} shuffles{f' of {used:,} of them' * (used < len(rows))} made "
-        f"{made}, and their adjusted Rand with the given order is {agreement:.2f}."
+        say(
+            "The order of the rows {}: {} made {}, and their adjusted Rand with the given order is {:.2f}.",
+            how_much,
+            shuffles,
+            made,
+            agreement,
+        )
     )
     scores, settings = {"agreement_in_any_order": agreement}, {"threshold": min(float(threshold), 1e300)}
-    return Fitter(lambda _: Fitted(labels, rule, scores, facts=lambda: facts, notes=notes, settings=settings))
+    trace = partial(steps.trace, problem, float(threshold), manhattan) if options.steps else None
+    return Fitter(lambda _: Fitted(labels, rule, scores, trace, lambda: facts, notes, settings=settings))
 
 
 def _learned(

@@ -1,5 +1,6 @@
 """k-medoids in the main job. The model holds the medoids' prepared rows."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,17 @@ from julei.analysis.constraints import rules_of
 from julei.analysis.model import check_centres, nearest_centres
 from julei.analysis.options import MethodOptions
 from julei.analysis.problem import Fitted, Fitter, Problem
+from julei.analysis.steps import medoids as steps
 from julei.engine.arrays import Array
 from julei.errors import InputError, TooTight
 from julei.methods.medoids.fit import STARTS, Settings, Task, kmedoids
 from julei.tables.naming import RowFinder, split
 from julei.tables.prepare import Preparation, Prepared
+from julei.tables.wording import say
 
 _ALGORITHMS = {"kmedoids": "auto", "pam": "pam", "clara": "sampled"}
-_SAMPLED = "The medoids were sought on a sample and then improved on all rows; every row has its nearest."
+_SAMPLED = say("The medoids were sought on a sample and then improved on all rows; every row has its nearest.")
+_CLASSIC = say("With --steps, the search is classic PAM, which makes the best of all swaps each time.")
 
 
 def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
@@ -25,7 +29,9 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
     def fit(k: int) -> Fitted:
         start = np.argsort(problem.places)[:k] if isinstance(init, str) and init == "first" else init
         task = Task(space, problem.masses, problem.eligible(k))
-        settings = Settings(_ALGORITHMS[method], start, options.n_init, options.max_iter or 300)
+        settings, states = Settings(_ALGORITHMS[method], start, options.n_init, options.max_iter or 300), []
+        if options.steps:
+            settings = settings._replace(algorithm="pam", on_swap=lambda *state: states.append(state))
         found = kmedoids(task, k, settings, problem.random(k), rules)
         if (filled := len(np.unique(found.labels))) < k:
             raise TooTight(f"Cannot make {k} clusters: under this metric, only {filled} rows differ from each other.")
@@ -34,8 +40,9 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
             found.labels,
             {"centres": centres},
             {"cost": found.cost, "mean_distance": found.cost / float(problem.masses.sum())},
+            partial(steps.trace, problem, states) if options.steps else None,
             facts=lambda: {"distance": found.distances},
-            notes=notes + [_SAMPLED] * found.sampled,
+            notes=notes + [_SAMPLED] * found.sampled + [_CLASSIC] * bool(options.steps and method != "pam"),
             medoids=found.rows,
         )
 

@@ -10,10 +10,12 @@ from julei.methods.kmeans.sample import coreset_of
 from julei.methods.mixture.em import Criteria, em, evaluate
 from julei.methods.mixture.fit import SEARCH_TOL, numbers_first, search, source_of
 from julei.methods.mixture.model import COVARIANCES, Form, Mixture
+from julei.methods.mixture.steps import Outputs
 from julei.search.screen import screen
 from julei.tables.prepare import Preparation, Prepared
+from julei.tables.wording import say
 
-_SAMPLE, _STARTS = 4000, 4
+_SAMPLE, _STARTS, _SHARES_AT_ONCE = 4000, 4, 1 << 21
 
 
 def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
@@ -40,11 +42,13 @@ def fitted_of(problem: Problem, rows: Array, mixture: Mixture, form: Form) -> Fi
     source = source_of(rows, problem.evidence, k)
     outputs = evaluate(source, mixture, form.levels, form.has_gaps)
     if len(used := np.flatnonzero(np.bincount(outputs.labels))) < k:
-        notes.append(f"Only {len(used)} of the {k} components are the likeliest for any row; the others were left out.")
+        notes.append(
+            say("Only {} of the {} components are the likeliest for any row; the others were left out.", len(used), k)
+        )
         mixture = Mixture(mixture.weights[used] / mixture.weights[used].sum(), *(line[used] for line in mixture[1:]))
         outputs = evaluate(source, mixture, form.levels, form.has_gaps)
     criteria = Criteria.of(outputs, problem.evidence, form.parameters(k))
-    settings = {"model": "latent class" if len(form.levels) else "Gaussian"}
+    settings = {"model": say("latent class") if len(form.levels) else say("Gaussian")}
     return Fitted(
         outputs.labels,
         mixture._asdict(),
@@ -67,9 +71,27 @@ def _levels(preparation: Preparation) -> Array:
 
 
 def assign(rule: dict[str, Array], preparation: Preparation, prepared: Prepared) -> tuple[Array, dict[str, Array]]:
-    rows, form = laid_out(preparation, preparation.cells(prepared) if preparation.direct else prepared.rows)
-    outputs = evaluate(source_of(rows, None, len(rule["weights"])), Mixture(**rule), form.levels, form.has_gaps)
+    outputs = _evaluated(rule, *_rows(preparation, prepared))
     return outputs.labels, {"probability": outputs.confidences}
+
+
+def choices(rule: dict[str, Array], preparation: Preparation, prepared: Prepared) -> tuple[Array, Array]:
+    """The probability of each row's likeliest component, and its next likeliest."""
+    (rows, form), k = _rows(preparation, prepared), len(rule["weights"])
+    confidences, seconds, step = np.empty(len(rows)), np.full(len(rows), -1), _SHARES_AT_ONCE // k + 1
+    for start in range(0, len(rows), step):
+        own, outputs = slice(start, start + step), _evaluated(rule, rows[start : start + step], form, shares=True)
+        np.put_along_axis(outputs.shares, outputs.labels[:, None], -1.0, axis=1)
+        confidences[own], seconds[own] = outputs.confidences, outputs.shares.argmax(axis=1) if k > 1 else -1
+    return confidences, seconds
+
+
+def _rows(preparation: Preparation, prepared: Prepared) -> tuple[Array, Form]:
+    return laid_out(preparation, preparation.cells(prepared) if preparation.direct else prepared.rows)
+
+
+def _evaluated(rule: dict[str, Array], rows: Array, form: Form, shares: bool = False) -> Outputs:
+    return evaluate(source_of(rows, None, len(rule["weights"])), Mixture(**rule), form.levels, form.has_gaps, shares)
 
 
 def check(rule: dict[str, Array], k: int, preparation: Preparation) -> None:

@@ -11,6 +11,7 @@ from julei.methods.prototypes.fit import STARTS, Settings, kprototypes, usual_ga
 from julei.methods.prototypes.mix import Mix
 from julei.search.closest import closest
 from julei.search.duplicates import distinct_rows
+from julei.spaces.space import Space
 from julei.tables.prepare import Preparation, Prepared
 
 
@@ -46,9 +47,13 @@ def _mix(preparation: Preparation, mismatches: Array) -> Mix:
 
 
 def assign(rule: dict[str, Array], preparation: Preparation, prepared: Prepared) -> tuple[Array, dict[str, Array]]:
-    mix = _mix(preparation, rule["mismatches"])
-    labels, costs = closest(mix.space(preparation.cells(prepared)), mix.space(rule["centres"]))
+    labels, costs = closest(*spaces(rule, preparation, prepared, rule["centres"]))
     return labels, {"distance": costs}
+
+
+def spaces(rule: dict[str, Array], preparation: Preparation, prepared: Prepared, centres: Array) -> tuple[Space, Space]:
+    mix = _mix(preparation, rule["mismatches"])
+    return mix.space(preparation.cells(prepared)), mix.space(centres)
 
 
 def check(rule: dict[str, Array], k: int, preparation: Preparation) -> None:

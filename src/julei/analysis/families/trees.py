@@ -1,15 +1,19 @@
 """The hierarchical methods in the main job. A new row joins the cluster of the nearest fitted row."""
 
+from functools import partial
+
 import numpy as np
 
 from julei.analysis.families.members import assign, check, held, spread
 from julei.analysis.labelled import scattered
 from julei.analysis.options import MethodOptions
 from julei.analysis.problem import Fitted, FittedTree, Fitter, Problem
+from julei.analysis.steps import trees as steps
 from julei.engine import progress
 from julei.methods.hierarchy import statistics
 from julei.methods.hierarchy.linkage import build_tree
 from julei.methods.hierarchy.tree import cut_at, cut_into
+from julei.tables.wording import say
 
 __all__ = ["assign", "check", "fitter"]
 
@@ -32,7 +36,8 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
         rule = held(problem, leaves, labels)
         if objects is not every:
             labels[problem.masses == 0] = spread(problem, leaves, labels, problem.masses == 0)
-        return Fitted(labels, rule, dict(scores), notes=notes, tree=tree)
+        trace = partial(steps.trace, problem, tree, method) if options.steps else None
+        return Fitted(labels, rule, dict(scores), trace, notes=notes, tree=tree)
 
     return Fitter(fit, None if at_height is None else int(at_height.max()) + 1)
 
@@ -41,7 +46,7 @@ def _scores(problem: Problem, tree: FittedTree, method: str) -> tuple[dict[str, 
     n, sample, notes = tree.objects.n, None, []
     if n > _COPHENETIC_ROWS:
         sample = problem.random(0, 1).choice(n, _COPHENETIC_ROWS, replace=False)
-        notes.append(f"The cophenetic correlation is measured on a sample of {_COPHENETIC_ROWS:,} rows.")
+        notes.append(say("The cophenetic correlation is measured on a sample of {:,} rows.", _COPHENETIC_ROWS))
     scores = {
         "cophenetic_correlation": statistics.cophenetic_correlation(tree.matrix, tree.objects, sample),
         f"{'divisive' if method == 'diana' else 'agglomerative'}_coefficient": statistics.coefficient(

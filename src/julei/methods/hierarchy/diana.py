@@ -27,15 +27,31 @@ class _Division(NamedTuple):
     homes: Array  # where each object's run starts
     farthest: Array  # each object's farthest in its cluster, or −1
     sums: Array  # (2, n): its summed distance to its cluster, and to the splinter group
+    turns: Array  # when it last joined a splinter group, counting from 1 within that
     spare: Array
 
 
 def diana(space: Space, weights: Array) -> Edges:
+    state, merges, left = _undivided(space, weights), new_merges(space.n), space.n - 1
+    while left:
+        left = _divide(state, merges, left)
+        progress.pulse()
+    return by_height(merges)
+
+
+def splinter_group(space: Space, weights: Array) -> Array:
+    """The objects that leave in the first split, in the order in which they do."""
+    state = _undivided(space, weights)
+    _divide(state, new_merges(2), min(1, space.n - 1))
+    return np.argsort(state.turns)[np.count_nonzero(state.turns == 0) :]
+
+
+def _undivided(space: Space, weights: Array) -> _Division:
     n = space.n
     distances, stack = rectangle(space, space), np.zeros((n + 1, 2), np.int64)
     np.fill_diagonal(distances, 0.0)
     stack[0, 0], stack[1, 1] = 1, n
-    state = _Division(
+    return _Division(
         distances,
         np.array(weights),
         np.arange(n),
@@ -43,13 +59,9 @@ def diana(space: Space, weights: Array) -> Edges:
         np.zeros(n, np.int64),
         np.full(n, -1),
         np.zeros((2, n)),
+        np.zeros(n, np.int64),
         np.empty(n, np.int64),
     )
-    merges, left = new_merges(n), n - 1
-    while left:
-        left = _divide(state, merges, left)
-        progress.pulse()
-    return by_height(merges)
 
 
 @kernel
@@ -109,6 +121,7 @@ def _splinter(state: _Division, members: Array) -> int:
         for i in members:
             across[np.uint64(i)] += weights[chosen] * state.distances[chosen, np.uint64(i)]
         gone[chosen], rest, splinter, count = 1, rest - weights[chosen], splinter + weights[chosen], count + 1
+        state.turns[chosen] = count
     for i in members:
         within[i] = across[i] if gone[i] else within[i] - across[i]
         across[i] = gone[i]

@@ -1,0 +1,102 @@
+"""Points that stand for the clusters of any method, and the guide that a model makes of them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from julei.analysis.judge import sample_size
+from julei.analysis.margins import against_marks
+from julei.analysis.model import FittedModel
+from julei.analysis.problem import Problem
+from julei.engine.arrays import Array
+from julei.methods.medoids.middle import members_of
+from julei.spaces import metrics
+from julei.spaces.pairwise import rectangle
+from julei.validity.fence import fence
+from julei.validity.samples import stratified
+
+_AVERAGED = (None, metrics.SQUARED, metrics.MANHATTAN, metrics.CHEBYSHEV, metrics.MINKOWSKI)
+_MOST_PATCHES, _ROUNDS, _OWN_FENCE_ROWS = 16, 3, 50
+
+
+def guided(model: FittedModel, problem: Problem, labels: Array) -> FittedModel:
+    """The model with its guide. `labels` are the problem's, as users see them."""
+    rows, weights = sampled(problem, labels)
+    prepared, guide, marks = problem.as_prepared(rows), {}, np.ones(model.k)
+    if not model.has_centres:
+        points, owners = landmarks(problem, rows, weights, labels, _MOST_PATCHES)
+        guide = {"landmarks": points if problem.objects.measure else problem.places[points], "owners": owners}
+        marks = np.maximum(np.bincount(owners, minlength=model.k), 1)
+    found = against_marks(replace(model, guide=guide), prepared, labels[rows])
+    assert found is not None
+    ranges = [(np.fmin.reduce(values), np.fmax.reduce(values)) for values in _fitted_values(problem)]
+    guide |= {"fences": _fences(found.own, labels[rows], marks), "ranges": np.array(ranges).reshape(-1, 2)}
+    return replace(model, guide=guide)
+
+
+def _fitted_values(problem: Problem) -> list[Array]:
+    values = problem.prepared.values if problem.prepared else []
+    return [line if len(line) == len(problem.places) else line[problem.places] for line in values]
+
+
+def sampled(problem: Problem, labels: Array) -> tuple[Array, Array]:
+    """Some rows of every cluster, and their weights."""
+    rows, size = np.flatnonzero((labels >= 0) & (problem.masses > 0)), sample_size(problem)
+    if len(rows) <= size:
+        return rows, problem.masses[rows]
+    own, draws = (labels, problem.draws.copy()) if len(rows) == len(labels) else (labels[rows], problem.draws[rows])
+    lasts = np.zeros(own.max() + 1, np.intp)
+    lasts[own] = np.arange(len(own))
+    draws[lasts] = 0.0
+    picked, weights = stratified(own, problem.masses[rows], size, draws)
+    return rows[picked], weights
+
+
+def landmarks(problem: Problem, rows: Array, weights: Array, labels: Array, most: int) -> tuple[Array, Array]:
+    """The middles of up to `most` patches of each cluster, and their clusters. For a matrix they are row numbers.
+
+    Patches follow a cluster's shape, as one centre cannot. A cluster of under 25 sampled rows has one.
+    """
+    middles, owners = [], []
+    for cluster, members in enumerate(members_of(labels[rows], labels.max() + 1)):
+        if len(members):
+            count = int(np.clip(np.sqrt(len(members) / 6.25), 1, most))
+            middles.append(_middles(problem, rows[members], weights[members], count))
+            owners += [cluster] * len(middles[-1])
+    nothing = problem.rows[:0] if problem.objects.measure else rows[:0]
+    return np.concatenate([nothing, *middles]), np.array(owners, np.int32)
+
+
+def _middles(problem: Problem, rows: Array, weights: Array, count: int) -> Array:
+    """A few rounds of giving rows to middles: their means where the metric has means, and otherwise medoids."""
+    measure, seeds = problem.objects.measure, np.argsort(problem.draws[rows], kind="stable")[:count]
+    if measure and measure.metric.formula in _AVERAGED:
+        points = problem.rows[rows]
+        means = points[seeds]
+        for _ in range(_ROUNDS if count > 1 else 1):
+            nearest = rectangle(*measure.spaces(points, means)).argmin(axis=1) if count > 1 else 0 * rows
+            shares = (nearest == np.unique(nearest)[:, None]) * weights
+            means = points[0] + np.einsum("ki,ij->kj", shares / shares.sum(axis=1, keepdims=True), points - points[0])
+        return means
+    space = problem.objects.picked(rows).space()
+    distances = rectangle(space, space)
+    for _ in range(_ROUNDS if count > 1 else 1):
+        nearest = distances[seeds].argmin(axis=0)
+        patches = [np.flatnonzero(nearest == patch) for patch in np.unique(nearest)]
+        seeds = np.array([own[(distances[np.ix_(own, own)] * weights[own]).sum(axis=1).argmin()] for own in patches])
+    return problem.rows[rows[seeds]] if measure else rows[seeds]
+
+
+def _fences(distances: Array, labels: Array, marks: Array) -> Array:
+    """For each cluster, and last for all. A small cluster's is never below that of all."""
+    if not len(labels):
+        return np.zeros(len(marks) + 1)
+    shared = np.bincount(labels, minlength=len(marks)) / marks
+    # A row draws its own mark towards it, so a new row would lie that much further off.
+    distances = distances * (shared / np.maximum(shared - 1, 0.5))[labels]
+    is_alone = (shared == 1)[labels]
+    fences = np.full(len(marks) + 1, 0.0 if is_alone.all() else fence(distances[~is_alone]))
+    for cluster, members in enumerate(members_of(labels, len(marks))):
+        if len(members) > 2:
+            fences[cluster] = max(fence(distances[members]), fences[-1] * (len(members) < _OWN_FENCE_ROWS))
+    return fences

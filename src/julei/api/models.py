@@ -1,0 +1,158 @@
+"""A model, and its assignment of rows."""
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+import polars as pl
+
+from julei.analysis import summary
+from julei.analysis.archive import to_bytes
+from julei.analysis.explain import Trait
+from julei.analysis.labelled import WORDS, Labelled, Spilled
+from julei.analysis.model import FittedModel
+from julei.analysis.stream import assign_parts
+from julei.api.saving import save_file, save_folder
+from julei.engine import progress
+from julei.engine.arrays import Array
+from julei.engine.threads import threads as using_threads
+from julei.report import terminal
+from julei.report.language import language_asked, voice
+from julei.tables.parts import Parts
+from julei.tables.plan import Reading, open_large, open_table
+from julei.tables.write import check_writable, write_parts
+
+Location = str | os.PathLike[str]
+
+
+class Model:
+    """A preparation and a fitted method, which together label new rows."""
+
+    def __init__(self, fitted: FittedModel) -> None:
+        self._fitted = fitted
+        self.method = fitted.method.name
+        self.k = fitted.k
+        self.names = _all_names(fitted)
+        self.columns = [coding.column.name for coding in fitted.preparation.codings]
+
+    def assign(
+        self,
+        data: Any,
+        *,
+        update: bool = False,
+        threads: int | None = None,
+        lang: str | None = None,
+        **options: Unpack[Reading],
+    ) -> "Assignment":
+        """Label new rows. Columns are matched by name, and a row's label does not depend on the others.
+
+        With `update`, a leader model learns from the rows in their order. This model stays as it is, and
+        the assignment's `model` is the new one, in which the old clusters keep their numbers.
+        """
+        fitted, lang = self._fitted, language_asked(lang)
+        if update:
+            fitted.check_updatable()
+        with using_threads(threads), progress.shown():
+            opener = open_large if fitted.method.ordered else open_table
+            source = opener(_as_rows(data, len(self.columns)), options, Reading, tuple(self.columns))
+            outcome = (
+                assign_parts(fitted, source, update) if isinstance(source, Parts) else fitted.assign(source, update)
+            )
+            return Assignment(outcome[0], outcome[1], update, lang)
+
+    def save(self, path: Location) -> None:
+        save_file(Path(path), lambda draft: draft.write_bytes(to_bytes(self._fitted)))
+
+    def __repr__(self) -> str:
+        return f"<julei.Model: {self.method}, {self.k} clusters on {len(self.columns)} columns>"
+
+
+class Assignment:
+    """`labels` has a cluster for every row, counting from 0, or −1 for a row that was set aside."""
+
+    def __init__(self, fitted: FittedModel, labelled: Labelled | Spilled, is_new: bool, lang: str) -> None:
+        self._fitted, self._labelled, self._is_new, self.lang = fitted, labelled, is_new, lang
+        self.model, self.notes = Model(fitted), labelled.notes
+
+    @cached_property
+    def labels(self) -> Array:
+        return self._labelled.labels
+
+    @cached_property
+    def table(self) -> Any:
+        """The rows as they came, plus `cluster` and per-row facts, in the library that came in."""
+        return self._labelled.table.native(pl.concat(self._rows()), keep_index=True)
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """The content of `summary.json`."""
+        return summary.of_labels(self._fitted, self._labelled)
+
+    def write(self, out: Location, *, format: str = "csv", force: bool = False) -> Path:
+        """Write the output folder, whole or not at all. Earlier results are replaced only with `force`."""
+        with progress.shown():
+            return self._write(Path(out), self._outputs(format), format, force)
+
+    def _write(self, out: Path, outputs: dict[str, Callable[[Path], object]], format: str, force: bool) -> Path:
+        check_writable(self._labelled.n_rows, len(self._labelled.table.names), format)
+        save_folder(out, outputs, force)
+        return out
+
+    def _outputs(self, format: str) -> dict[str, Callable[[Path], object]]:
+        model = {"model.julei": lambda path: path.write_bytes(to_bytes(self._fitted))} if self._is_new else {}
+        return {
+            **model,
+            f"clusters.{format}": lambda path: write_parts(self._rows(), path, format),
+            "summary.json": lambda path: path.write_text(
+                json.dumps(self.summary, ensure_ascii=False, indent=2) + "\n", "utf-8"
+            ),
+        }
+
+    def _rows(self) -> Iterator[pl.DataFrame]:
+        names = pl.Series([None, *self.model.names], dtype=pl.String)
+        for piece in self._labelled.pieces():
+            cells, added = piece.table.cells(), {"cluster": pl.Series(piece.labels)}
+            added |= {"cluster_name": names.gather(piece.labels + 1)} if self._fitted.guide else {}
+            added |= {name: _column(name, values) for name, values in piece.facts.items()}
+            yield cells.hstack([column.alias(_free(name, cells.columns)) for name, column in added.items()])
+
+    def __repr__(self) -> str:
+        return terminal.assignment(self.summary, voice(self.lang))
+
+
+def profile_of(leading: dict[str, Any], traits: list[Trait]) -> pl.DataFrame:
+    columns = {trait.column.name: trait.values[:-1] for trait in traits}
+    return pl.DataFrame({_free(name, list(columns)): cells for name, cells in leading.items()} | columns)
+
+
+def _as_rows(data: Any, width: int) -> Any:
+    """One row on its own, as a dict, a pandas Series or a flat array, becomes a table of that row."""
+    if width > 1 and hasattr(data, "to_dict") and not hasattr(data, "columns"):
+        data = data.to_dict()
+    if isinstance(data, dict):
+        return {name: [cell] if np.ndim(cell) == 0 else cell for name, cell in data.items()}
+    return (
+        [data]
+        if width > 1 and isinstance(data, list | np.ndarray) and len(data) == width and np.isscalar(data[0])
+        else data
+    )
+
+
+def _all_names(fitted: FittedModel) -> list[str]:
+    return [*fitted.names, *(f"#{cluster}" for cluster in range(len(fitted.names), fitted.k))][: fitted.k]
+
+
+def _column(name: str, values: Array) -> pl.Series:
+    if name == "second_choice":
+        return pl.Series(values).replace(-1, None)
+    return pl.Series(WORDS[name]).gather(values) if name in WORDS else pl.Series(values, nan_to_null=True)
+
+
+def _free(name: str, taken: list[str]) -> str:
+    """A name that no column has, even to a spreadsheet that ignores case."""
+    used = {column.casefold() for column in taken}
+    return next(n for n in (name, *(f"{name}_{i}" for i in range(2, len(taken) + 3))) if n not in used)

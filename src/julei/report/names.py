@@ -1,0 +1,135 @@
+"""A short name for each cluster, from the inputs that set it apart. No two are alike."""
+
+import re
+from collections import Counter, defaultdict
+
+import numpy as np
+
+from julei.analysis.explain import Trait
+from julei.analysis.run import Analysis
+from julei.analysis.story import Story
+from julei.report.text import short
+from julei.report.wording import place, values_of
+from julei.tables.inputs import places_among
+from julei.tables.spelling import ABSENT, PRESENT
+from julei.tables.wording import joined, say
+
+NOTABLE = 0.5  # the effect size from which a column is worth a word
+_MOST_TRAITS, _MOST_TERMS, _MOSTLY, _LENGTH = 100, 3, 0.6, 24
+_ASIDE = re.compile(r"\s*[(\[（].*[)\]）]$")  # a unit or a Latin name, as in "Income (k$)"
+_GRADES = {"low", "mid", "medium", "high", "small", "large", "good", "bad", "other", "unknown", "其他"}
+
+
+def cluster_names(analysis: Analysis, story: Story) -> list[str]:
+    if analysis.problem.prepared is None:
+        middles = [analysis.plan.row_names(np.array(rows[:1], np.intp)) for rows in story.typical]
+        names = [say("Around {}", short(own[0], _LENGTH)) if own else str(c) for c, own in enumerate(middles)]
+    elif analysis.sizes == [analysis.whole.n_rows]:
+        names = [say("All rows")]
+    else:
+        names = _Namer([trait for trait in story.traits if trait.column.role == "input"], story.k).names()
+    uses = Counter(name.casefold() for name in names)
+    return [name if uses[name.casefold()] == 1 else say("{} ({})", name, c) for c, name in enumerate(names)]
+
+
+class _Namer:
+    def __init__(self, traits: list[Trait], k: int) -> None:
+        self._k, columns = k, places_among([trait.column for trait in traits])
+        self._places = [trait for column in columns for trait in traits if trait.column == column]
+        if not any(trait.importance > 0.3 for trait in self._places) and k > 1:
+            self._places = []
+        self._traits = [trait for trait in traits if not any(trait is own for own in self._places)][:_MOST_TRAITS]
+        self._labels = _briefly([trait.column.name for trait in self._traits])
+        self._levels = Counter(level for trait in self._traits for level in trait.column.levels)
+
+    def names(self) -> list[str]:
+        terms = [self._first_terms(cluster) for cluster in range(self._k)]
+        for _ in range(_MOST_TERMS - 1):
+            alike = defaultdict(list)
+            for cluster, own in enumerate(terms):
+                alike[frozenset(own.values())].append(cluster)
+            for twins in alike.values():
+                if len(twins) > 1 and self._traits:
+                    self._tell_apart(twins, terms)
+        return [joined(own.values()) or str(cluster) for cluster, own in enumerate(terms)]
+
+    def _first_terms(self, cluster: int) -> dict[int, str]:
+        """By the trait's position: the strongest, and a second if it is nearly as strong."""
+        strengths = [_strength(trait, cluster) for trait in self._traits]
+        ranked = sorted(range(len(strengths)), key=lambda j: -round(strengths[j], 9))
+        chosen = [j for j in ranked[:2] if strengths[j] >= max(NOTABLE, 0.5 * strengths[ranked[0]])]
+        where = [trait.values[cluster] for trait in self._places]
+        if where and all(isinstance(own, float) for own in where):
+            near = say("Near {}", place(*map(float, where)))  # type: ignore[arg-type]
+            return {-1: near} | {j: self._term(j, cluster) for j in chosen[:1] if strengths[j] >= 1}
+        if defining := [j for j in ranked if strengths[j] and _defines(self._traits[j], cluster)]:
+            return {defining[0]: self._term(defining[0], cluster)}
+        usable = [j for j, trait in enumerate(self._traits) if trait.values[cluster] is not None]
+        return {j: self._term(j, cluster) for j in chosen or usable[:2]}
+
+    def _tell_apart(self, twins: list[int], terms: list[dict[int, str]]) -> None:
+        gaps = [_gap(trait, twins) for trait in self._traits]
+        j = int(np.round(gaps, 9).argmax())
+        words = [self._term(j, cluster) for cluster in twins]
+        if len(set(words)) < len(words) and not self._traits[j].column.levels:
+            values = values_of(self._traits[j], 3)
+            words = [say("{} ≈ {}", self._labels[j], values[cluster]) for cluster in twins]
+        for cluster, word in zip(twins, words, strict=True):
+            if gaps[j] and (j in terms[cluster] or len(terms[cluster]) < _MOST_TERMS):
+                terms[cluster][j] = word
+
+    def _term(self, j: int, cluster: int) -> str:
+        trait, label, contrast = self._traits[j], self._labels[j], self._traits[j].contrasts[cluster]
+        if trait.column.levels:
+            return self._level(trait, label, str(trait.values[cluster] or "–"))
+        if abs(contrast) < NOTABLE:
+            return say("Mid {}", label)
+        if trait.column.kind == "date":
+            return say("Late {}", label) if contrast > 0 else say("Early {}", label)
+        return say("High {}", label) if contrast > 0 else say("Low {}", label)
+
+    def _level(self, trait: Trait, label: str, level: str) -> str:
+        """A category stands alone if it says what it is, as "Female" does, and "A12", "high" and "yes" do not."""
+        key, levels = level.casefold(), trait.column.levels
+        keys = {own.casefold() for own in levels}
+        if len(levels) == 2 and keys & ABSENT and keys & {*PRESENT, "1"}:
+            return say("No {}", label) if key in ABSENT else say("With {}", label)
+        is_word = len(level.encode()) > 3 and not re.search(r"\d", level) and key not in _GRADES | ABSENT | PRESENT
+        brief = _briefly(list(levels))[levels.index(level)] if level in levels[:64] else short(level, _LENGTH)
+        if is_word and trait.column.kind != "ordinal" and self._levels[level] == 1:
+            return brief
+        return say("{} = {}", label, brief)
+
+
+def _briefly(texts: list[str]) -> list[str]:
+    """Without what stands in brackets, and cut short, as far as that keeps them apart."""
+    briefs = [short(_ASIDE.sub("", text) or text, _LENGTH) for text in texts]
+    uses = Counter(briefs)
+    return [brief if uses[brief] == 1 else short(text, 2 * _LENGTH) for brief, text in zip(briefs, texts, strict=True)]
+
+
+def _strength(trait: Trait, cluster: int) -> float:
+    """A category names a cluster only if most of its rows have it."""
+    if trait.marks and (trait.marks[cluster].share < _MOSTLY or trait.marks[cluster].level != trait.values[cluster]):
+        return 0.0
+    return float(abs(trait.contrasts[cluster]))
+
+
+def _defines(trait: Trait, cluster: int) -> bool:
+    """Whether the clusters follow this column's categories, and this one holds a single category."""
+    return (
+        bool(trait.marks)
+        and trait.importance > 0.9
+        and trait.marks[cluster].share > 0.95
+        and len(trait.column.levels) > 2
+    )
+
+
+def _gap(trait: Trait, twins: list[int]) -> float:
+    """How plainly a column parts some clusters, roughly in deviations."""
+    if any(trait.values[cluster] is None for cluster in twins):
+        return 0.0
+    if trait.shares is None:
+        return float(np.ptp(trait.effects[twins]))
+    is_varied = len({trait.values[cluster] for cluster in twins}) > 1
+    return max(4 * float(np.mean([trait.shares[cluster] for cluster in twins])) - 2, 0.1) * is_varied

@@ -1,0 +1,145 @@
+"""Each cluster in words and numbers."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from julei.analysis.explain import Trait
+from julei.analysis.run import Analysis
+from julei.analysis.story import Story
+from julei.analysis.story.rules import Condition, Rule
+from julei.engine.arrays import Array
+from julei.report.language import Voice
+from julei.report.names import NOTABLE
+from julei.report.text import short, value_of
+from julei.report.wording import listed, values_of
+from julei.tables.inputs import places_among
+from julei.tables.wording import count, joined, say
+
+_FEATURES, _DESCRIBING, _IN_A_SENTENCE, _SLIGHT = 5, 2, 3, 0.2
+
+
+class Feature(NamedTuple):
+    """A column that sets a cluster apart."""
+
+    column: str
+    level: str | None  # the category, whose shares the values are
+    here: str
+    overall: str
+    effect: float
+    is_input: bool
+
+
+class Doubt(NamedTuple):
+    row: str
+    confidence: float
+    second_choice: int
+
+
+class Portrait(NamedTuple):
+    cluster: int
+    name: str
+    size: int
+    share: float
+    sentence: str
+    stability: float | None
+    silhouette: float | None
+    features: list[Feature]
+    rule: str | None
+    precision: float | None
+    coverage: float | None
+    typical: list[str]
+    borderline: list[Doubt]
+
+    def plain(self, t: Voice) -> dict[str, Any]:
+        """For JSON."""
+        worded = {"name": t(self.name), "sentence": t(self.sentence), "rule": self.rule and t(self.rule)}
+        parts = {name: [own._asdict() for own in getattr(self, name)] for name in ("features", "borderline")}
+        return self._asdict() | worded | parts
+
+
+def portraits(analysis: Analysis, story: Story, names: list[str]) -> list[Portrait]:
+    facts, places = analysis.labelled.facts, {c.name for c in places_among([own.column for own in story.traits])}
+    contrasts = np.abs([trait.contrasts[: story.k] for trait in story.traits]).reshape(len(story.traits), story.k)
+
+    def rows(numbers: list[int]) -> list[str]:
+        return analysis.plan.row_names(np.array(numbers, np.intp))
+
+    def portrait(cluster: int, rule: Rule | None, typical: list[int], unsure: list[int]) -> Portrait:
+        size, features = analysis.sizes[cluster], _features(story.traits, contrasts[:, cluster], cluster)
+        widths, weights = story.widths[cluster] if story.widths else (np.empty(0), np.empty(0))
+        doubts = zip(
+            rows(unsure), facts["confidence"][unsure].tolist(), facts["second_choice"][unsure].tolist(), strict=True
+        )
+        return Portrait(
+            cluster=cluster,
+            name=names[cluster],
+            size=size,
+            share=size / analysis.whole.n_rows,
+            sentence=_sentence(
+                size, size / analysis.whole.n_rows, features, places, [] if story.traits else rows(typical)
+            ),
+            stability=None if np.isnan(story.stability[cluster]) else float(story.stability[cluster]),
+            silhouette=float(np.average(widths, weights=weights)) if len(widths) else None,
+            features=features,
+            rule=rule and joined(map(_condition, rule.conditions), " and "),
+            precision=rule and rule.precision,
+            coverage=rule and rule.coverage,
+            typical=rows(typical),
+            borderline=[Doubt(*own) for own in doubts],
+        )
+
+    return list(map(portrait, range(story.k), story.rules, story.typical, story.borderline))
+
+
+def _features(traits: list[Trait], sizes: Array, cluster: int) -> list[Feature]:
+    """Inputs by falling effect size, and then describing columns that differ notably."""
+    ranked = [traits[j] for j in np.argsort(-sizes.round(9), kind="stable") if sizes[j] >= _SLIGHT]
+    inputs = [trait for trait in ranked if trait.column.role == "input"][:_FEATURES]
+    others = [own for own in ranked if own.column.role != "input" and abs(own.contrasts[cluster]) >= NOTABLE]
+    return [_feature(trait, cluster) for trait in inputs + others[:_DESCRIBING]]
+
+
+def _feature(trait: Trait, cluster: int) -> Feature:
+    name, effect, is_input = trait.column.name, float(trait.contrasts[cluster]), trait.column.role == "input"
+    if trait.marks:
+        level, share, overall = trait.marks[cluster]
+        return Feature(name, level, f"{share:.0%}", f"{overall:.0%}", effect, is_input)
+    values = values_of(trait)
+    return Feature(name, None, values[cluster], values[-1], effect, is_input)
+
+
+def _sentence(size: int, share: float, features: list[Feature], places: set[str], around: list[str]) -> str:
+    def clause(own: Feature) -> str:
+        name, compared = short(own.column, 40), say("{} against {} overall", own.here, own.overall)
+        if own.level is not None:
+            return say("more of {} = {} ({})", name, short(own.level, 40), compared)
+        if own.column in places:
+            return say("a mean {} of {}", name, own.here)
+        return say("higher {} ({})", name, compared) if own.effect > 0 else say("lower {} ({})", name, compared)
+
+    subject = say("{} ({:.0%})", count(size, "row"), share) if share >= 0.01 else count(size, "row")
+    if around:
+        return say("{} nearest to {}.", subject, short(around[0], 40))
+    inputs = [own for own in features if own.is_input]
+    notable = [own for own in inputs if abs(own.effect) >= NOTABLE][:_IN_A_SENTENCE] or inputs[:1]
+    if not notable:
+        return say("{}, close to the whole table in every column on average.", subject)
+    return say("{} with {}.", subject, listed(list(map(clause, notable))))
+
+
+def _condition(own: Condition) -> str:
+    name = short(own.column.name, 40)
+    if own.levels:
+        levels = joined((short(own.column.levels[level], 40) for level in own.levels), " or ")
+        return say("{} is {}", name, levels)
+    low, high = (
+        value_of(own.column, math.ceil(bound) if bound == own.low else bound)
+        if own.column.kind == "date"
+        else f"{bound:,.15g}"
+        for bound in np.nan_to_num([own.low, own.high], posinf=0, neginf=0).tolist()
+    )
+    if math.isinf(own.low) or math.isinf(own.high):
+        return f"{name} ≤ {high}" if math.isinf(own.low) else f"{name} ≥ {low}"
+    return f"{name} = {low}" if low == high else f"{low} ≤ {name} ≤ {high}"
