@@ -4,6 +4,9 @@ import numpy as np
 
 from julei.engine.arrays import Array, frozen
 from julei.engine.jit import kernel
+from julei.spaces.given import Objects
+
+_TELLING = 16
 
 
 def distinct_rows(rows: Array) -> tuple[Array, Array]:
@@ -11,6 +14,17 @@ def distinct_rows(rows: Array) -> tuple[Array, Array]:
     n = len(rows)
     firsts, kinds, table = np.empty(n, np.int64), np.empty(n, np.int64), np.zeros(2 << n.bit_length(), np.int32)
     return firsts[: _number_rows(frozen(rows).view(np.uint32), table, firsts, kinds)], kinds
+
+
+def distinct_objects(objects: Objects) -> tuple[Array, Array]:
+    """The same for objects, of which those in a square matrix are equal at a distance of 0."""
+    if objects.measure:
+        rows = objects.rows  # adding 0 makes −0 the same as 0; and a few columns often tell all rows apart
+        found = distinct_rows(rows[:, :: rows.shape[1] // _TELLING + 1] + 0.0)
+        return found if len(found[0]) == len(rows) or rows.shape[1] < _TELLING else distinct_rows(rows + 0.0)
+    own = np.arange(len(objects.rows)) if objects.chosen is None else objects.chosen
+    equals = (objects.rows == 0).argmax(axis=1)[own]
+    return distinct_rows(np.where(objects.rows[own, equals] == 0, equals, own)[:, None])
 
 
 @kernel

@@ -22,17 +22,18 @@ Outcome = TypeVar("Outcome")
 
 _FOLDS = {metrics.MANHATTAN: SUMMED, metrics.CHEBYSHEV: LARGEST}
 FROM_SQUARES = (None, metrics.SQUARED, metrics.COSINE, metrics.ARC)
+IN_TREES = (*FROM_SQUARES, *_FOLDS)
 
 
 class Index:
     """Place p holds row `order[p]`, and leaf l the places from l · LEAF on."""
 
     def __init__(self, objects: Objects) -> None:
-        self._objects, self.n, self._unit = objects, objects.n, 1.0
+        self._objects, self.n, self.unit = objects, objects.n, 1.0
         self._formula = objects.measure.metric.formula if objects.measure else -1
         self.searched: Searched
-        if self._formula in (*FROM_SQUARES, *_FOLDS):
-            points, self._unit = safe_points(objects.rows, centred=False)
+        if self._formula in IN_TREES:
+            points, self.unit = safe_points(objects.rows, centred=False)
             squares = PLAIN if points.shape[1] < 8 else FUSED  # so that a tie rounds as it would by hand
             self.searched = Boxed(build(points), _FOLDS.get(self._formula or 0, squares), self.n)
             self.order = self.searched.tree.order
@@ -44,14 +45,14 @@ class Index:
         """The keys between places."""
         if not isinstance(self.searched, Boxed):
             return self.searched
-        objects = self._objects._replace(rows=np.asarray(self._objects.rows[self.order], np.float64) / self._unit)
+        objects = self._objects._replace(rows=np.asarray(self._objects.rows[self.order], np.float64) / self.unit)
         return objects.space() if self._formula in _FOLDS else euclidean([objects.rows])[0]._replace(root=False)
 
     def distances(self, keys: Array) -> Array:
         if self._formula not in FROM_SQUARES:
-            return keys * self._unit
+            return keys * self.unit
         assert self._objects.measure is not None
-        return from_squares(keys, self._objects.measure, self._unit)
+        return from_squares(keys, self._objects.measure, self.unit)
 
     def keys(self, distances: Array) -> Array:
         if self._formula == metrics.ARC:

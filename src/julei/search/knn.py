@@ -18,7 +18,7 @@ _SORTED = 32  # the longest list that is kept in order, rather than as a heap
 
 def nearest_neighbours(index: Index, k: int) -> tuple[Array, Array]:
     """Distances and rows, of the shape (n, k), nearest first. Among equals, any may be taken."""
-    require(32 * index.n * k, f"The {k:,} neighbours of {index.n:,} rows", "Ask for fewer.")
+    require_lists(index.n, k)
     distances, rows = np.empty((index.n, k)), np.empty((index.n, k), np.int32)
 
     def keep(own: slice, keys: Array, places: Array) -> None:
@@ -42,17 +42,31 @@ def core_keys(index: Index, mass: float, weights: Array | None) -> Array:
     return result
 
 
+def require_lists(n: int, k: int) -> None:
+    require(32 * n * k, f"The {k:,} neighbours of {n:,} rows", "Ask for fewer.")
+
+
+def new_lists(n: int, k: int) -> tuple[Array, Array]:
+    """Keys and places, for `take_in`."""
+    return np.full((n, k), np.inf), np.zeros((n, k), np.int32)
+
+
+def in_order(keys: Array, places: Array) -> tuple[Array, Array]:
+    """The lists that `take_in` left, nearest first."""
+    if keys.shape[1] <= _SORTED:
+        return keys, places
+    order = keys.argsort(axis=1)
+    return np.take_along_axis(keys, order, 1), np.take_along_axis(places, order, 1)
+
+
 def _search(index: Index, k: int, keep: Callable[[slice, Array, Array], None]) -> None:
     def run(first: int, last: int) -> None:
         step = max(1, _CELLS_AT_ONCE // (LEAF * k))
         for start in range(first, last, step):
             own = slice(start * LEAF, min(min(start + step, last) * LEAF, index.n))
-            keys, places = np.full((own.stop - own.start, k), np.inf), np.zeros((own.stop - own.start, k), np.int32)
+            keys, places = new_lists(own.stop - own.start, k)
             _nearest(index.searched, start, new_walk(), keys, places)
-            if k > _SORTED:
-                order = keys.argsort(axis=1)
-                keys, places = np.take_along_axis(keys, order, 1), np.take_along_axis(places, order, 1)
-            keep(own, keys, places)
+            keep(own, *in_order(keys, places))
 
     index.over_leaves(run)
 
@@ -71,12 +85,12 @@ def _nearest(searched: Searched, first: int, walk: Walk, keys: Array, places: Ar
                 i, rows = lowest_bit(rows), rows & (rows - 1)
                 near = within(walk, i)
                 if near:
-                    walk.radii[i] = _take_in(keys[base + i], places[base + i], walk.keys[i], near, leaf * LEAF)
+                    walk.radii[i] = take_in(keys[base + i], places[base + i], walk.keys[i], near, leaf * LEAF)
             radius = -least(0.0 - load(walk.radii, 0, LEAF_VECTORS))
 
 
 @part()
-def _take_in(keys: Array, places: Array, found: Array, near: int, start: int) -> float:
+def take_in(keys: Array, places: Array, found: Array, near: int, start: int) -> float:
     """Add the `near` ones of a leaf to a row's list, and return the largest key that could still enter it."""
     k = np.uint64(len(keys))
     worst = np.uint64(0) if k > _SORTED else k - np.uint64(1)

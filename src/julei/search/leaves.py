@@ -17,9 +17,9 @@ from julei.spaces.space import Space, fill
 
 PLAIN, FUSED, SUMMED, LARGEST = range(4)  # how differences make a key; the first two are squares
 NO_GROUP = np.nan
-_STACK = 10 * FAN
-_DEPTH, _TOP, _HOME, _FORWARD = range(_STACK, _STACK + 4)
-_DOWN = 1 - 2.0**-45  # past what rounding can part a box's key from a row's
+STACK = 10 * FAN
+_DEPTH, _TOP, _HOME, _FORWARD = range(STACK, STACK + 4)
+DOWN = 1 - 2.0**-45  # past what rounding can part a box's key from a row's
 
 
 class Boxed(NamedTuple):
@@ -41,7 +41,7 @@ class Walk(NamedTuple):
 
 
 def new_walk() -> Walk:
-    return Walk(np.empty(_STACK + 4, np.int64), np.empty(_STACK), np.empty(LEAF), aligned((LEAF, LEAF), np.float64))
+    return Walk(np.empty(STACK + 4, np.int64), np.empty(STACK), np.empty(LEAF), aligned((LEAF, LEAF), np.float64))
 
 
 @part()
@@ -98,11 +98,11 @@ def _push_children(boxed: Boxed, walk: Walk, node: int, wanted: int, radius: flo
     for line in range(d):
         below = load(tree.lows, (node, line, 0), FAN_VECTORS) - tree.highs[parent, line, lane]
         above = tree.lows[parent, line, lane] - load(tree.highs, (node, line, 0), FAN_VECTORS)
-        keys = _grown(keys, maximum(maximum(below, above), 0.0), boxed.fold)
-    store(floors, 0, keys * _DOWN)
+        keys = grown(keys, maximum(maximum(below, above), 0.0), boxed.fold)
+    store(floors, 0, keys * DOWN)
     lows, highs = load(tree.lows, (node, d + 1, 0), FAN_VECTORS), load(tree.highs, (node, d + 1, 0), FAN_VECTORS)
     passed = pack((highs < lows) | ((highs <= group) & (group <= lows))) if state[_FORWARD] else 0
-    bits = wanted & pack(keys * _DOWN <= radius) & ~passed
+    bits = wanted & pack(keys * DOWN <= radius) & ~passed
     first, top = state[_DEPTH], state[_DEPTH]
     while bits:
         lane, place = lowest_bit(bits), top
@@ -118,7 +118,7 @@ def _push_children(boxed: Boxed, walk: Walk, node: int, wanted: int, radius: flo
 
 
 @part()
-def _grown(keys: Tile, gaps: Tile, fold: int) -> Tile:
+def grown(keys: Tile, gaps: Tile, fold: int) -> Tile:
     if fold == FUSED:
         return fma(gaps, gaps, keys)
     if fold == PLAIN:
@@ -155,16 +155,16 @@ def _(boxed: Boxed, walk: Walk, rows: int, leaf: int) -> int:
     for line in range(d):
         cells = load(tree.leaves, (home, line, 0), LEAF_VECTORS)
         gaps = maximum(tree.lows[node, line, lane] - cells, cells - tree.highs[node, line, lane])
-        keys = _grown(keys, maximum(gaps, 0.0), fold)
-    rows = left = rows & pack(keys * _DOWN <= load(walk.radii, 0, LEAF_VECTORS))
+        keys = grown(keys, maximum(gaps, 0.0), fold)
+    rows = left = rows & pack(keys * DOWN <= load(walk.radii, 0, LEAF_VECTORS))
     while left:  # two rows at a time, which keeps the multipliers busy
         i, left = lowest_bit(left), left & (left - 1)
         j, left = lowest_bit(left) if left else i, left & (left - 1)
         keys = others = zeros(walk.keys, 1, LEAF_VECTORS)
         for line in range(d):
             cells = load(tree.leaves, (leaf, line, 0), LEAF_VECTORS)
-            keys = _grown(keys, cells - tree.leaves[home, line, i], fold)
-            others = _grown(others, cells - tree.leaves[home, line, j], fold)
+            keys = grown(keys, cells - tree.leaves[home, line, i], fold)
+            others = grown(others, cells - tree.leaves[home, line, j], fold)
         store(walk.keys, (i, 0), keys)
         store(walk.keys, (j, 0), others)
     return rows
