@@ -10,8 +10,10 @@ from julei.errors import InputError
 
 if TYPE_CHECKING:
     from julei import metrics
+    from julei.api.balance import Balance, balance
     from julei.api.distances import binary_counts, cdist, pdist, scale
     from julei.api.main import cluster, load
+    from julei.api.outliers import Outliers, outliers
     from julei.api.partitions import refine
     from julei.api.results import Assignment, Model, Result
     from julei.api.score import Scores, score
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from julei.estimators.latent import LatentClassMixture
     from julei.estimators.leader import Leader
     from julei.estimators.medoids import KMedoids
+    from julei.estimators.outliers import LocalOutlierFactor
     from julei.estimators.prototypes import KModes, KPrototypes
     from julei.estimators.spectral import SpectralClustering
     from julei.tables.read import read_table
@@ -51,6 +54,9 @@ _HOMES = {
     "estimators.clique": ("Clique",),
     "estimators.gaussian": ("GaussianMixture",),
     "estimators.latent": ("LatentClassMixture",),
+    "estimators.outliers": ("LocalOutlierFactor",),
+    "api.outliers": ("Outliers", "outliers"),
+    "api.balance": ("Balance", "balance"),
     "tables.read": ("read_table",),
 }
 
@@ -59,6 +65,7 @@ __all__ = [
     "HDBSCAN",
     "AgglomerativeClustering",
     "Assignment",
+    "Balance",
     "Clique",
     "Diana",
     "GaussianMixture",
@@ -70,12 +77,15 @@ __all__ = [
     "KPrototypes",
     "LatentClassMixture",
     "Leader",
+    "LocalOutlierFactor",
     "MiniBatchKMeans",
     "Model",
+    "Outliers",
     "Result",
     "Scores",
     "SpectralClustering",
     "Tree",
+    "balance",
     "binary_counts",
     "cdist",
     "cluster",
@@ -86,6 +96,7 @@ __all__ = [
     "linkage",
     "load",
     "metrics",
+    "outliers",
     "pdist",
     "read_table",
     "refine",

@@ -10,8 +10,10 @@ import typer
 
 import julei
 from julei.cli.assign import assign
+from julei.cli.balance import balance
 from julei.cli.cluster import cluster
 from julei.cli.distance import distance
+from julei.cli.outliers import outliers
 from julei.cli.score import score
 from julei.cli.variables import variables
 from julei.errors import InputError
@@ -19,7 +21,7 @@ from julei.errors import InputError
 app = typer.Typer(
     add_completion=False, rich_markup_mode="markdown", context_settings={"help_option_names": ["-h", "--help"]}
 )
-for command in (cluster, assign, score, distance, variables):
+for command in (cluster, assign, score, distance, variables, outliers, balance):
     app.command()(command)
 
 

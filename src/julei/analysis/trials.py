@@ -1,0 +1,99 @@
+"""Cross-validation of each classifier after each way of rebalancing. Test rows are never touched before scoring."""
+
+import warnings
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from julei.analysis.rebalancing import WAYS, Coder, part_of, resample
+from julei.engine import progress
+from julei.engine.arrays import Array
+from julei.engine.threads import parallel_map
+from julei.tables.column import Column
+from julei.tables.table import Table
+
+CLASSIFIERS = ("tree", "bayes", "network", "svm", "bagging", "boosting")
+MEASURES = ("accuracy", "precision", "recall", "auc")
+FALSE_ALARMS = np.linspace(0, 1, 201)  # the rates at which ROC curves are averaged
+
+
+class Rows(NamedTuple):
+    features: Array
+    is_rare: Array
+    weights: Array | None  # that undo a sample's bias towards the rare class
+
+
+class Trials(NamedTuple):
+    measures: Array  # (ways, classifiers, measures, folds)
+    curves: Array  # (ways, classifiers, false alarms): the mean recall
+
+
+def classifier(name: str, seed: int) -> Any:
+    """At fixed, modest settings: the comparison is between ways to rebalance, not between tuned models."""
+    from sklearn import ensemble, naive_bayes, neural_network, svm, tree
+
+    return {
+        "tree": tree.DecisionTreeClassifier(min_samples_leaf=5, random_state=seed),
+        "bayes": naive_bayes.GaussianNB(var_smoothing=1e-2),  # an indicator can be constant within a class
+        "network": neural_network.MLPClassifier((8,), solver="lbfgs", alpha=3.0, max_iter=100, random_state=seed),
+        "svm": svm.SVC(),
+        "bagging": ensemble.BaggingClassifier(n_estimators=20, random_state=seed),
+        "boosting": ensemble.AdaBoostClassifier(n_estimators=40, random_state=seed),
+    }[name]
+
+
+def cross_validate(
+    table: Table, inputs: list[Column], is_rare: Array, weights: Array | None, scale: str, folds: int, seed: int
+) -> Trials:
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.model_selection import StratifiedKFold
+    from threadpoolctl import threadpool_limits
+
+    outcomes = []
+    with warnings.catch_warnings(), threadpool_limits(1):  # one BLAS thread, so that sums round one way
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        for train, test in StratifiedKFold(folds, shuffle=True, random_state=seed).split(is_rare, is_rare):
+            progress.stage(f"Training on fold {len(outcomes) + 1} of {folds}")
+            training = part_of(table, train)
+            coder = Coder(training, inputs, scale)
+            cells, own = coder.cells(training), None if weights is None else weights[train]
+            held = Rows(
+                coder.features(coder.cells(part_of(table, test))),
+                is_rare[test],
+                None if weights is None else weights[test],
+            )
+            sets = [_rebalanced(way, coder, cells, is_rare[train], own, seed) for way in WAYS]
+            outcomes.append(
+                parallel_map(partial(_trial, held, seed), [(rows, name) for rows in sets for name in CLASSIFIERS])
+            )
+    found = np.reshape(outcomes, (folds, len(WAYS), len(CLASSIFIERS), -1))
+    return Trials(np.moveaxis(found[..., : len(MEASURES)], 0, -1), found[..., len(MEASURES) :].mean(axis=0))
+
+
+def _rebalanced(way: str, coder: Coder, cells: Array, is_rare: Array, weights: Array | None, seed: int) -> Rows:
+    rows, synthetic = resample(way, coder, cells, is_rare, seed)
+    features, labels = (
+        coder.features(np.vstack([cells[rows], synthetic])),
+        np.append(is_rare[rows], np.ones(len(synthetic), bool)),
+    )
+    return Rows(features, labels, weights if way == "none" else None)
+
+
+def _trial(test: Rows, seed: int, task: tuple[Rows, str]) -> Array:
+    """The measures, and then the ROC curve."""
+    from sklearn import metrics
+
+    train, name = task
+    with np.errstate(divide="ignore", invalid="ignore"):  # naive Bayes, where no input varies
+        model = classifier(name, seed).fit(train.features, train.is_rare, sample_weight=train.weights)
+        scores = (
+            model.decision_function(test.features) if name == "svm" else model.predict_proba(test.features)[:, 1] - 0.5
+        )
+    scores, truth, weighted = np.nan_to_num(scores), test.is_rare, {"sample_weight": test.weights}
+    alarms, recalls, _ = metrics.roc_curve(truth, scores)
+    precision, recall, *_ = metrics.precision_recall_fscore_support(
+        truth, scores > 0, average="binary", zero_division=0, **weighted
+    )
+    measures = [metrics.accuracy_score(truth, scores > 0, **weighted), precision, recall, metrics.auc(alarms, recalls)]
+    return np.append(measures, np.interp(FALSE_ALARMS, alarms, recalls))

@@ -1,0 +1,123 @@
+"""balance() and its result."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Unpack
+
+import polars as pl
+
+from julei.analysis.balance import Comparison, check_extra, compare
+from julei.analysis.options import check_count
+from julei.analysis.rebalanced import rebalanced
+from julei.analysis.rebalancing import WAYS
+from julei.analysis.trials import CLASSIFIERS, MEASURES
+from julei.api.results import _free
+from julei.engine import progress
+from julei.engine.threads import threads as using_threads
+from julei.errors import InputError
+from julei.report import balance as wording
+from julei.tables.plan import Choosing, open_table
+from julei.tables.scale import check_scale
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_FOLDS, _SEEDS = 20, 2**32
+
+
+def balance(
+    data: Any,
+    target: str | int,
+    scale: str = "auto",
+    seed: int = 0,
+    *,
+    rare: Any = None,
+    folds: int = 5,
+    threads: int | None = None,
+    **options: Unpack[Choosing],
+) -> "Balance":
+    """Compare five ways to rebalance a rare class across six classifiers, by cross-validation.
+
+    `target` is the column of classes, and `rare` the one that is told from the rest: the smallest by default.
+    It needs the extra `balance`.
+
+    >>> balance("loans.xlsx", "default").rebalanced("smote")  # doctest: +SKIP
+    """
+    check_extra()
+    check_count("--seed", seed, 0)
+    check_count("--folds", folds, 2)
+    if folds > _MOST_FOLDS:
+        raise InputError(f"--folds can be {_MOST_FOLDS} at most, not {folds}.")
+    if any(options.get(name) is not None for name in ("weights", "column_weights")):
+        raise InputError("Rebalancing takes no weights of rows or columns.")
+    scale, seed = check_scale(scale), int(seed) % _SEEDS
+    with using_threads(threads), progress.shown():
+        progress.stage("Reading the table")
+        return Balance(compare(open_table(data, options), target, rare, options, scale, int(folds), seed), scale, seed)
+
+
+def check_way(method: str) -> str:
+    if str(method).casefold() not in WAYS[1:]:
+        raise InputError(f"--method takes {', '.join(WAYS[1:])}; not {method!r}.")
+    return str(method).casefold()
+
+
+class Balance:
+    """A comparison of ways to rebalance. Printing it gives the table.
+
+    `rare` is the class that was told from the rest, and `best` the way with the highest mean AUC, "none" aside.
+    """
+
+    def __init__(self, found: Comparison, scale: str, seed: int) -> None:
+        self._found, self._scale, self._seed = found, scale, seed
+        self.rare, self.notes = found.classes.rare, found.notes
+        self.best = WAYS[1 + int(found.trials.measures[1:, :, -1].mean(axis=(1, 2)).argmax())]
+
+    @cached_property
+    def table(self) -> Any:
+        """A row for each classifier and way, with each measure's mean and its deviation over the folds."""
+        return self._found.classes.plan.table.native(pl.DataFrame(self.summary["results"]))
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """Plain data for JSON."""
+        classes, measures, results = self._found.classes, self._found.trials.measures, list[dict[str, Any]]()
+        for c, name in enumerate(CLASSIFIERS):
+            for w, way in enumerate(WAYS):
+                results.append({"classifier": name, "method": way})
+                for measure, line in zip(MEASURES, measures[w, c], strict=True):
+                    results[-1] |= {measure: float(line.mean()), f"{measure}_sd": float(line.std(ddof=1))}
+        return {
+            "source": classes.plan.table.name,
+            "rows": len(classes.rows),
+            "columns": [{"name": c.name, "kind": c.kind, "role": c.role} for c in classes.plan.columns],
+            "target": classes.target,
+            "rare": self.rare,
+            "rare_rows": int(classes.is_rare.sum()),
+            "sampled": self._found.sampled,
+            "folds": measures.shape[-1],
+            "best": self.best,
+            "results": results,
+            "notes": self.notes,
+        }
+
+    def frame(self, method: str | None = None) -> pl.DataFrame:
+        """`rebalanced`, in Polars."""
+        way = self.best if method is None else check_way(method)
+        rows, origins = rebalanced(self._found.classes, way, self._scale, self._seed)
+        return rows.hstack([origins.alias(_free("origin", rows.columns))])
+
+    def rebalanced(self, method: str | None = None) -> Any:
+        """The whole table with equal classes, by "under", "clusters", "over" or "smote"; by `best` if not given.
+
+        Its column `origin` says whether a row is real, a copy or synthetic. Train on it, and never test on it.
+        """
+        return self._found.classes.plan.table.native(self.frame(method))
+
+    def plot(self, ax: "Axes | None" = None, classifier: str | None = None) -> "Axes":
+        """The ROC curves, averaged over the folds: a panel for each classifier, or those of the one named."""
+        if classifier not in (None, *CLASSIFIERS):
+            raise InputError(f"The classifiers are {', '.join(CLASSIFIERS)}; not {classifier!r}.")
+        return wording.curves(str, self._found, classifier, ax)
+
+    def __repr__(self) -> str:
+        return wording.text(str, self._found, self.best)

@@ -1,0 +1,58 @@
+"""julei balance"""
+
+from pathlib import Path
+from typing import Annotated
+
+from julei.cli import options as o
+from julei.cli.files import check_outputs, write_outputs
+from julei.cli.options import COLUMNS, METHOD, OUTPUT, option
+from julei.errors import InputError
+
+
+def balance(
+    file: o.File,
+    target: Annotated[str, option(COLUMNS, "The column of classes.", "NAME", "--target")],
+    rare: Annotated[
+        str | None, option(COLUMNS, "The class to tell from the rest; the smallest by default.", "CLASS")
+    ] = None,
+    folds: Annotated[int, option(METHOD, "Of the cross-validation; 5 by default.", "N")] = 5,
+    out: Annotated[
+        Path | None,
+        option(OUTPUT, "Write the rebalanced table to a .csv, .xlsx or .parquet file.", "FILE", "--out", "-o"),
+    ] = None,
+    method: Annotated[
+        str | None,
+        option(OUTPUT, "For --out: under, clusters, over or smote; the best by default.", "NAME", "--method", "-m"),
+    ] = None,
+    plot: Annotated[Path | None, option(OUTPUT, "Draw the ROC curves to a .png, .svg or .pdf file.", "FILE")] = None,
+    force: o.Force = False,
+    as_json: o.Json = False,
+    columns: o.Columns = None,
+    ignore: o.Ignore = None,
+    id: o.Id = None,
+    kind: o.Kind = None,
+    missing: o.Missing = None,
+    scale: o.Scale = "auto",
+    sheet: o.Sheet = None,
+    encoding: o.Encoding = None,
+    header: o.Header = None,
+    separator: o.Separator = None,
+    decimal: o.Decimal = None,
+    seed: o.Seed = 0,
+    threads: o.Threads = None,
+) -> None:
+    """Compare ways to rebalance a rare class, across six classifiers."""
+    keywords = o.keywords(locals(), "plot", "method")
+    check_outputs(file, out, plot, force)
+    if method is not None and out is None:
+        raise InputError("--method says how the table for --out is rebalanced, so give --out too.")
+    from julei.api import balance as api
+    from julei.report.balance import written
+
+    way = None if method is None else api.check_way(method)
+    result = api.balance(file, **keywords)
+    write_outputs(out, lambda: result.frame(way), plot, result.plot, 5.5)
+    if as_json:
+        o.print_json(result.summary)
+    else:
+        print(result, *([written(str, way or result.best, out)] if out else []), sep="\n\n")

@@ -1,0 +1,35 @@
+"""Commands that may write one table and one figure."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from julei.api.saving import check_file, save_file
+from julei.cli.output import check_table_file
+from julei.errors import InputError
+
+
+def check_outputs(file: str, out: Path | None, plot: Path | None, force: bool) -> None:
+    """Refuse before the work whatever would be refused after it."""
+    if out is not None:
+        check_table_file(out, force, file)
+    if plot is not None:
+        if plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+            raise InputError(f"--plot must end in .png, .svg or .pdf, not {plot.name!r}.")
+        check_file(plot, force, (file,))
+
+
+def write_outputs(
+    out: Path | None, frame: Callable[[], Any], plot: Path | None, draw: Callable[..., Any], height: float
+) -> None:
+    """The figure is drawn before the table is written, and saved after it, so that a refusal leaves neither."""
+    from julei.tables.write import write_table
+
+    if plot is not None:
+        from julei.report.style import rendered
+
+        picture = rendered(draw, height, plot.suffix[1:].lower())
+    if out is not None:
+        save_file(out, lambda draft: write_table(frame(), draft, out.suffix[1:].lower()))
+    if plot is not None:
+        save_file(plot, lambda draft: draft.write_bytes(picture))
