@@ -62,7 +62,7 @@ def test_the_locale_gives_the_default(monkeypatch, settings, expected):
 def test_the_chinese_summary_lines_up(run, examples):
     status, out, _ = run("cluster", examples / "provinces.csv", "-m", "complete", "-k", 5, "--lang", "zh")
     assert (status, re.findall(r"[A-Za-z]{2,} [a-z]{2,} ", out)) == (0, [])
-    profile = out.split("\n\n")[2].splitlines()[:7]
+    profile = out.split("\n\n")[1].splitlines()[:7]
     assert len({cell_len(line) for line in profile}) == 1
     assert max(map(cell_len, out.splitlines())) <= 100
 

@@ -9,6 +9,7 @@ from julei.analysis.catalogue import METHODS, Method, method_named
 from julei.analysis.given import matrix_problem
 from julei.analysis.options import MethodOptions
 from julei.analysis.problem import Problem
+from julei.engine.arrays import Array
 from julei.errors import InputError
 from julei.methods.limits import Limits
 from julei.spaces.metrics import metric_named
@@ -16,7 +17,7 @@ from julei.tables.columns import encode
 from julei.tables.inputs import are_places, share_a_unit
 from julei.tables.matrix import Matrix, as_matrix
 from julei.tables.plan import Choosing, Plan, plan
-from julei.tables.prepare import prepare
+from julei.tables.prepare import Preparation, Prepared, prepare
 from julei.tables.requests import kinds_asked
 from julei.tables.table import Table
 from julei.tables.wording import quote, say
@@ -63,6 +64,10 @@ def pose(table: Table, choosing: Choosing, request: Request) -> tuple[Method, Pr
             raise InputError(
                 f"{table.name} is a {matrix.kind} matrix, which is not scaled or reduced; or say --no-distances."
             )
+        if request.sets_aside:
+            raise InputError(
+                f"{table.name} is a {matrix.kind} matrix, and --outliers aside needs the rows' own values."
+            )
         return method, matrix_problem(table, matrix, request.metric, choosing, request.seed)
     metric = metric_named("euclidean" if method.cells else request.metric or "euclidean")
     chosen = _as_categories(table, choosing) if method.name == "kmodes" else plan(table, choosing, metric.name)
@@ -79,9 +84,17 @@ def pose(table: Table, choosing: Choosing, request: Request) -> tuple[Method, Pr
         chosen.notes.append(
             say("The columns share one scale, so they keep their own spreads (--scale zscore evens them).")
         )
-    preparation, prepared = prepare(table, chosen.inputs, chosen.weights(), scale, metric, request.p, request.reduce)
-    preparation = replace(preparation, direct=method.cells and not request.reduce)
-    return method, Problem.of(chosen, preparation, prepared, request.seed, method.ordered)
+
+    def prepared(rows: Table, weights: Array | None) -> tuple[Preparation, Prepared]:
+        preparation, applied = prepare(rows, chosen.inputs, weights, scale, metric, request.p, request.reduce)
+        return replace(preparation, direct=method.cells and not request.reduce), applied
+
+    problem = Problem.of(chosen, *prepared(table, chosen.weights()), request.seed, method.ordered)
+    if not request.sets_aside:
+        return method, problem
+    from julei.analysis.aside import without_outliers
+
+    return method, without_outliers(problem, lambda *usual: prepared(*usual)[0])
 
 
 def _method(request: Request, table: Table, matrix: Matrix | None) -> Method:

@@ -10,7 +10,7 @@ from julei.analysis.story import Story
 from julei.report.language import Voice, voice
 from julei.report.names import cluster_names
 from julei.report.portraits import Portrait, portraits
-from julei.tables.wording import count, joined, say
+from julei.tables.wording import joined, say
 
 STABLE, DISSOLVED = 0.75, 0.6  # of the mean Jaccard, after Hennig (2007)
 _MUCH_NOISE, _MANY_GAPS, _FEW_ROWS, _UNSURE, _MANY_UNSURE = 0.15, 0.05, 5, 0.1, 0.1
@@ -44,20 +44,11 @@ class Account:
         if (noise := 1 - sum(analysis.sizes) / n) > _MUCH_NOISE:
             return say("{:.0%} of the rows are in no cluster.", noise)
         if shaky := np.flatnonzero(self.story.stability < DISSOLVED).tolist():
-            return say(
-                "Resampling the rows breaks up {} ({}), so do not build on them.",
-                count(len(shaky), "cluster"),
-                _numbers(shaky),
-            )
+            return say("Do not build on {}, which resampling the rows breaks up.", _named(shaky))
         if prepared and (gaps := prepared.missing.mean() / len(prepared.values)) > _MANY_GAPS:
             return say("{:.0%} of the input cells are missing, so rows with gaps are placed less surely.", gaps)
         if tiny := [cluster for cluster, size in enumerate(analysis.sizes) if size < _FEW_ROWS]:
-            return say(
-                "Under {} rows make up {} ({}): too few to generalise from.",
-                _FEW_ROWS,
-                count(len(tiny), "cluster"),
-                _numbers(tiny),
-            )
+            return say("Under {} rows are too few to generalise from: {}.", _FEW_ROWS, _named(tiny))
         unsure = float(np.mean(analysis.labelled.facts["confidence"] < _UNSURE))
         if unsure > _MANY_UNSURE:
             return say("{:.0%} of the rows are nearly as close to another cluster as to their own.", unsure)
@@ -66,5 +57,6 @@ class Account:
         return say("The clusters depend on the columns that were used, and on their scaling.")
 
 
-def _numbers(clusters: list[int]) -> str:
-    return joined([*map(str, clusters[:8]), *["…"] * (len(clusters) > 8)])
+def _named(clusters: list[int]) -> str:
+    numbers = joined([*map(str, clusters[:8]), *["…"] * (len(clusters) > 8)])
+    return say("clusters {}", numbers) if len(clusters) > 1 else say("cluster {}", numbers)

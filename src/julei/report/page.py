@@ -18,6 +18,7 @@ from julei.report import charts, maps, style, wording
 from julei.report.account import DISSOLVED, STABLE, Account
 from julei.report.figures import Plots
 from julei.report.language import voice
+from julei.report.outliers import because
 from julei.report.text import number, short, value_of, visible
 from julei.tables.wording import count, joined, say
 
@@ -44,6 +45,9 @@ def page(account: Account) -> str:
         spreads=[_boxes(story.spread(trait)) for trait in panels],
         columns=summary.columns(analysis)[:_MOST_COLUMNS],
         merges=analysis.merges and overview_of(analysis.merges[-_MOST_MERGES:], merge_headings()),
+        strays=[
+            (analysis.plan.row_names(np.array([row]))[0], own, because(causes)) for row, own, causes in story.strays
+        ],
         most=charts.MOST_CLUSTERS,
         side_by_side=_SIDE_BY_SIDE,
     )

@@ -1,7 +1,5 @@
 """The one-screen summary, as plain text. Wide characters line up."""
 
-import shutil
-from collections.abc import Container
 from typing import Any
 
 from rich.cells import cell_len
@@ -13,33 +11,17 @@ from julei.analysis.story import by_importance
 from julei.report import wording
 from julei.report.account import Account
 from julei.report.language import Voice
-from julei.report.text import aligned, number, short, visible, wrapped
+from julei.report.screen import Screen
+from julei.report.text import aligned as aligned
+from julei.report.text import number, short, wrapped
 from julei.tables.plan import Plan
 from julei.tables.wording import count, joined, say, some
 
 _MOST_CLUSTERS, _MOST_TRAITS = 15, 8
 
 
-class _Screen:
-    """Paragraphs and tables in one language."""
-
-    def __init__(self, t: Voice) -> None:
-        self.t, self._parts = t, list[str]()
-        self.width = max(60, min(shutil.get_terminal_size((100, 24)).columns, 120))
-
-    def lines(self, rows: list[list[str]], left: Container[int] = (0,)) -> list[str]:
-        return aligned([[visible(self.t(cell)) for cell in row] for row in rows], left) if rows else []
-
-    def add(self, *texts: str, table: list[str] | None = None, below: list[str] | None = None) -> None:
-        above, after = ([wrapped(self.t(text), self.width) for text in own] for own in (texts, below or []))
-        self._parts.append("\n".join([*above, *(table or []), *after]))
-
-    def __str__(self) -> str:
-        return "\n\n".join(filter(None, self._parts))
-
-
 def result(account: Account) -> str:
-    analysis, screen = account.analysis, _Screen(account.t)
+    analysis, screen = account.analysis, Screen(account.t)
     sizes, n = analysis.sizes, analysis.whole.n_rows
     screen.add(
         wording.headline(len(sizes), n, analysis.plan.table.name),
@@ -51,19 +33,21 @@ def result(account: Account) -> str:
     stability = [f"{own:.2f}".replace("nan", "–") for own in account.story.stability]
     leading = {say("stability"): stability, say("medoid"): wording.medoids(analysis)}
     _clusters(screen, _numbered(screen, account.names), sizes, n, leading, analysis.traits)
-    screen.add(
-        *(say("{}: {}", cluster, joined(names)) for cluster, names in enumerate(wording.members(analysis))),
-        *(say("{} lies in {}.", *pair) for pair in enumerate(wording.regions(analysis)[:_MOST_CLUSTERS])),
-    )
     if analysis.trace:
         _steps(screen, analysis.trace)
     notes = [note for note in analysis.whole.notes if note != account.caveat]
-    screen.add(*_unused(analysis.plan), *notes, *_flagged(analysis.whole.outliers))
+    screen.add(
+        *(say("{}: {}", cluster, joined(names)) for cluster, names in enumerate(wording.members(analysis))),
+        *(say("{} lies in {}.", *pair) for pair in enumerate(wording.regions(analysis)[:_MOST_CLUSTERS])),
+        *_unused(analysis.plan),
+        *notes,
+        *_flagged(analysis.whole.outliers),
+    )
     return str(screen)
 
 
 def assignment(summary: dict[str, Any], t: Voice) -> str:
-    screen, rows = _Screen(t), count(summary["rows"], "row")
+    screen, rows = Screen(t), count(summary["rows"], "row")
     screen.add(say("Assigned {} of {} to {}.", rows, summary["source"], count(summary["k"], "cluster")))
     _clusters(screen, _numbered(screen, summary["names"]), summary["sizes"], summary["rows"], {}, [])
     screen.add(*summary["notes"], *_flagged(summary.get("outliers", 0)))
@@ -71,7 +55,7 @@ def assignment(summary: dict[str, Any], t: Voice) -> str:
 
 
 def scored(found: Scored, t: Voice) -> str:
-    screen, names, n = _Screen(t), [short(name, 24) for name in found.names], len(found.labels)
+    screen, names, n = Screen(t), [short(name, 24) for name in found.names], len(found.labels)
     screen.add(
         wording.headline(len(names), n, found.plan.table.name),
         wording.sentences(wording.verdict_name(found.verdict), wording.VERDICTS[found.verdict]),
@@ -96,12 +80,12 @@ def _crossed(counts: dict[str, dict[str, int]]) -> list[list[str]]:
     return [[say("known \\ cluster"), *(short(column, 12) for column in columns)], *rows]
 
 
-def _numbered(screen: _Screen, names: list[str]) -> list[str]:
+def _numbered(screen: Screen, names: list[str]) -> list[str]:
     return [f"{cluster}  {screen.t(name)}" for cluster, name in enumerate(names[:_MOST_CLUSTERS])]
 
 
 def _clusters(
-    screen: _Screen, names: list[str], sizes: list[int], n: int, leading: dict[str, list[str]], traits: list[Trait]
+    screen: Screen, names: list[str], sizes: list[int], n: int, leading: dict[str, list[str]], traits: list[Trait]
 ) -> None:
     """The sizes, some `leading` columns, and the means of as many of the most telling columns as fit."""
     k, shown = min(len(sizes), _MOST_CLUSTERS), 0
@@ -124,7 +108,7 @@ def _clusters(
     screen.add(table=lines if k else [], below=[wording.sentences(*below)] if k and below else [])
 
 
-def _steps(screen: _Screen, trace: Trace) -> None:
+def _steps(screen: Screen, trace: Trace) -> None:
     for step in trace.steps:
         for title, table in step["tables"].items():
             screen.add(title, table=screen.lines(wording.rows_of(table)))
@@ -144,3 +128,11 @@ def _unused(plan: Plan) -> list[str]:
     categories = [column.name for column in plan.inputs if column.levels]
     lines = [say("Not clustered on: {}.", joined(reasons, "; "))] * bool(reasons)
     return lines + [say("Clustered as categories: {}.", some(categories, 6))] * bool(categories)
+
+
+def _width() -> int:
+    return Screen(str).width
+
+
+def _wrapped(lines: list[str], width: int) -> list[str]:
+    return [wrapped(line, width) for line in lines]

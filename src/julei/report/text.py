@@ -11,7 +11,9 @@ from rich.cells import cell_len
 from julei.tables.column import Column
 
 _WIDE = "\u2e80-\ud7ff\uff00-\uffef"
-_PIECES = re.compile(rf"[（“]*(?:[{_WIDE}]|[^\s{_WIDE}]+)[，。、；：）”]*\s*")
+_PIECES = re.compile(
+    rf"[（“]*(?:[{_WIDE}]{{1,4}}(?=[,、]|$)|[{_WIDE}]|[^\s{_WIDE}]+)[,，。、；：）”]*\s*"
+)  # a name in a list stays whole
 
 
 def visible(text: object) -> str:

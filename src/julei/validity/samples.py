@@ -31,12 +31,25 @@ def blurred(points: Array, random: np.random.Generator) -> Array:
     points = np.array(points, np.float64)
     for column in points.T:
         values, which = np.unique(column, return_inverse=True)
+        if len(values) <= len(column) / 3 and len(regular := _regular(values, np.bincount(which))) < len(values):
+            values, which = regular, np.searchsorted((regular[1:] + regular[:-1]) / 2, column)
         steps = np.diff(values)
         if (1 if points.shape[1] > 1 else 2) < len(values) <= len(column) / 3 and is_grid(values):
             halves = np.minimum(steps, 3 * np.quantile(steps, 0.5, method="lower")) / 2
             below, above = np.append(halves[0], halves)[which], np.append(halves, halves[-1])[which]
-            column += random.random(len(column)) * (below + above) - below
+            column[:] = values[which] + (random.random(len(column)) * (below + above) - below)
     return points
+
+
+def _regular(values: Array, counts: Array) -> Array:
+    """Without rare values that stand between two neighbours on the grid, as 5.52 does among 5.5, 5.6 and 5.7."""
+    common = np.flatnonzero(
+        20 * counts >= np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
+    )
+    steps, kept = np.pad(np.diff(values[common]), 1), np.ones(len(values), np.bool_)
+    for i in np.flatnonzero((np.diff(common) > 1) & (steps[1:-1] < 1.5 * np.maximum(steps[:-2], steps[2:]))):
+        kept[common[i] + 1 : common[i + 1]] = False
+    return values[kept]
 
 
 def is_grid(values: Array) -> bool:

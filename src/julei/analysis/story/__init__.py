@@ -10,6 +10,7 @@ from julei.analysis.margins import against
 from julei.analysis.run import Analysis
 from julei.analysis.story.rules import Rule, Ruler
 from julei.analysis.story.spreads import Spread, spread_of
+from julei.analysis.story.strays import Stray, furthest
 from julei.engine.arrays import Array
 from julei.methods.medoids.middle import members_of
 from julei.spaces.pairwise import rectangle
@@ -104,6 +105,10 @@ class Story:
             return [None] * self.k
         ruler = Ruler(self._problem, self._analysis.labels, self.traits)
         return [ruler.rule(cluster) for cluster in range(self.k)]
+
+    @cached_property
+    def strays(self) -> list[Stray]:
+        return furthest(self._analysis)
 
     def spread(self, trait: Trait) -> Spread:
         rows, weights = self.sample

@@ -1,0 +1,35 @@
+"""`--outliers aside`: the problem without its outliers, which then sway neither the scales nor the fit."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from julei.analysis.outliers import strays
+from julei.analysis.problem import Problem
+from julei.engine import progress
+from julei.engine.arrays import Array
+from julei.spaces.given import Objects
+from julei.tables.prepare import Preparation
+from julei.tables.table import Table
+from julei.tables.wording import count, say
+
+
+def without_outliers(problem: Problem, prepare: Callable[[Table, Array | None], Preparation]) -> Problem:
+    """`prepare` fits a preparation to a table and its weights."""
+    assert problem.prepared is not None
+    progress.stage("Looking for outliers")
+    far, plan = strays(problem), problem.plan
+    if not far.any():
+        plan.notes.append(say("Found no outliers to set aside."))
+        return problem
+    plan.notes.append(say("Set aside {} before the fit, as outliers (cluster -1).", count(int(far.sum()), "row")))
+    rest = problem.picked(np.flatnonzero(~far))
+    kept, weights = np.sort(rest.places[rest.masses > 0]), plan.weights()
+    if any(np.isnan(values[kept]).all() for values in problem.prepared.values):  # so there is nothing to scale it by
+        return rest
+    usual = replace(plan.table, values=plan.table.values[kept], read_cells=None, lines=None)
+    preparation = prepare(usual, None if weights is None else weights[kept])
+    prepared = preparation.apply(plan.table)
+    rows = np.ascontiguousarray(prepared.rows).take(prepared.kept.searchsorted(rest.places), axis=0)
+    return replace(rest, objects=Objects(rows, preparation.measure), preparation=preparation, prepared=prepared)
