@@ -86,3 +86,11 @@ def test_gap_hopkins_and_stability_tell_groups_from_an_even_spread():
 def test_missing_labels_are_refused(labels):
     with pytest.raises(julei.InputError, match="none missing"):
         metrics.silhouette_score(np.c_[[0, 1, 2, 3]], labels)
+
+
+def test_a_few_values_off_a_grid_do_not_turn_its_steps_into_gaps():
+    from julei.validity.samples import blurred
+
+    values = np.append(np.repeat([5.5, 5.6, 5.7, 5.8, 5.9], [500, 400, 300, 200, 100]), [5.51, 5.52, 5.58, 5.62, 5.69])
+    spread = np.sort(blurred(values[:, None], np.random.default_rng(0))[:, 0])
+    assert np.diff(spread).max() < 0.01

@@ -10,6 +10,7 @@ from julei.analysis.model import FittedModel
 from julei.analysis.problem import Problem
 from julei.engine.arrays import Array
 from julei.methods.medoids.middle import members_of
+from julei.search.rivals import Rivals
 from julei.spaces import metrics
 from julei.spaces.pairwise import rectangle
 from julei.validity.fence import fence
@@ -22,16 +23,23 @@ _MOST_PATCHES, _ROUNDS, _OWN_FENCE_ROWS = 16, 3, 50
 def guided(model: FittedModel, problem: Problem, labels: Array) -> FittedModel:
     """The model with its guide. `labels` are the problem's, as users see them."""
     rows, weights = sampled(problem, labels)
-    prepared, guide, marks = problem.as_prepared(rows), {}, np.ones(model.k)
+    guide, marks, power = {}, np.ones(model.k), 1.0
     if not model.has_centres:
         points, owners = landmarks(problem, rows, weights, labels, _MOST_PATCHES)
         guide = {"landmarks": points if problem.objects.measure else problem.places[points], "owners": owners}
-        marks = np.maximum(np.bincount(owners, minlength=model.k), 1)
-    found = against_marks(replace(model, guide=guide), prepared, labels[rows])
-    assert found is not None
+        marks, power = np.maximum(np.bincount(owners, minlength=model.k), 1), 0.5  # outer patches have long tails
+
+    def measured(rows: Array) -> Rivals:
+        found = against_marks(replace(model, guide=guide), problem.as_prepared(rows), labels[rows])
+        assert found is not None
+        return found
+
+    fences = _fences(measured(rows).own, labels[rows], marks, power)
+    if len(rows) and labels.min() < 0:  # new noise is no stranger than the old
+        evenly = np.flatnonzero(problem.draws * len(labels) < sample_size(problem))
+        fences[-1] = max(fences[-1], fence(np.minimum(*measured(evenly)[:2]) ** power) ** (1 / power))
     ranges = [(np.fmin.reduce(values), np.fmax.reduce(values)) for values in _fitted_values(problem)]
-    guide |= {"fences": _fences(found.own, labels[rows], marks), "ranges": np.array(ranges).reshape(-1, 2)}
-    return replace(model, guide=guide)
+    return replace(model, guide=guide | {"fences": fences, "ranges": np.array(ranges).reshape(-1, 2)})
 
 
 def _fitted_values(problem: Problem) -> list[Array]:
@@ -87,16 +95,16 @@ def _middles(problem: Problem, rows: Array, weights: Array, count: int) -> Array
     return problem.rows[rows[seeds]] if measure else rows[seeds]
 
 
-def _fences(distances: Array, labels: Array, marks: Array) -> Array:
-    """For each cluster, and last for all. A small cluster's is never below that of all."""
+def _fences(distances: Array, labels: Array, marks: Array, power: float) -> Array:
+    """For each cluster, and last for all, set on a `power` of the distances. A small cluster's is never below that of all."""
     if not len(labels):
         return np.zeros(len(marks) + 1)
     shared = np.bincount(labels, minlength=len(marks)) / marks
     # A row draws its own mark towards it, so a new row would lie that much further off.
-    distances = distances * (shared / np.maximum(shared - 1, 0.5))[labels]
+    distances = (distances * (shared / np.maximum(shared - 1, 0.5))[labels]) ** power
     is_alone = (shared == 1)[labels]
     fences = np.full(len(marks) + 1, 0.0 if is_alone.all() else fence(distances[~is_alone]))
     for cluster, members in enumerate(members_of(labels, len(marks))):
         if len(members) > 2:
             fences[cluster] = max(fence(distances[members]), fences[-1] * (len(members) < _OWN_FENCE_ROWS))
-    return fences
+    return fences ** (1 / power)

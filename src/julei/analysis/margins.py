@@ -1,7 +1,7 @@
 """Each row's confidence, second choice and outlier flag, worked out alike for fitted rows and new ones.
 
 A model's `guide` holds what that takes beyond its rule: `landmarks` and their `owners`, where the rule has no
-centres to serve; `fences`, for each cluster and last for any other; and the `ranges` of the inputs.
+centres to serve; `fences`, for each cluster and last for noise and later clusters; and the `ranges` of the inputs.
 """
 
 from typing import TYPE_CHECKING
@@ -47,10 +47,10 @@ def margins(model: "FittedModel", prepared: Prepared, labels: Array) -> dict[str
 
 
 def remoteness(found: Rivals, labels: Array, fences: Array) -> Array:
-    """The distance from the row's cluster, or for noise from the nearest, in multiples of that cluster's fence."""
-    homes, distances = np.where(labels < 0, found.seconds, labels), np.where(labels < 0, found.other, found.own)
+    """The distance from the row's cluster, or for noise from the nearest, in multiples of its fence."""
     with np.errstate(invalid="ignore", divide="ignore"):
-        return np.nan_to_num(distances / fences[np.minimum(homes, len(fences) - 1)])
+        ratios = np.where(labels < 0, found.other, found.own) / fences[np.minimum(labels, len(fences) - 1)]
+    return np.where(np.isinf(found.other) & (labels < 0), 0.0, np.nan_to_num(ratios))
 
 
 def against_marks(model: "FittedModel", prepared: Prepared, labels: Array) -> Rivals | None:

@@ -65,7 +65,7 @@ class _Namer:
         if defining := [j for j in ranked if strengths[j] and _defines(self._traits[j], cluster)]:
             return {defining[0]: self._term(defining[0], cluster)}
         usable = [j for j, trait in enumerate(self._traits) if trait.values[cluster] is not None]
-        return {j: self._term(j, cluster) for j in chosen or usable[:2]}
+        return {j: self._term(j, cluster) for j in sorted(chosen) or usable[:2]}
 
     def _tell_apart(self, twins: list[int], terms: list[dict[int, str]]) -> None:
         gaps = [_gap(trait, twins) for trait in self._traits]

@@ -47,6 +47,7 @@ class Portrait(NamedTuple):
     silhouette: float | None
     features: list[Feature]
     rule: str | None
+    conditions: list[str]
     precision: float | None
     coverage: float | None
     typical: list[str]
@@ -56,7 +57,7 @@ class Portrait(NamedTuple):
         """For JSON."""
         worded = {"name": t(self.name), "sentence": t(self.sentence), "rule": self.rule and t(self.rule)}
         parts = {name: [own._asdict() for own in getattr(self, name)] for name in ("features", "borderline")}
-        return self._asdict() | worded | parts
+        return self._asdict() | worded | parts | {"conditions": list(map(t, self.conditions))}
 
 
 def portraits(analysis: Analysis, story: Story, names: list[str]) -> list[Portrait]:
@@ -72,6 +73,7 @@ def portraits(analysis: Analysis, story: Story, names: list[str]) -> list[Portra
         doubts = zip(
             rows(unsure), facts["confidence"][unsure].tolist(), facts["second_choice"][unsure].tolist(), strict=True
         )
+        conditions = list(map(_condition, rule.conditions)) if rule else []
         return Portrait(
             cluster=cluster,
             name=names[cluster],
@@ -83,7 +85,8 @@ def portraits(analysis: Analysis, story: Story, names: list[str]) -> list[Portra
             stability=None if np.isnan(story.stability[cluster]) else float(story.stability[cluster]),
             silhouette=float(np.average(widths, weights=weights)) if len(widths) else None,
             features=features,
-            rule=rule and joined(map(_condition, rule.conditions), " and "),
+            rule=rule and joined(conditions, " and "),
+            conditions=conditions,
             precision=rule and rule.precision,
             coverage=rule and rule.coverage,
             typical=rows(typical),
@@ -106,13 +109,14 @@ def _feature(trait: Trait, cluster: int) -> Feature:
     if trait.marks:
         level, share, overall = trait.marks[cluster]
         return Feature(name, level, f"{share:.0%}", f"{overall:.0%}", effect, is_input)
-    values = values_of(trait)
+    values = values_of(trait, 3)
     return Feature(name, None, values[cluster], values[-1], effect, is_input)
 
 
 def _sentence(size: int, share: float, features: list[Feature], places: set[str], around: list[str]) -> str:
     def clause(own: Feature) -> str:
-        name, compared = short(own.column, 40), say("{} against {} overall", own.here, own.overall)
+        name, compared = short(own.column, 40), say("{} against {}", own.here, own.overall)
+        compared = say("{} against {} overall", own.here, own.overall) if own is notable[0] else compared
         if own.level is not None:
             return say("more of {} = {} ({})", name, short(own.level, 40), compared)
         if own.column in places:

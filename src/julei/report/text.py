@@ -32,8 +32,11 @@ def short(text: object, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
-def number(value: float, step: float = math.inf, digits: int = 4) -> str:
-    """With that many significant digits, or as many more as it takes to show a difference of `step`."""
+def number(value: float, step: float = math.inf, digits: int = 4, keep: bool = False) -> str:
+    """With that many significant digits, or as many more as it takes to show a difference of `step`.
+
+    Trailing zeros go, unless one is to `keep` them.
+    """
     size = abs(value)
     if size and not 1e-4 <= size < 1e15:
         return f"{value:.4g}"
@@ -43,7 +46,7 @@ def number(value: float, step: float = math.inf, digits: int = 4) -> str:
         1 - math.floor(math.log10(step)) if 0 < step < math.inf else 0,
     )
     text = f"{value:,.{min(decimals, 10)}f}"
-    return text.rstrip("0").rstrip(".") if "." in text else text
+    return text.rstrip("0").rstrip(".") if "." in text and not keep else text
 
 
 def value_of(column: Column, value: float) -> str:

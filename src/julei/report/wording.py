@@ -174,8 +174,18 @@ def scores(analysis: Analysis) -> str:
 
 def rows_of(table: Columns) -> list[list[str]]:
     """The heading and the lines of a table of workings."""
-    lines = zip(*table.values(), strict=True)
-    return [list(map(_cell, table)), *([_cell(cell) for cell in line] for line in lines)]
+    lines = zip(*map(_column, table.values()), strict=True)
+    return [list(map(_cell, table)), *map(list, lines)]
+
+
+def _column(cells: list[Any]) -> list[str]:
+    """Numbers get the decimals that the largest needs, or up to four if the others need more."""
+    numbers = [abs(cell) for cell in cells if isinstance(cell, float) and math.isfinite(cell)]
+    if not numbers or not 1e-2 <= max(numbers) < 1e15:
+        return list(map(_cell, cells))
+    decimals = [len(number(own).partition(".")[2]) for own in numbers if own >= max(numbers) / 100]
+    pattern = f"z,.{max(min(max(decimals), 4), len(number(max(numbers)).partition('.')[2]))}f"
+    return [format(cell, pattern) if isinstance(cell, float) and math.isfinite(cell) else _cell(cell) for cell in cells]
 
 
 def _cell(cell: Any) -> str:

@@ -13,7 +13,7 @@ from julei.tables.column import Column
 from julei.validity.samples import stratified
 
 _SAMPLE, _TRIED_COLUMNS, _MOST_CONDITIONS, _MOST_LEVELS = 2000, 12, 3, 3
-_WORTH_A_CONDITION, _WORTH_A_BOUND = 0.02, 0.01  # in F1
+_WORTH_A_CONDITION, _WORTH_A_BOUND = 0.03, 0.025  # in F1
 
 
 class Condition(NamedTuple):
