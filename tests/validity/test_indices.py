@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist
 
 import julei
 from julei import metrics
+from julei.validity.samples import blurred
 
 
 @pytest.mark.parametrize("name", ["calinski_harabasz_score", "davies_bouldin_score"])
@@ -89,8 +90,11 @@ def test_missing_labels_are_refused(labels):
 
 
 def test_a_few_values_off_a_grid_do_not_turn_its_steps_into_gaps():
-    from julei.validity.samples import blurred
-
     values = np.append(np.repeat([5.5, 5.6, 5.7, 5.8, 5.9], [500, 400, 300, 200, 100]), [5.51, 5.52, 5.58, 5.62, 5.69])
     spread = np.sort(blurred(values[:, None], np.random.default_rng(0))[:, 0])
     assert np.diff(spread).max() < 0.01
+
+
+def test_nor_does_a_logarithm():
+    counts = np.log(np.random.default_rng(0).geometric(0.15, 5000))
+    assert np.diff(np.sort(blurred(counts[:, None], np.random.default_rng(0))[:, 0]))[:4500].max() < 0.02

@@ -16,8 +16,8 @@ _ROWS, _ROWS_EACH = 2000, 10
 _BY_DENSITY = ("eps", "min_samples", "min_cluster_size", "threshold")
 
 
-def rounds(n: int) -> int:
-    """Many rows make each round dear, and also make it say more."""
+def _rounds(n: int) -> int:
+    """Many rows make each round dear, and also make it say more. A row counts for more with the slowest methods."""
     return 10 if n <= 5000 else 4 if n <= 50_000 else 2
 
 
@@ -34,8 +34,9 @@ def stabilities(found: Fit, labels: Array, request: Request) -> Array:
     unset = dict.fromkeys(["init", "steps", "threshold", "must_link", "cannot_link", "min_size", "max_size"])
     options, counts = replace(request.options, **unset | settled), [found.choice.k] if method.takes_k else None
     again = request._replace(method=method.name, counts=counts, options=options)
-    if request.chooses and method.name == "mixture":  # which the automatic choice starts from groups of its own
+    if found.choice.reason == "stretched":  # a mixture that the automatic choice starts from groups of its own
         again = request._replace(counts=counts)
+    is_dear = again.chooses or method.family in ("members", "mixtures")
 
     def refit(picked: Array) -> Array:
         progress.stage("Resampling")
@@ -44,5 +45,5 @@ def stabilities(found: Fit, labels: Array, request: Request) -> Array:
         except InputError:  # too few distinct rows are left for so many clusters
             return np.full(len(picked), -1)
 
-    own = stability(labels[rows], refit, rounds(len(rows)), problem.random(0, 8))
+    own = stability(labels[rows], refit, _rounds(len(rows) * (20 if is_dear else 1)), problem.random(0, 8))
     return np.append(own, np.full(found.model.k - len(own), np.nan))

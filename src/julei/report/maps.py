@@ -122,6 +122,7 @@ def draw_rounds(account: Account, ax: Axes, first: int, last: int) -> Axes:
     _scatter(ax, np.array(readable(rows, problem)), labels, [], "")
     paths = np.array([readable(centres, problem) for centres in rounds[first - 1 : last + 1]]).transpose(1, 0, 2)
     for cluster, path in enumerate(paths[:100]):
-        ax.plot(*path.T, "-o", color=INK, linewidth=1, markersize=6, markerfacecolor="white", markevery=[0])
+        ax.plot(*path.T, "-o", color=INK, linewidth=1, markersize=11, markerfacecolor="none", markevery=[0])
         ax.plot(*path[-1], "X", color=colour(cluster), markersize=11, markeredgecolor="black")
+    ax.margins(0.08)
     return labelled(ax, *(short(coding.column.name, 30) for coding in problem.preparation.codings))

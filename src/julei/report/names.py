@@ -8,7 +8,7 @@ import numpy as np
 from julei.analysis.explain import Trait
 from julei.analysis.run import Analysis
 from julei.analysis.story import Story
-from julei.report.text import short
+from julei.report.text import briefly, level_of, short
 from julei.report.wording import place, values_of
 from julei.tables.inputs import places_among
 from julei.tables.spelling import ABSENT, PRESENT
@@ -16,7 +16,6 @@ from julei.tables.wording import joined, say
 
 NOTABLE = 0.5  # the effect size from which a column is worth a word
 _MOST_TRAITS, _MOST_TERMS, _MOSTLY, _LENGTH = 100, 3, 0.6, 24
-_ASIDE = re.compile(r"\s*[(\[（].*[)\]）]$")  # a unit or a Latin name, as in "Income (k$)"
 _GRADES = {"low", "mid", "medium", "high", "small", "large", "good", "bad", "other", "unknown", "其他"}
 
 
@@ -39,7 +38,7 @@ class _Namer:
         if not any(trait.importance > 0.3 for trait in self._places) and k > 1:
             self._places = []
         self._traits = [trait for trait in traits if not any(trait is own for own in self._places)][:_MOST_TRAITS]
-        self._labels = _briefly([trait.column.name for trait in self._traits])
+        self._labels = briefly([trait.column.name for trait in self._traits])
         self._levels = Counter(level for trait in self._traits for level in trait.column.levels)
 
     def names(self) -> list[str]:
@@ -75,7 +74,8 @@ class _Namer:
             values = values_of(self._traits[j], 3)
             words = [say("{} ≈ {}", self._labels[j], values[cluster]) for cluster in twins]
         for cluster, word in zip(twins, words, strict=True):
-            if gaps[j] and (j in terms[cluster] or len(terms[cluster]) < _MOST_TERMS):
+            is_true = not (shares := self._traits[j].shares) or shares[cluster] >= _MOSTLY
+            if gaps[j] and is_true and (j in terms[cluster] or len(terms[cluster]) < _MOST_TERMS):
                 terms[cluster][j] = word
 
     def _term(self, j: int, cluster: int) -> str:
@@ -95,17 +95,10 @@ class _Namer:
         if len(levels) == 2 and keys & ABSENT and keys & {*PRESENT, "1"}:
             return say("No {}", label) if key in ABSENT else say("With {}", label)
         is_word = len(level.encode()) > 3 and not re.search(r"\d", level) and key not in _GRADES | ABSENT | PRESENT
-        brief = _briefly(list(levels))[levels.index(level)] if level in levels[:64] else short(level, _LENGTH)
+        brief = level_of(trait.column, level)
         if is_word and trait.column.kind != "ordinal" and self._levels[level] == 1:
             return brief
         return say("{} = {}", label, brief)
-
-
-def _briefly(texts: list[str]) -> list[str]:
-    """Without what stands in brackets, and cut short, as far as that keeps them apart."""
-    briefs = [short(_ASIDE.sub("", text) or text, _LENGTH) for text in texts]
-    uses = Counter(briefs)
-    return [brief if uses[brief] == 1 else short(text, 2 * _LENGTH) for brief, text in zip(briefs, texts, strict=True)]
 
 
 def _strength(trait: Trait, cluster: int) -> float:
@@ -132,4 +125,4 @@ def _gap(trait: Trait, twins: list[int]) -> float:
     if trait.shares is None:
         return float(np.ptp(trait.effects[twins]))
     is_varied = len({trait.values[cluster] for cluster in twins}) > 1
-    return max(4 * float(np.mean([trait.shares[cluster] for cluster in twins])) - 2, 0.1) * is_varied
+    return max(5 * min(trait.shares[cluster] for cluster in twins) - 3, 0.1) * is_varied

@@ -19,7 +19,7 @@ from julei.report.account import DISSOLVED, STABLE, Account
 from julei.report.figures import Plots
 from julei.report.language import voice
 from julei.report.outliers import because
-from julei.report.text import number, short, value_of, visible
+from julei.report.text import level_of, number, short, value_of, visible
 from julei.tables.wording import count, joined, say
 
 _MOST_TRAITS, _MOST_COLUMNS, _MOST_MERGES, _PANELS, _SIDE_BY_SIDE = 60, 300, 15, 8, 8
@@ -73,7 +73,14 @@ def _templates(lang: str) -> jinja2.Environment:
     )
     templates.filters |= {"colour": style.colour, "marker": style.marker, "short": short, "number": number}
     templates.filters |= {"commas": "{:,}".format, "percent": "{:.1%}".format, "two": "{:.2f}".format}
-    templates.globals |= {"say": say, "count": count, "joined": joined, "wording": wording, "levels": style.LEVELS}
+    templates.globals |= {
+        "say": say,
+        "count": count,
+        "joined": joined,
+        "level_of": level_of,
+        "wording": wording,
+        "levels": style.LEVELS,
+    }
     templates.globals |= {"version": julei.__version__, "stable": STABLE, "dissolved": DISSOLVED}
     return templates
 

@@ -12,7 +12,7 @@ from julei.analysis.story.rules import Condition, Rule
 from julei.engine.arrays import Array
 from julei.report.language import Voice
 from julei.report.names import NOTABLE
-from julei.report.text import short, value_of
+from julei.report.text import grouping, level_of, short, value_of
 from julei.report.wording import listed, values_of
 from julei.tables.inputs import places_among
 from julei.tables.wording import count, joined, say
@@ -108,7 +108,7 @@ def _feature(trait: Trait, cluster: int) -> Feature:
     name, effect, is_input = trait.column.name, float(trait.contrasts[cluster]), trait.column.role == "input"
     if trait.marks:
         level, share, overall = trait.marks[cluster]
-        return Feature(name, level, f"{share:.0%}", f"{overall:.0%}", effect, is_input)
+        return Feature(name, level_of(trait.column, level), f"{share:.0%}", f"{overall:.0%}", effect, is_input)
     values = values_of(trait, 3)
     return Feature(name, None, values[cluster], values[-1], effect, is_input)
 
@@ -118,7 +118,7 @@ def _sentence(size: int, share: float, features: list[Feature], places: set[str]
         name, compared = short(own.column, 40), say("{} against {}", own.here, own.overall)
         compared = say("{} against {} overall", own.here, own.overall) if own is notable[0] else compared
         if own.level is not None:
-            return say("more of {} = {} ({})", name, short(own.level, 40), compared)
+            return say("{} more often {} ({})", name, own.level, compared)
         if own.column in places:
             return say("a mean {} of {}", name, own.here)
         return say("higher {} ({})", name, compared) if own.effect > 0 else say("lower {} ({})", name, compared)
@@ -136,12 +136,12 @@ def _sentence(size: int, share: float, features: list[Feature], places: set[str]
 def _condition(own: Condition) -> str:
     name = short(own.column.name, 40)
     if own.levels:
-        levels = joined((short(own.column.levels[level], 40) for level in own.levels), " or ")
+        levels = joined((level_of(own.column, own.column.levels[level]) for level in own.levels), " or ")
         return say("{} is {}", name, levels)
     low, high = (
         value_of(own.column, math.ceil(bound) if bound == own.low else bound)
         if own.column.kind == "date"
-        else f"{bound:,.15g}"
+        else f"{bound:{grouping(bound)}.15g}"
         for bound in np.nan_to_num([own.low, own.high], posinf=0, neginf=0).tolist()
     )
     if math.isinf(own.low) or math.isinf(own.high):

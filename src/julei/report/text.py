@@ -1,15 +1,18 @@
 """Users' text and numbers, made fit to show."""
 
+import functools
 import math
 import re
 import unicodedata
-from collections.abc import Container
+from collections import Counter
+from collections.abc import Container, Sequence
 
 import numpy as np
 from rich.cells import cell_len
 
 from julei.tables.column import Column
 
+_ASIDE = re.compile(r"\s*[(\[（].*[)\]）]$")  # a unit or a Latin name, as in "Income (k$)"
 _WIDE = "\u2e80-\ud7ff\uff00-\uffef"
 _PIECES = re.compile(
     rf"[（“]*(?:[{_WIDE}]{{1,4}}(?=[,、]|$)|[{_WIDE}]|[^\s{_WIDE}]+)[,，。、；：）”]*\s*"
@@ -32,6 +35,27 @@ def short(text: object, length: int) -> str:
     return text if len(text) <= length else text[: length - 1] + "…"
 
 
+def briefly(texts: Sequence[str], length: int = 24) -> list[str]:
+    """Without what stands in brackets, and cut short, as far as that keeps them apart."""
+    briefs = [short(_ASIDE.sub("", text) or text, length) for text in texts]
+    uses = Counter(briefs)
+    return [brief if uses[brief] == 1 else short(text, 2 * length) for brief, text in zip(briefs, texts, strict=True)]
+
+
+def level_of(column: Column, level: str) -> str:
+    return _brief_levels(column.levels).get(level, level)
+
+
+@functools.lru_cache(64)
+def _brief_levels(levels: tuple[str, ...]) -> dict[str, str]:
+    return dict(zip(levels, briefly(levels), strict=True))
+
+
+def grouping(value: float) -> str:
+    """For a format: thousands are marked only from five digits, so that a year looks like one."""
+    return "," if abs(value) >= 10_000 else ""
+
+
 def number(value: float, step: float = math.inf, digits: int = 4, keep: bool = False) -> str:
     """With that many significant digits, or as many more as it takes to show a difference of `step`.
 
@@ -45,7 +69,7 @@ def number(value: float, step: float = math.inf, digits: int = 4, keep: bool = F
         digits - 1 - math.floor(math.log10(size)) if size else 0,
         1 - math.floor(math.log10(step)) if 0 < step < math.inf else 0,
     )
-    text = f"{value:,.{min(decimals, 10)}f}"
+    text = f"{value:{grouping(value)}.{min(decimals, 10)}f}"
     return text.rstrip("0").rstrip(".") if "." in text and not keep else text
 
 

@@ -9,7 +9,7 @@ from julei.analysis import summary
 from julei.analysis.explain import Trait
 from julei.analysis.run import Analysis
 from julei.analysis.steps.trace import Columns
-from julei.report.text import number, short, visible
+from julei.report.text import grouping, level_of, number, short, visible
 from julei.tables.wording import Phrase, count, joined, say
 
 VERDICT_NAMES = {"clear": say("clear"), "weak": say("weak"), "none": say("none")}
@@ -116,7 +116,7 @@ def cells(trait: Trait) -> list[str]:
     if not trait.shares:
         return values_of(trait)
     pairs = zip(trait.values, trait.shares, strict=True)
-    return ["–" if value is None else f"{short(value, 18)} ({share:.0%})" for value, share in pairs]
+    return ["–" if value is None else f"{level_of(trait.column, str(value))} ({share:.0%})" for value, share in pairs]
 
 
 def headline(k: int, n: int, source: str) -> str:
@@ -184,7 +184,7 @@ def _column(cells: list[Any]) -> list[str]:
     if not numbers or not 1e-2 <= max(numbers) < 1e15:
         return list(map(_cell, cells))
     decimals = [len(number(own).partition(".")[2]) for own in numbers if own >= max(numbers) / 100]
-    pattern = f"z,.{max(min(max(decimals), 4), len(number(max(numbers)).partition('.')[2]))}f"
+    pattern = f"z{grouping(max(numbers))}.{max(min(max(decimals), 4), len(number(max(numbers)).partition('.')[2]))}f"
     return [format(cell, pattern) if isinstance(cell, float) and math.isfinite(cell) else _cell(cell) for cell in cells]
 
 

@@ -35,7 +35,9 @@ def blurred(points: Array, random: np.random.Generator) -> Array:
             values, which = regular, np.searchsorted((regular[1:] + regular[:-1]) / 2, column)
         steps = np.diff(values)
         if (1 if points.shape[1] > 1 else 2) < len(values) <= len(column) / 3 and is_grid(values):
-            halves = np.minimum(steps, 3 * np.quantile(steps, 0.5, method="lower")) / 2
+            beside = np.pad(steps, 1, constant_values=np.inf)  # on a bent scale, a step is only like its neighbours
+            usual = np.maximum(np.quantile(steps, 0.5, method="lower"), np.minimum(beside[:-2], beside[2:]))
+            halves = np.minimum(steps, 3 * usual) / 2
             below, above = np.append(halves[0], halves)[which], np.append(halves, halves[-1])[which]
             column[:] = values[which] + (random.random(len(column)) * (below + above) - below)
     return points
@@ -47,7 +49,7 @@ def _regular(values: Array, counts: Array) -> Array:
         20 * counts >= np.minimum(np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1])
     )
     steps, kept = np.pad(np.diff(values[common]), 1), np.ones(len(values), np.bool_)
-    for i in np.flatnonzero((np.diff(common) > 1) & (steps[1:-1] < 1.5 * np.maximum(steps[:-2], steps[2:]))):
+    for i in np.flatnonzero((np.diff(common) > 1) & (steps[1:-1] < 1.8 * np.maximum(steps[:-2], steps[2:]))):
         kept[common[i] + 1 : common[i + 1]] = False
     return values[kept]
 
