@@ -15,7 +15,7 @@ from julei.tables.spelling import ABSENT, PRESENT
 from julei.tables.wording import joined, say
 
 NOTABLE = 0.5  # the effect size from which a column is worth a word
-_MOST_TRAITS, _MOST_TERMS, _MOSTLY, _LENGTH = 100, 3, 0.6, 24
+_MOST_TRAITS, _TRIED, _MOST_TERMS, _MOSTLY, _LENGTH = 100, 5, 3, 0.6, 24
 _GRADES = {"low", "mid", "medium", "high", "small", "large", "good", "bad", "other", "unknown", "其他"}
 
 
@@ -43,13 +43,13 @@ class _Namer:
 
     def names(self) -> list[str]:
         terms = [self._first_terms(cluster) for cluster in range(self._k)]
-        for _ in range(_MOST_TERMS - 1):
+        for turn in range(_MOST_TERMS):
             alike = defaultdict(list)
             for cluster, own in enumerate(terms):
                 alike[frozenset(own.values())].append(cluster)
             for twins in alike.values():
                 if len(twins) > 1 and self._traits:
-                    self._tell_apart(twins, terms)
+                    self._tell_apart(twins, terms, turn == _MOST_TERMS - 1)
         return [joined(own.values()) or str(cluster) for cluster, own in enumerate(terms)]
 
     def _first_terms(self, cluster: int) -> dict[int, str]:
@@ -66,14 +66,16 @@ class _Namer:
         usable = [j for j, trait in enumerate(self._traits) if trait.values[cluster] is not None]
         return {j: self._term(j, cluster) for j in sorted(chosen) or usable[:2]}
 
-    def _tell_apart(self, twins: list[int], terms: list[dict[int, str]]) -> None:
-        gaps = [_gap(trait, twins) for trait in self._traits]
-        j = int(np.round(gaps, 9).argmax())
-        words = [self._term(j, cluster) for cluster in twins]
-        if len(set(words)) < len(words) and not self._traits[j].column.levels:
-            values = values_of(self._traits[j], 3)
-            words = [say("{} ≈ {}", self._labels[j], values[cluster]) for cluster in twins]
-        for cluster, word in zip(twins, words, strict=True):
+    def _tell_apart(self, twins: list[int], terms: list[dict[int, str]], is_last: bool) -> None:
+        """By the column that parts them most among those where words do, or in the end by its values."""
+        gaps = np.round([_gap(trait, twins) for trait in self._traits], 9)
+        ranked = [j for j in np.argsort(-gaps, kind="stable")[:_TRIED].tolist() if gaps[j] >= min(NOTABLE, gaps.max())]
+        offers = {j: [self._term(j, cluster) for cluster in twins] for j in ranked}
+        j = max(offers, key=lambda own: len(set(offers[own])))
+        if len(set(offers[j])) < (len(twins) if is_last else 2) and not self._traits[ranked[0]].shares:
+            j, values = ranked[0], values_of(self._traits[ranked[0]], 3)
+            offers[j] = [say("{} ≈ {}", self._labels[j], values[cluster]) for cluster in twins]
+        for cluster, word in zip(twins, offers[j], strict=True):
             is_true = not (shares := self._traits[j].shares) or shares[cluster] >= _MOSTLY
             if gaps[j] and is_true and (j in terms[cluster] or len(terms[cluster]) < _MOST_TERMS):
                 terms[cluster][j] = word

@@ -4,7 +4,7 @@ import numpy as np
 
 from julei.engine.arrays import Array
 
-_FEWEST_SAMPLED = 30
+_FEWEST_SAMPLED, _COMMON = 30, 0.02
 
 
 def stratified(labels: Array, weights: Array, size: int, draws: Array) -> tuple[Array, Array]:
@@ -35,12 +35,17 @@ def blurred(points: Array, random: np.random.Generator) -> Array:
             values, which = regular, np.searchsorted((regular[1:] + regular[:-1]) / 2, column)
         steps = np.diff(values)
         if (1 if points.shape[1] > 1 else 2) < len(values) <= len(column) / 3 and is_grid(values):
-            beside = np.pad(steps, 1, constant_values=np.inf)  # on a bent scale, a step is only like its neighbours
-            usual = np.maximum(np.quantile(steps, 0.5, method="lower"), np.minimum(beside[:-2], beside[2:]))
-            halves = np.minimum(steps, 3 * usual) / 2
+            halves = np.minimum(steps, 3 * _usual(steps, np.bincount(which) / len(which))) / 2
             below, above = np.append(halves[0], halves)[which], np.append(halves, halves[-1])[which]
             column[:] = values[which] + (random.random(len(column)) * (below + above) - below)
     return points
+
+
+def _usual(steps: Array, shares: Array) -> Array:
+    """The median step. A bent scale spreads the commonest values furthest, so theirs are judged by their neighbours."""
+    beside = np.pad(steps, 1, constant_values=np.inf)
+    local = np.where(np.minimum(shares[:-1], shares[1:]) >= _COMMON, np.minimum(beside[:-2], beside[2:]), 0.0)
+    return np.maximum(np.quantile(steps, 0.5, method="lower"), local)
 
 
 def _regular(values: Array, counts: Array) -> Array:
