@@ -110,7 +110,7 @@ def _model(document: dict[str, Any], groups: list[dict[str, Array]]) -> FittedMo
 def _check_guide(model: FittedModel) -> None:
     guide, preparation = model.guide, model.preparation
     owners = np.empty(0) if model.has_centres and "landmarks" not in guide else guide["owners"]
-    if len(owners):
+    if len(owners) or len(guide.get("landmarks", ())):
         check_centres(guide["landmarks"], len(owners), preparation)
     ranges = 0 if preparation.is_given else len(preparation.codings), 2
     fits = owners.ndim == guide["fences"].ndim == 1 and len(guide["fences"]) and guide["ranges"].shape == ranges

@@ -11,7 +11,7 @@ from julei.engine.arrays import Array
 from julei.report import wording
 from julei.report.account import Account
 from julei.report.style import ABOVE, BELOW, INK, LEVELS, colour, labelled, legend, users_text
-from julei.report.text import number, short, value_of
+from julei.report.text import level_of, number, short, value_of
 from julei.tables.wording import say
 
 MOST_CLUSTERS, MOST_COLUMNS, FULL_TINT = 12, 20, 2.0  # an effect of that many deviations has the deepest tint
@@ -41,7 +41,7 @@ def draw_profile(account: Account, ax: Axes) -> Axes:
 def draw_distances(account: Account, ax: Axes) -> Axes:
     distances = account.story.distances[:MOST_CLUSTERS, :MOST_CLUSTERS]
     texts = [[number(own, digits=3) if own == own else "–" for own in line] for line in distances.tolist()]
-    names = [f"{short(account.t(name), 30)}  {c}" for c, name in enumerate(account.names[:MOST_CLUSTERS])]
+    names = [f"{short(account.t(name), 48)}  {c}" for c, name in enumerate(account.names[:MOST_CLUSTERS])]
     _heat(ax, -np.nan_to_num(distances) / (np.nanmax(distances) or 1.0), texts, names)
     return labelled(ax, account.t(say("Cluster")))
 
@@ -88,7 +88,11 @@ def _draw_spread(account: Account, ax: Axes, spread: Spread) -> Axes:
     colours = list(map(colour, clusters.tolist()))
     if spread.column.levels:
         for slot, level in enumerate(spread.levels):
-            name = account.t(say("others")) if level is None else short(level, 9)
+            name = (
+                account.t(say("others"))
+                if level is None
+                else short(level_of(spread.column, level), 30 // min(len(spread.levels), 3))
+            )
             ax.barh(clusters, values[:, slot], 0.7, values[:, :slot].sum(axis=1), color=LEVELS[slot], label=f" {name}")
         ax.set(xlim=(0, 1), xticks=[])
         legend(

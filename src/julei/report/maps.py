@@ -52,7 +52,7 @@ def draw_map(account: Account, ax: Axes, view: Plane, with_legend: bool) -> Axes
     if flat:  # one axis holds everything, so each cluster gets a line of its own
         points = np.column_stack([points[:, 0], labels])
         ax.invert_yaxis()
-    size = _scatter(ax, points, labels, [short(t(name), 40) for name in account.names], t(say("noise")))
+    size = _scatter(ax, points, labels, [short(t(name), 70) for name in account.names], t(say("noise")))
     labelled(ax, axes[0], "" if flat else axes[1]).margins(0.08)
     ax.set(**({} if shown is None else {"xticks": []}), **({"yticks": []} if flat or shown is not None else {}))
     if analysis.whole.n_rows <= _NAMED_POINTS:

@@ -12,7 +12,7 @@ from julei.engine.arrays import Array
 from julei.tables.column import Column
 from julei.validity.samples import stratified
 
-_SAMPLE, _TRIED_COLUMNS, _MOST_CONDITIONS, _MOST_LEVELS = 2000, 12, 3, 3
+_SAMPLED_EACH, _TRIED_COLUMNS, _MOST_CONDITIONS, _MOST_LEVELS = 200, 12, 3, 3
 _WORTH_A_CONDITION, _WORTH_A_BOUND = 0.03, 0.025  # in F1
 
 
@@ -37,8 +37,10 @@ class Rule(NamedTuple):
 class Ruler:
     def __init__(self, problem: Problem, labels: Array, traits: list[Trait]) -> None:
         assert problem.prepared is not None
-        rows, self._weights = stratified(labels + 1, problem.masses, _SAMPLE, problem.draws * (len(labels) > _SAMPLE))
-        self._weights = self._weights if len(labels) > _SAMPLE else problem.masses[rows]
+        rows, size = np.flatnonzero(problem.masses), _SAMPLED_EACH * int(np.clip(labels.max() + 1, 10, 100))
+        self._weights = problem.masses[rows]
+        if len(rows) > size:
+            rows, self._weights = stratified(labels + 1, problem.masses, size, problem.draws)
         self._all = dict(zip((c.column for c in problem.preparation.codings), problem.prepared.values, strict=True))
         self._all_labels, self._all_weights = np.full(problem.plan.table.n_rows, -1), problem.plan.weights()
         self._all_labels[problem.places], self._labels = labels, labels[rows]
