@@ -8,6 +8,7 @@ import numpy as np
 from julei.analysis.outliers import quick_size, sample_of, usual_neighbours
 from julei.analysis.problem import Problem
 from julei.engine.arrays import Array
+from julei.methods.remoteness import is_substantial
 from julei.search.finder import Finder
 from julei.tables.column import Column
 from julei.tables.inputs import BY_CELL
@@ -45,7 +46,7 @@ def _groups(problem: Problem, rows: Array, labels: Array | None) -> list[tuple[A
     for label in [] if labels is None else np.unique(labels[rows][labels[rows] >= 0]):
         assert labels is not None
         members = np.flatnonzero(labels == label)
-        if masses[members].sum() > min(k, masses.sum() / 10) + 1:
+        if is_substantial(masses[members].sum(), masses.sum(), k):
             picked, weights = sample_of(masses[members], problem.draws[members], _CLUSTER_PEERS)
             groups.append((rows[labels[rows] == label], members[picked], weights))
             alone &= labels[rows] != label
@@ -100,8 +101,8 @@ def _gaps(problem: Problem, row: int, models: Array, pairs: Array) -> Array:
         squares = np.bincount(owners, np.square(features[:, 0] - features[:, 1]))
         spreads = np.array([coding.variance * coding.factor**2 or 1.0 for coding in codings])
         return squares / spreads if preparation.metric == "mahalanobis" else squares
-    features = np.arange(len(owners))
-    gaps = np.nan_to_num(np.abs(problem.rows[row, features] - problem.rows[models[owners], features]))
+    own = np.arange(len(owners))
+    gaps = np.nan_to_num(np.abs(problem.rows[row, own] - problem.rows[models[owners], own]))
     if preparation.metric in BY_CELL:
         return np.minimum(gaps, 1) * [coding.column.weight for coding in codings]
     return np.bincount(owners, (gaps / (gaps.max() or 1.0)) ** (1 if preparation.metric == "manhattan" else 2))

@@ -1,16 +1,18 @@
 """Scoring a problem's rows by their neighbours: among all rows, or where those are too many, in a sample."""
 
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from julei.analysis.problem import Problem
 from julei.engine.arrays import Array
-from julei.methods.outliers import FENCED_ROWS, SLACK, Neighbourhoods, folded, limit
+from julei.methods.fences import distance_fence, factor_fence
+from julei.methods.outliers import SLACK, Neighbourhoods, folded
 from julei.search.scans import isolated
 from julei.spaces.given import Objects
-from julei.validity.samples import repeated, stratified
+from julei.validity.samples import stratified
 
 _NEIGHBOURS = 20
 _STRAY_ROWS, _STRAY_CELLS, _FEWEST_SAMPLED = 5000, 1_000_000, 1000
@@ -35,7 +37,7 @@ def quick_size(problem: Problem) -> int:
 def strays(problem: Problem) -> Array:
     """Which rows the default rule flags: their k-th neighbour, in a bounded sample, lies beyond the fence.
 
-    A distant group is no stray if it has more than k rows and is about as dense as the usual rows are.
+    A distant group is no stray if it has more than k rows that lie close together, sampled or not.
     """
     reference = Reference(problem, slice(None), usual_neighbours(problem), quick_size(problem))
     threshold = reference.threshold("knn")
@@ -93,21 +95,23 @@ class Reference:
         return scores
 
     def threshold(self, method: str) -> float:
-        """A pile counts k times at most, so that one common row does not make all the others unusual."""
-        around = self.around
-        counted = repeated(np.minimum(around.weights, around.k), FENCED_ROWS)
-        return limit((around.factors() if method == "lof" else around.cores)[counted], around.dimension)
+        return factor_fence(self.around) if method == "lof" else self._distance_fence
+
+    @cached_property
+    def _distance_fence(self) -> float:
+        return distance_fence(self.around)
 
 
 def _in_groups(problem: Problem, reference: Reference, suspects: Array, method: str) -> tuple[Array, Array]:
     """The suspects that have company enough among themselves, which a sample misses; and their scores there.
 
-    A share s of the rows has its neighbours s^(−1 / dimension) times as far, which makes distances comparable.
+    A share s of the rows has its neighbours s^(−1 / dimension) times as far. Judged by the sample's fence
+    alone, scattered rows would pass for a group, and by that of all rows, no small group would: this is halfway.
     """
     k = reference.around.k
     if problem.evidence[suspects].sum() <= k:
         return suspects[:0], np.empty(0)
     closer = Reference(problem, suspects, k, reference.size)
-    distances = closer.scores("knn") * (closer.share / reference.share) ** (1 / reference.around.dimension)
+    distances = closer.scores("knn") * (closer.share / reference.share) ** (0.5 / reference.around.dimension)
     kept = distances <= reference.threshold("knn")
     return suspects[kept], (distances if method == "knn" else closer.scores(method))[kept]

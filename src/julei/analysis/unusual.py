@@ -16,7 +16,8 @@ from julei.analysis.request import Request, pose
 from julei.engine import progress
 from julei.engine.arrays import Array
 from julei.errors import InputError
-from julei.methods.outliers import remoteness
+from julei.methods.fences import remoteness_fence
+from julei.methods.remoteness import remoteness
 from julei.search.index import FROM_SQUARES
 from julei.tables.plan import Choosing
 from julei.tables.table import Table
@@ -94,8 +95,8 @@ def _by_cluster(clustering: Method, problem: Problem, request: Request, k: int) 
     found = fit(clustering, problem, request)
     is_one = found.verdict == "none" and not request.counts  # segments of a continuum are nobody's own cluster
     labels = np.zeros(len(problem.places), np.intp) if is_one else found.fitted.labels
-    scores, threshold, labels = remoteness(problem.objects, problem.evidence, labels, k)
-    return Ranked(scores, threshold), labels
+    scores, labels = remoteness(problem.objects, problem.evidence, labels, k)
+    return Ranked(scores, remoteness_fence(scores, problem.evidence, k)), labels
 
 
 def _notes(problem: Problem, sampled: int | None, flagged: int) -> list[str]:

@@ -15,18 +15,11 @@ import numpy as np
 
 from julei.engine.arrays import Array, frozen
 from julei.engine.jit import kernel
-from julei.methods.medoids.middle import members_of, middle
 from julei.search.duplicates import distinct_objects
 from julei.search.finder import Finder, Nearest
-from julei.search.scans import scan
 from julei.spaces.given import Objects
-from julei.spaces.pairwise import rectangle
-from julei.spaces.space import Space, euclidean, take
-from julei.validity.fence import fence
-from julei.validity.samples import repeated
 
 SLACK = 1 - 1e-12  # so that weights that sum to k reach it
-FENCED_ROWS, _CANDIDATES = 200_000, 2000
 
 
 class Folded(NamedTuple):
@@ -130,51 +123,3 @@ def _means(
             mass += share
             total += share * max(values[row], nearest.distances[i, j] * reaching)
         out[i] = total / mass
-
-
-def limit(scores: Array, dimension: float) -> float:
-    """The largest usual one among positive scores that come from neighbours.
-
-    In few dimensions, even a normal sample's distances have a long tail, so the fence is set on their
-    Box-Cox transform: logs up to 2 dimensions, and ever nearer the scores themselves in more. The rim of
-    an evenly filled region is not unusual either, so where most scores tie, a multiple of them takes over.
-    """
-    scores = _without_largest(scores)
-    median, power = float(np.median(scores)), max(1 - 2 / dimension, 1e-9)
-    bent = np.expm1(power * np.log(scores / median)) / power
-    fenced = np.exp(np.log1p(power * fence(bent)) / power) if np.quantile(bent, 0.9) > 1e-9 else 1.0
-    return float(median * max(fenced, 1 + min(3 / dimension, 2)))
-
-
-def _without_largest(scores: Array) -> Array:
-    """Among ten scores or fewer, one wild one would move the fence, so it counts as the second largest."""
-    return np.minimum(scores, np.sort(scores)[-2]) if 2 < len(scores) <= 10 else scores
-
-
-def remoteness(objects: Objects, weights: Array, labels: Array, k: int) -> tuple[Array, float, Array]:
-    """Each row's distance from its cluster's centre over the median there; the largest usual score; the clusters.
-
-    A cluster of up to k rows, and under a tenth of all, may be nothing but outliers. Its rows, and noise, go
-    to the nearest of the others. The centre is the mean of Euclidean rows, and otherwise the medoid.
-    """
-    masses = np.bincount(labels + 1, weights, 2)[1:]
-    is_large = (masses > min(k, weights.sum() / 10)) & (masses > 1)
-    labels = np.append(np.where(is_large, is_large.cumsum() - 1, -1), -1)[labels] if is_large.any() else 0 * labels
-    clusters, loose = members_of(labels, labels.max() + 1), np.flatnonzero(labels < 0)
-    space: Space
-    centres: Space
-    if objects.is_euclidean:
-        means = np.array([np.average(objects.rows[own], axis=0, weights=weights[own]) for own in clusters])
-        space, centres = euclidean([objects.rows, means])
-    else:
-        space = objects.space()
-        centres = take(space, np.array([middle(space, own, weights, own, -1, _CANDIDATES) for own in clusters]))
-    labels[loose] = scan(take(space, loose), centres, 1)[1][:, 0]
-    scores, spreads = np.empty(len(labels)), np.empty(len(clusters))
-    for c, own in enumerate(members_of(labels, len(clusters))):
-        scores[own] = rectangle(take(space, own), take(centres, np.array([c])))[:, 0]
-        spreads[c] = np.median(scores[own][repeated(weights[own], FENCED_ROWS)])
-    least = np.median(spreads[labels]) / 2 or np.median(scores[scores > 0] if scores.any() else 1.0)
-    scores /= np.maximum(spreads, least)[labels]  # so that a pile does not make its every neighbour remote
-    usual = _without_largest(scores[repeated(weights, FENCED_ROWS)])
-    return scores, max(fence(usual), 1.0), labels

@@ -61,8 +61,9 @@ def _map(t: Translate, found: Unusual, ax: Axes) -> None:
     rows, turn = np.append(outliers, _others(found)), -1 if problem.preparation.metric == "haversine" else 1
     points = np.column_stack([values[rows] for values in problem.prepared.values[::turn]])
     _dots(t, ax, points, found.flagged[rows])
-    for label, coding in zip((ax.set_xlabel, ax.set_ylabel), problem.preparation.codings[::turn], strict=True):
-        label(short(coding.column.name, 40), **users_text())
+    x, y = (short(coding.column.name, 40) for coding in problem.preparation.codings[::turn])
+    ax.set_xlabel(x, **users_text())
+    ax.set_ylabel(y, **users_text())
     ax.margins(0.08)
     _name(ax, points[: len(outliers[:_NAMED])], problem.plan.row_names(outliers[:_NAMED]))
 
@@ -87,9 +88,7 @@ def _columns(t: Translate, found: Unusual, ax: Axes) -> None:
     _dots(t, ax, dots, np.arange(len(dots)) < len(named))
     ax.set(xticks=[], xlim=(-0.03, 1.1), ylim=(len(blamed) - 0.4, -0.6))
     ax.set_yticks(range(len(blamed)), [short(name, 24) for name in blamed], **users_text())
-    ax.set_xlabel(
-        t(say("Each outlier in the column most responsible, from its lowest value to its highest")), **users_text()
-    )
+    ax.set_xlabel(t(say("Each outlier within the range of the column most responsible")), **users_text())
     ax.spines[["left", "bottom"]].set_visible(False)
     ax.tick_params(left=False)
     _name(ax, dots[: len(named)], named)

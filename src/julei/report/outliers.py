@@ -81,6 +81,6 @@ def _listing(t: Callable[[str], str], found: Unusual, top: int, width: int) -> l
         return [line.rstrip() for line in (head, *lines)]
     room, listing = width - cell_len(head) - 2, [f"{head}  {t(say('columns responsible'))}"]
     for line, causes in zip(lines, found.causes, strict=False):
-        reasons = [t(because(causes[:size])) for size in range(len(causes), 0, -1)] or [""]
+        reasons = [t(because(causes[:size])) for size in range(len(causes), 0, -1)] or [t(say("no single column"))]
         listing.append(f"{line}  {next((own for own in reasons if cell_len(own) <= room), reasons[-1])}".rstrip())
     return listing

@@ -1,0 +1,59 @@
+"""Where usual scores end. Each rule is the one fence, set on a scale that suits the score."""
+
+import numpy as np
+
+from julei.engine.arrays import Array
+from julei.methods.outliers import Neighbourhoods
+from julei.spaces.pairwise import condensed
+from julei.validity.fence import fence
+from julei.validity.samples import repeated
+
+_FENCED_ROWS, _PAIRED_ROWS = 200_000, 300
+
+
+def counted(weights: Array) -> Array:
+    """Rows, as often as each counts."""
+    return repeated(weights, _FENCED_ROWS)
+
+
+def remoteness_fence(scores: Array, weights: Array, k: int) -> float:
+    """For distances from a centre over their median. As with neighbours, a pile counts k times at most."""
+    values, which = np.unique(scores, return_inverse=True)
+    return max(fence(_without_largest(values[counted(np.minimum(np.bincount(which, weights), k))])), 1.0)
+
+
+def distance_fence(around: Neighbourhoods) -> float:
+    """For distances to the k-th neighbour. No allowance for skew reaches past nine in ten pairs of usual rows."""
+    rows = _counted(around)
+    cores = around.cores[rows]
+    some = np.random.default_rng(0).permutation(rows[cores <= np.quantile(cores, 0.9)])[:_PAIRED_ROWS]
+    span = np.quantile(condensed(around.finder.objects.picked(some).space()), 0.9) if len(some) > 1 else 0.0
+    return _skewed_fence(cores, around.dimension, max(float(span), fence(_without_largest(cores))))
+
+
+def factor_fence(around: Neighbourhoods) -> float:
+    return _skewed_fence(around.factors()[_counted(around)], around.dimension, np.inf)
+
+
+def _counted(around: Neighbourhoods) -> Array:
+    """A pile counts k times at most, so that one common row does not make all the others unusual."""
+    return counted(np.minimum(around.weights, around.k))
+
+
+def _skewed_fence(scores: Array, dimension: float, ceiling: float) -> float:
+    """In few dimensions, even a normal sample's scores have a long tail.
+
+    So the fence is set on their Box-Cox transform: logs at 2 dimensions, and ever nearer the scores themselves
+    in more. Along one line even the logs have a long tail, so there it is a quarter further out. The rim of an
+    evenly filled region is not unusual either, so where most scores tie, a multiple of them takes over.
+    """
+    median, power = float(np.median(scores)), max(1 - 2 / dimension, 1e-9)
+    bent = np.expm1(power * np.log(_without_largest(scores) / median)) / power
+    lead = np.log1p(power * fence(bent)) / power if np.quantile(bent, 0.9) > 1e-9 else 0.0
+    fenced = np.exp(min(lead * max(1, 1.5 - dimension / 4), np.log(ceiling / median), 700))
+    return float(median * max(fenced, 1 + min(3 / dimension, 2)))
+
+
+def _without_largest(scores: Array) -> Array:
+    """Among five to ten scores, one wild one would move the fence, so it counts as the second largest."""
+    return np.minimum(scores, np.sort(scores)[-2]) if 4 < len(scores) <= 10 else scores
