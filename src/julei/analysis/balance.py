@@ -21,7 +21,7 @@ from julei.tables.spelling import level_key
 from julei.tables.table import Table
 from julei.tables.wording import count, quote, say, some
 
-_MOST_CLASSES, _MOST_FEATURES = 50, 1000
+_MOST_CLASSES, _MOST_FEATURES = 50, 300
 _MOST_ROWS, _FEWEST_ROWS, _CELLS = 3000, 500, 100_000
 _FEWEST_RARE = 4  # so that SMOTE has two to work with in every fold
 _RARE_SHARE = 0.1  # of a sample, at least, if there are that many
@@ -33,6 +33,7 @@ class Classes(NamedTuple):
     rare: str
     rows: Array  # those with a class and an input, in an order that does not depend on the table's
     is_rare: Array  # for each of them
+    notes: list[str]
 
 
 class Comparison(NamedTuple):
@@ -47,10 +48,8 @@ def check_extra() -> None:
         raise InputError("Rebalancing needs imbalanced-learn; install it with: pip install 'julei[balance]'")
 
 
-def compare(
-    table: Table, target: str | int, rare: object, choosing: Choosing, scale: str, folds: int, seed: int
-) -> Comparison:
-    classes, notes = _classes(table, target, rare, choosing)
+def compare(classes: Classes, scale: str, folds: int, seed: int) -> Comparison:
+    table, notes = classes.plan.table, list(classes.notes)
     inputs, found = classes.plan.inputs, int(classes.is_rare.sum())
     if found < (needed := max(folds, _FEWEST_RARE)):
         cure = f"try --folds {found}" if found >= _FEWEST_RARE else "name another with --rare"
@@ -72,7 +71,7 @@ def compare(
     return Comparison(classes, trials, sampled, notes)
 
 
-def _classes(table: Table, target: str | int, rare: object, choosing: Choosing) -> tuple[Classes, list[str]]:
+def read_classes(table: Table, target: str | int, rare: object, choosing: Choosing) -> Classes:
     name = resolve_single(table, target, "--target")
     if name is None:
         raise InputError(f"Name the column of classes with --target; {table.name} has {some(table.names, 8)}.")
@@ -94,7 +93,7 @@ def _classes(table: Table, target: str | int, rare: object, choosing: Choosing) 
         )
     if gaps := int(np.isnan(values)[rows].sum()):
         notes.append(say("Filled {} from the training rows of each fold.", count(gaps, "missing cell")))
-    return Classes(chosen, name, names[code], rows, codes[rows] == code), notes
+    return Classes(chosen, name, names[code], rows, codes[rows] == code, notes)
 
 
 def _codes(table: Table, name: str, choosing: Choosing) -> tuple[tuple[str, ...], Array]:

@@ -4,21 +4,34 @@ import numpy as np
 import polars as pl
 
 from julei.analysis.balance import Classes
-from julei.analysis.rebalancing import ABSENT, Coder, part_of, resample
+from julei.analysis.rebalancing import ABSENT, WAYS, Coder, part_of, resample
 from julei.engine.arrays import Array
 from julei.errors import InputError
 from julei.tables.columns import encode
 from julei.tables.features import Coding
 
-_MOST_FOR_SMOTE, _MOST_DECIMALS = 200_000, 10
+_SMOTE_ROWS, _SMOTE_RARE_ROWS, _MOST_DECIMALS = 200_000, 20_000, 10
+
+
+def possible_ways(classes: Classes) -> list[str]:
+    """By which the whole table can be rebalanced."""
+    is_small = len(classes.rows) <= _SMOTE_ROWS and classes.is_rare.sum() <= _SMOTE_RARE_ROWS
+    return [way for way in WAYS[1:] if is_small or way != "smote"]
+
+
+def checked_way(classes: Classes, method: str) -> str:
+    way = str(method).casefold()
+    if way not in WAYS[1:]:
+        raise InputError(f"--method takes {', '.join(WAYS[1:])}; not {method!r}.")
+    if way not in possible_ways(classes):
+        raise InputError(
+            f"SMOTE takes {_SMOTE_ROWS:,} rows at most, {_SMOTE_RARE_ROWS:,} of them rare; use --method over."
+        )
+    return way
 
 
 def rebalanced(classes: Classes, way: str, scale: str, seed: int) -> tuple[pl.DataFrame, pl.Series]:
     """The rows, real ones first and in the table's order, and whether each is "real", a "copy" or "synthetic"."""
-    if way == "smote" and len(classes.rows) > _MOST_FOR_SMOTE:
-        raise InputError(
-            f"SMOTE rebalances {_MOST_FOR_SMOTE:,} rows at most, not {len(classes.rows):,}; use --method over."
-        )
     table = part_of(classes.plan.table, classes.rows)
     coder = Coder(table, classes.plan.inputs, scale)
     kept, synthetic = resample(way, coder, coder.cells(table), classes.is_rare, seed)

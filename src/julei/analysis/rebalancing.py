@@ -27,7 +27,8 @@ class Coder:
     """A preparation fitted to some rows, in two steps, between which SMOTE can see categories as such."""
 
     def __init__(self, table: Table, inputs: list[Column], scale: str) -> None:
-        self.codings = prepare(table, inputs, None, scale, metric_named("euclidean"))[0].codings
+        seen = [c for c, values in zip(inputs, input_values(table, inputs), strict=True) if not np.isnan(values).all()]
+        self.codings = prepare(table, seen, None, scale, metric_named("euclidean"))[0].codings
         self.categories = [j for j, coding in enumerate(self.codings) if not coding.is_number]
 
     def cells(self, table: Table) -> Array:

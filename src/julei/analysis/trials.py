@@ -50,7 +50,7 @@ def cross_validate(
     from sklearn.model_selection import StratifiedKFold
     from threadpoolctl import threadpool_limits
 
-    outcomes = []
+    outcomes: list[list[Array]] = []
     with warnings.catch_warnings(), threadpool_limits(1):  # one BLAS thread, so that sums round one way
         warnings.simplefilter("ignore", ConvergenceWarning)
         for train, test in StratifiedKFold(folds, shuffle=True, random_state=seed).split(is_rare, is_rare):
@@ -67,7 +67,7 @@ def cross_validate(
             outcomes.append(
                 parallel_map(partial(_trial, held, seed), [(rows, name) for rows in sets for name in CLASSIFIERS])
             )
-    found = np.reshape(outcomes, (folds, len(WAYS), len(CLASSIFIERS), -1))
+    found = np.array(outcomes).reshape(folds, len(WAYS), len(CLASSIFIERS), -1)
     return Trials(np.moveaxis(found[..., : len(MEASURES)], 0, -1), found[..., len(MEASURES) :].mean(axis=0))
 
 
@@ -84,16 +84,24 @@ def _trial(test: Rows, seed: int, task: tuple[Rows, str]) -> Array:
     """The measures, and then the ROC curve."""
     from sklearn import metrics
 
-    train, name = task
-    with np.errstate(divide="ignore", invalid="ignore"):  # naive Bayes, where no input varies
-        model = classifier(name, seed).fit(train.features, train.is_rare, sample_weight=train.weights)
-        scores = (
-            model.decision_function(test.features) if name == "svm" else model.predict_proba(test.features)[:, 1] - 0.5
-        )
-    scores, truth, weighted = np.nan_to_num(scores), test.is_rare, {"sample_weight": test.weights}
+    scores, truth, weighted = _leanings(*task, test.features, seed), test.is_rare, {"sample_weight": test.weights}
     alarms, recalls, _ = metrics.roc_curve(truth, scores)
     precision, recall, *_ = metrics.precision_recall_fscore_support(
         truth, scores > 0, average="binary", zero_division=0, **weighted
     )
     measures = [metrics.accuracy_score(truth, scores > 0, **weighted), precision, recall, metrics.auc(alarms, recalls)]
     return np.append(measures, np.interp(FALSE_ALARMS, alarms, recalls))
+
+
+def _leanings(train: Rows, name: str, features: Array, seed: int) -> Array:
+    """Above 0 for the rows that are called rare. Where the inputs tell nothing, a classifier may have no opinion."""
+    model = classifier(name, seed)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        try:
+            model.fit(train.features, train.is_rare, sample_weight=train.weights)
+        except ValueError as error:
+            if "worse than random" not in str(error):  # boosting, when no split helps
+                raise
+            return np.zeros(len(features))
+        leanings = model.decision_function(features) if name == "svm" else model.predict_proba(features)[:, 1] - 0.5
+    return np.nan_to_num(leanings)

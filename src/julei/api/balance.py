@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import polars as pl
 
-from julei.analysis.balance import Comparison, check_extra, compare
+from julei.analysis.balance import Comparison, check_extra, compare, read_classes
 from julei.analysis.options import check_count
-from julei.analysis.rebalanced import rebalanced
+from julei.analysis.rebalanced import checked_way, possible_ways, rebalanced
 from julei.analysis.rebalancing import WAYS
 from julei.analysis.trials import CLASSIFIERS, MEASURES
 from julei.api.results import _free
@@ -32,13 +32,14 @@ def balance(
     *,
     rare: Any = None,
     folds: int = 5,
+    method: str | None = None,
     threads: int | None = None,
     **options: Unpack[Choosing],
 ) -> "Balance":
     """Compare five ways to rebalance a rare class across six classifiers, by cross-validation.
 
     `target` is the column of classes, and `rare` the one that is told from the rest: the smallest by default.
-    It needs the extra `balance`.
+    `method` is the way in which the result rebalances the table. It needs the extra `balance`.
 
     >>> balance("loans.xlsx", "default").rebalanced("smote")  # doctest: +SKIP
     """
@@ -52,25 +53,24 @@ def balance(
     scale, seed = check_scale(scale), int(seed) % _SEEDS
     with using_threads(threads), progress.shown():
         progress.stage("Reading the table")
-        return Balance(compare(open_table(data, options), target, rare, options, scale, int(folds), seed), scale, seed)
-
-
-def check_way(method: str) -> str:
-    if str(method).casefold() not in WAYS[1:]:
-        raise InputError(f"--method takes {', '.join(WAYS[1:])}; not {method!r}.")
-    return str(method).casefold()
+        classes = read_classes(open_table(data, options), target, rare, options)
+        way = None if method is None else checked_way(classes, method)
+        return Balance(compare(classes, scale, int(folds), seed), way, scale, seed)
 
 
 class Balance:
     """A comparison of ways to rebalance. Printing it gives the table.
 
     `rare` is the class that was told from the rest, and `best` the way with the highest mean AUC, "none" aside.
+    `method` is the way that was asked for, or else the best one that can take the whole table.
     """
 
-    def __init__(self, found: Comparison, scale: str, seed: int) -> None:
+    def __init__(self, found: Comparison, way: str | None, scale: str, seed: int) -> None:
         self._found, self._scale, self._seed = found, scale, seed
         self.rare, self.notes = found.classes.rare, found.notes
-        self.best = WAYS[1 + int(found.trials.measures[1:, :, -1].mean(axis=(1, 2)).argmax())]
+        aucs = dict(zip(WAYS, found.trials.measures[:, :, -1].mean(axis=(1, 2)).tolist(), strict=True))
+        self.best = max(WAYS[1:], key=aucs.__getitem__)
+        self.method = way or max(possible_ways(found.classes), key=aucs.__getitem__)
 
     @cached_property
     def table(self) -> Any:
@@ -102,12 +102,12 @@ class Balance:
 
     def frame(self, method: str | None = None) -> pl.DataFrame:
         """`rebalanced`, in Polars."""
-        way = self.best if method is None else check_way(method)
+        way = self.method if method is None else checked_way(self._found.classes, method)
         rows, origins = rebalanced(self._found.classes, way, self._scale, self._seed)
         return rows.hstack([origins.alias(_free("origin", rows.columns))])
 
     def rebalanced(self, method: str | None = None) -> Any:
-        """The whole table with equal classes, by "under", "clusters", "over" or "smote"; by `best` if not given.
+        """The whole table with equal classes, by "under", "clusters", "over" or "smote"; by default, `self.method`.
 
         Its column `origin` says whether a row is real, a copy or synthetic. Train on it, and never test on it.
         """

@@ -42,17 +42,16 @@ def balance(
     threads: o.Threads = None,
 ) -> None:
     """Compare ways to rebalance a rare class, across six classifiers."""
-    keywords = o.keywords(locals(), "plot", "method")
+    keywords = o.keywords(locals(), "plot")
     check_outputs(file, out, plot, force)
     if method is not None and out is None:
         raise InputError("--method says how the table for --out is rebalanced, so give --out too.")
     from julei.api import balance as api
     from julei.report.balance import written
 
-    way = None if method is None else api.check_way(method)
     result = api.balance(file, **keywords)
-    write_outputs(out, lambda: result.frame(way), plot, result.plot, 5.5)
+    write_outputs(out, result.frame, plot, result.plot, 5.5)
     if as_json:
         o.print_json(result.summary)
     else:
-        print(result, *([written(str, way or result.best, out)] if out else []), sep="\n\n")
+        print(result, *([written(str, result.method, out)] if out else []), sep="\n\n")
