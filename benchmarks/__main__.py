@@ -15,7 +15,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 
-SUITES = ("kmeans", "partitions", "distances", "trees", "shapes", "command")
+SUITES = ("kmeans", "partitions", "distances", "trees", "shapes", "outliers", "command")
 _LONG_SECONDS, _LEAST_SECONDS = 4, 0.3
 
 
