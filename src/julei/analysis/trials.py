@@ -67,7 +67,7 @@ def cross_validate(
             outcomes.append(
                 parallel_map(partial(_trial, held, seed), [(rows, name) for rows in sets for name in CLASSIFIERS])
             )
-    found = np.array(outcomes).reshape(folds, len(WAYS), len(CLASSIFIERS), -1)
+    found: Array = np.array(outcomes).reshape(folds, len(WAYS), len(CLASSIFIERS), -1)
     return Trials(np.moveaxis(found[..., : len(MEASURES)], 0, -1), found[..., len(MEASURES) :].mean(axis=0))
 
 

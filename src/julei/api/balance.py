@@ -10,7 +10,7 @@ from julei.analysis.options import check_count
 from julei.analysis.rebalanced import checked_way, possible_ways, rebalanced
 from julei.analysis.rebalancing import WAYS
 from julei.analysis.trials import CLASSIFIERS, MEASURES
-from julei.api.results import _free
+from julei.api.models import _free
 from julei.engine import progress
 from julei.engine.threads import threads as using_threads
 from julei.errors import InputError

@@ -10,7 +10,7 @@ from julei.analysis.labelled import scattered
 from julei.analysis.options import MethodOptions, check_count, check_height, counts_asked
 from julei.analysis.request import Request
 from julei.analysis.unusual import METHODS, MOST_EXPLAINED, Asked, Unusual, find_unusual
-from julei.api.results import _free
+from julei.api.models import _free
 from julei.engine import progress
 from julei.engine.threads import threads as using_threads
 from julei.errors import InputError

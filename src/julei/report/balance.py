@@ -1,6 +1,5 @@
 """The comparison of ways to rebalance, as text and as ROC curves. Each finished phrase passes through `t`."""
 
-from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,14 +7,14 @@ import numpy as np
 from julei.analysis.balance import Comparison
 from julei.analysis.rebalancing import WAYS
 from julei.analysis.trials import CLASSIFIERS, FALSE_ALARMS
-from julei.report.terminal import _width, _wrapped, aligned
+from julei.report.language import Voice
+from julei.report.screen import Screen
 from julei.report.text import visible
 from julei.tables.wording import count, quote, say
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Translate = Callable[[str], str]
 TITLES = {
     "none": say("no rebalancing"),
     "under": say("random under-sampling"),
@@ -33,32 +32,25 @@ _HEADINGS = (say("accuracy"), say("precision"), say("recall"), say("AUC"))
 _LINES = ("-", "--", "--", "-.", "-.")
 
 
-def text(t: Translate, found: Comparison, best: str) -> str:
-    classes, measures = found.classes, found.trials.measures
-    rare, n = int(classes.is_rare.sum()), len(classes.rows)
-    head = [
-        say(
-            "Class {} of {} has {:,} of the {} in {} ({:.1%})",
-            quote(classes.rare),
-            quote(classes.target),
-            rare,
-            count(n, "row"),
-            classes.plan.table.name,
-            rare / n,
-        ),
-        *_findings(found, best),
-    ]
-    rows = [["", *map(t, _HEADINGS)]]
-    for c, name in enumerate(CLASSIFIERS):
-        rows.append([t(TITLES[name])])
+def text(t: Voice, found: Comparison, best: str) -> str:
+    screen, classes, measures = Screen(t), found.classes, found.trials.measures
+    rare, n, name = int(classes.is_rare.sum()), len(classes.rows), classes.plan.table.name
+    share = say("{:,} of the {} in {} ({:.1%})", rare, count(n, "row"), name, rare / n)
+    screen.add(say("Class {} of {} has {}", quote(classes.rare), quote(classes.target), share), *_findings(found, best))
+    rows: list[list[str]] = [["", *_HEADINGS]]
+    for c, classifier in enumerate(CLASSIFIERS):
+        rows.append([TITLES[classifier]])
         for way, own in zip(WAYS, measures[:, c], strict=True):
             rows.append([f"  {t(TITLES[way])}", *(f"{line.mean():.3f} ± {line.std(ddof=1):.3f}" for line in own)])
-    caption = say(
-        "Means ± deviations over {}. Only training rows are rebalanced. Precision and recall are the rare class's.",
-        count(measures.shape[-1], "fold"),
+    screen.add(table=screen.lines(rows))
+    screen.add(
+        say(
+            "Means ± deviations over {}. Only training rows are rebalanced. Precision and recall are the rare class's.",
+            count(measures.shape[-1], "fold"),
+        ),
+        *found.notes,
     )
-    parts = [_wrapped([*map(t, head)], _width()), aligned(rows), _wrapped([*map(t, [caption, *found.notes])], _width())]
-    return "\n\n".join("\n".join(part) for part in parts)
+    return str(screen)
 
 
 def _findings(found: Comparison, best: str) -> list[str]:
@@ -90,15 +82,15 @@ def _findings(found: Comparison, best: str) -> list[str]:
     ]
 
 
-def written(t: Translate, way: str, path: object) -> str:
-    return t(say("Wrote {}, rebalanced by {}. Train on it, and test on other rows.", visible(path), TITLES[way]))
+def written(t: Voice, way: str, path: object) -> str:
+    return t(say("Wrote {}, the table after {}. Train on it, and test on other rows.", visible(path), TITLES[way]))
 
 
-def curves(t: Translate, found: Comparison, classifier: str | None = None, ax: "Axes | None" = None) -> "Axes":
+def curves(t: Voice, found: Comparison, classifier: str | None = None, ax: "Axes | None" = None) -> "Axes":
     """One classifier's curves, or a panel for each, within `ax`."""
     from julei.report.style import plain_axes, users_text
 
-    ax, font = plain_axes(ax), {"family": users_text()["fontfamily"], "size": 8}
+    ax, font = plain_axes(ax, 5.5), {"family": users_text()["fontfamily"], "size": 8}
     if classifier:
         _panel(t, found, classifier, ax, True, True)
         ax.legend(frameon=False, loc="lower right", prop=font)
@@ -118,7 +110,7 @@ def curves(t: Translate, found: Comparison, classifier: str | None = None, ax: "
     return ax
 
 
-def _panel(t: Translate, found: Comparison, name: str, ax: "Axes", is_bottom: bool, is_left: bool) -> None:
+def _panel(t: Voice, found: Comparison, name: str, ax: "Axes", is_bottom: bool, is_left: bool) -> None:
     from julei.report.style import INK, NOISE, colour, users_text
 
     ax.plot([0, 1], [0, 1], color=NOISE, linewidth=0.8)

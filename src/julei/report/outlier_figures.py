@@ -1,7 +1,6 @@
 """Unusual rows, drawn. Each finished phrase passes through `t`."""
 
 from collections import Counter
-from collections.abc import Callable
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,19 +10,19 @@ from julei.analysis.blame import shown
 from julei.analysis.unusual import Unusual
 from julei.engine.arrays import Array
 from julei.errors import InputError
+from julei.report.language import Voice
 from julei.report.outliers import score_name
-from julei.report.style import INK, NOISE, colour, plain_axes, users_text
+from julei.report.style import INK, NOISE, colour, labelled, legend, plain_axes, users_text
 from julei.report.text import number, short
 from julei.tables.column import Column
 from julei.tables.wording import say
 
-Translate = Callable[[str], str]
 _POINTS, _NAMED, _STRIPS = 3000, 30, 8
 _FLAGGED = {"color": colour(5), "marker": "o", "markersize": 5, "linestyle": "", "markeredgewidth": 0}
 _OTHERS = {"color": NOISE, "marker": "o", "markersize": 3, "linestyle": "", "markeredgewidth": 0, "alpha": 0.7}
 
 
-def draw(t: Translate, found: Unusual, kind: str = "auto", ax: Axes | None = None) -> Axes:
+def draw(t: Voice, found: Unusual, kind: str = "auto", ax: Axes | None = None) -> Axes:
     codings = found.problem.preparation.codings if found.problem.prepared else []
     is_plane = len(codings) == 2 and all(coding.column.kind in ("numeric", "ratio") for coding in codings)
     possible = {"map": is_plane, "columns": bool(_blamed(found)), "scores": True}
@@ -32,13 +31,11 @@ def draw(t: Translate, found: Unusual, kind: str = "auto", ax: Axes | None = Non
         raise InputError(f"These outliers can be drawn as {' or '.join(kinds)}, not as {kind!r}.")
     ax = plain_axes(ax)
     {"map": _map, "columns": _columns, "scores": _scores}[kinds[0] if kind == "auto" else kind](t, found, ax)
-    ax.legend(
-        frameon=False, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, prop={"family": users_text()["fontfamily"]}
-    )
+    legend(ax, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
     return ax
 
 
-def _scores(t: Translate, found: Unusual, ax: Axes) -> None:
+def _scores(t: Voice, found: Unusual, ax: Axes) -> None:
     n = len(found.ranking)
     ranks = np.unique(np.append(np.arange(1, min(n, 100)), np.geomspace(1, n, 1000).round().astype(np.intp)))
     rows = found.ranking[ranks - 1]
@@ -49,26 +46,24 @@ def _scores(t: Translate, found: Unusual, ax: Axes) -> None:
     ax.set(xscale="log", ylim=(0, None))
     ax.xaxis.set_major_formatter("{x:,.0f}")
     ax.tick_params(which="minor", labelbottom=False)
-    ax.set_xlabel(t(say("Rank by {}", score_name(found))), **users_text())
-    ax.set_ylabel(t(say("Score")), **users_text())
+    labelled(ax, t(say("Rank by {}", score_name(found))), t(say("Score")))
     named = rows[: min(_NAMED, max(3, int(found.flagged.sum())))]
     _name(ax, np.column_stack([ranks[: len(named)], found.scores[named]]), found.problem.plan.row_names(named))
 
 
-def _map(t: Translate, found: Unusual, ax: Axes) -> None:
+def _map(t: Voice, found: Unusual, ax: Axes) -> None:
     problem, outliers = found.problem, found.ranking[: min(int(found.flagged.sum()), _POINTS)]
     assert problem.prepared is not None
     rows, turn = np.append(outliers, _others(found)), -1 if problem.preparation.metric == "haversine" else 1
     points = np.column_stack([values[rows] for values in problem.prepared.values[::turn]])
     _dots(t, ax, points, found.flagged[rows])
     x, y = (short(coding.column.name, 40) for coding in problem.preparation.codings[::turn])
-    ax.set_xlabel(x, **users_text())
-    ax.set_ylabel(y, **users_text())
+    labelled(ax, x, y)
     ax.margins(0.08)
     _name(ax, points[: len(outliers[:_NAMED])], problem.plan.row_names(outliers[:_NAMED]))
 
 
-def _columns(t: Translate, found: Unusual, ax: Axes) -> None:
+def _columns(t: Voice, found: Unusual, ax: Axes) -> None:
     """A strip for each column that is often to blame, from its lowest value to its highest."""
     problem, blamed, others = found.problem, _blamed(found), _others(found)
     assert problem.prepared is not None
@@ -88,7 +83,7 @@ def _columns(t: Translate, found: Unusual, ax: Axes) -> None:
     _dots(t, ax, dots, np.arange(len(dots)) < len(named))
     ax.set(xticks=[], xlim=(-0.03, 1.1), ylim=(len(blamed) - 0.4, -0.6))
     ax.set_yticks(range(len(blamed)), [short(name, 24) for name in blamed], **users_text())
-    ax.set_xlabel(t(say("Each outlier within the range of the column most responsible")), **users_text())
+    labelled(ax, t(say("Each outlier within the range of the column most responsible")))
     ax.spines[["left", "bottom"]].set_visible(False)
     ax.tick_params(left=False)
     _name(ax, dots[: len(named)], named)
@@ -117,7 +112,7 @@ def _value(column: Column, encoded: float) -> str:
     return number(value).replace(",", "," * (abs(value) >= 10_000)) if isinstance(value, float) else short(value, 20)
 
 
-def _dots(t: Translate, ax: Axes, points: Array, flagged: Array) -> None:
+def _dots(t: Voice, ax: Axes, points: Array, flagged: Array) -> None:
     ax.plot(*points[~flagged].T, label=t(say("Other rows")), rasterized=len(points) > _POINTS, **_OTHERS)  # type: ignore[arg-type]
     ax.plot(*points[flagged].T, label=t(say("Outliers")), **_FLAGGED)  # type: ignore[arg-type]
 

@@ -1,17 +1,16 @@
 """Unusual rows as text. Each finished phrase passes through `t` before it is laid out."""
 
-from collections.abc import Callable
-
 from rich.cells import cell_len
 
 from julei.analysis.blame import Cause
 from julei.analysis.unusual import Unusual
-from julei.report.terminal import _width, _wrapped, aligned
+from julei.report.language import Voice
+from julei.report.screen import Screen
 from julei.report.text import number, short, visible
-from julei.tables.wording import Phrase, count, joined, say
+from julei.tables.wording import count, joined, say
 
 
-def score_name(found: Unusual) -> Phrase:
+def score_name(found: Unusual) -> str:
     if found.method == "knn":
         return say("distance to the k-th neighbour, with k = {:,}", found.size)
     if found.method == "lof":
@@ -19,9 +18,8 @@ def score_name(found: Unusual) -> Phrase:
     return say("distance from the cluster's centre, over the median there")
 
 
-def because(causes: list[Cause]) -> Phrase:
-    pattern = "{} {} (usual {})"
-    return joined((say(pattern, short(c.column, 30), *_pair(c.value, c.usual)) for c in causes), "; ")
+def because(causes: list[Cause]) -> str:
+    return joined((say("{} {} (usual {})", short(c.column, 30), *_pair(c.value, c.usual)) for c in causes), "; ")
 
 
 def _pair(value: object, usual: object) -> list[str]:
@@ -32,33 +30,33 @@ def _pair(value: object, usual: object) -> list[str]:
     return [text.replace(",", "") for text in texts] if max(abs(value), abs(usual)) < 10_000 else texts
 
 
-def text(t: Callable[[str], str], found: Unusual, top: int, is_given: bool) -> str:
+def text(t: Voice, found: Unusual, top: int, is_given: bool) -> str:
     """`is_given` says that the user set the threshold."""
-    flagged, n, width = int(found.flagged.sum()), len(found.ranking), _width()
+    screen, flagged, n = Screen(t), int(found.flagged.sum()), len(found.ranking)
     name, rest = found.problem.plan.table.name, flagged - top
-    head = [
+    screen.add(
         say("{} among {} of {} ({:.1%})", count(flagged, "outlier"), count(n, "row"), name, flagged / n),
         say("The score is the {}.", score_name(found)),
         say("Rows above {} are flagged (*).", number(found.threshold)) if is_given else _rule(found),
-    ]
+    )
+    screen.add(table=_listing(screen, found, top))
     more = [say("And {}; --top shows more, and --out writes all.", count(rest, "more outlier"))] * (rest > 0)
-    tail = [*more, *_peers(found), *found.notes]
-    parts = [_wrapped([*map(t, head)], width), _listing(t, found, top, width), _wrapped([*map(t, tail)], width)]
-    return "\n\n".join("\n".join(part) for part in parts if part)
+    screen.add(*more, *_peers(found), *found.notes)
+    return str(screen)
 
 
-def written(t: Callable[[str], str], path: object) -> str:
+def written(t: Voice, path: object) -> str:
     return t(say("Wrote every row with its score to {}", visible(path)))
 
 
-def _rule(found: Unusual) -> Phrase:
+def _rule(found: Unusual) -> str:
     rule = say("past the 90th percentile by twice its lead over the median")
     if found.method != "cluster":
         rule = say("{}, with an allowance for the scores' skew and ties", rule)
     return say("Rows above {} are flagged (*): {}.", number(found.threshold), rule)
 
 
-def _peers(found: Unusual) -> list[Phrase]:
+def _peers(found: Unusual) -> list[str]:
     if found.method != "cluster":
         return [say("Usual values are those of the most similar rows.")] * bool(found.problem.prepared)
     if found.size == 1:
@@ -66,21 +64,17 @@ def _peers(found: Unusual) -> list[Phrase]:
     return [say("Each row is compared with its own cluster, of which there are {:,}.", found.size)]
 
 
-def _listing(t: Callable[[str], str], found: Unusual, top: int, width: int) -> list[str]:
+def _listing(screen: Screen, found: Unusual, top: int) -> list[str]:
+    """With as many of a row's causes as fit."""
     rows = found.ranking[:top]
-    names, scores = found.problem.plan.row_names(rows), found.scores[rows].tolist()
-    pattern = ",.2f" if 0.1 <= scores[0] < 1e9 else ".3g"
-    cells = [
-        [short(name, 24), format(score, pattern) + " *"[score > found.threshold]]
-        for name, score in zip(names, scores, strict=True)
-    ]
-    head, *lines = (
-        line + " " * (not line.endswith("*")) for line in aligned([[t(say("row")), t(say("score")) + " "], *cells])
-    )
-    if not found.problem.prepared:
-        return [line.rstrip() for line in (head, *lines)]
-    room, listing = width - cell_len(head) - 2, [f"{head}  {t(say('columns responsible'))}"]
-    for line, causes in zip(lines, found.causes, strict=False):
-        reasons = [t(because(causes[:size])) for size in range(len(causes), 0, -1)] or [t(say("no single column"))]
-        listing.append(f"{line}  {next((own for own in reasons if cell_len(own) <= room), reasons[-1])}".rstrip())
-    return listing
+    pattern = ",.2f" if 0.1 <= found.scores[rows[0]] < 1e9 else ".3g"
+    cells: list[list[str]] = [[say("row"), say("score"), ""]]
+    for name, score in zip(found.problem.plan.row_names(rows), found.scores[rows].tolist(), strict=True):
+        cells.append([short(name, 24), format(score, pattern), "*" * (score > found.threshold)])
+    if found.problem.prepared:
+        room = screen.width - max(map(cell_len, screen.lines(cells))) - 4
+        cells[0].append(say("columns responsible"))
+        for line, causes in zip(cells[1:], found.causes, strict=False):
+            reasons = [because(causes[:size]) for size in range(len(causes), 0, -1)] or [say("no single column")]
+            line.append(next((own for own in reasons if cell_len(screen.t(own)) <= room), reasons[-1]))
+    return screen.lines(cells, left=(0, 3))
