@@ -51,7 +51,7 @@ def test_test_rows_reach_neither_the_preparation_nor_the_sampler(table, monkeypa
         def __init__(self, rows, *settings):
             super().__init__(rows, *settings)
             fitted.append(set(rows.values["id"]))
-            assert self.codings[0].scaling.centre == pytest.approx(rows.values["debt"].mean())
+            assert self.codings[1].scaling.centre == pytest.approx(rows.values["debt"].mean())
 
     def resample(way, coder, cells, *settings):
         resampled.append(len(cells))
@@ -63,8 +63,10 @@ def test_test_rows_reach_neither_the_preparation_nor_the_sampler(table, monkeypa
     assert [len(fitted[0]), len(fitted[0] | fitted[1]), *set(resampled)] == [100, 200, 100]
 
 
-def test_row_order_and_threads_do_not_matter(table, compared):
-    assert julei.balance(table.reverse(), "state", folds=3, threads=1).table.equals(compared.table)
+def test_the_order_of_rows_and_columns_and_the_threads_do_not_matter(table, compared):
+    assert julei.balance(table.reverse().select(table.columns[::-1]), "state", folds=3, threads=1).table.equals(
+        compared.table
+    )
 
 
 @pytest.mark.parametrize(("method", "size", "added"), [("under", 40, 0), ("clusters", 40, 0), ("over", 160, 120)])

@@ -12,6 +12,7 @@ from julei.analysis.trials import Trials, cross_validate
 from julei.engine.arrays import Array
 from julei.errors import InputError
 from julei.tables.categories import find_levels, recode
+from julei.tables.column import Column
 from julei.tables.features import MOST_LEVELS
 from julei.tables.inputs import input_values
 from julei.tables.plan import Choosing, Plan, plan
@@ -43,6 +44,11 @@ class Comparison(NamedTuple):
     notes: list[str]
 
 
+def in_name_order(chosen: Plan) -> list[Column]:
+    """The inputs, so that moving columns changes neither the folds nor how a tree breaks its ties."""
+    return sorted(chosen.inputs, key=lambda column: column.name)
+
+
 def check_extra() -> None:
     if importlib.util.find_spec("imblearn") is None:
         raise InputError("Rebalancing needs imbalanced-learn; install it with: pip install 'julei[balance]'")
@@ -50,7 +56,7 @@ def check_extra() -> None:
 
 def compare(classes: Classes, scale: str, folds: int, seed: int) -> Comparison:
     table, notes = classes.plan.table, list(classes.notes)
-    inputs, found = classes.plan.inputs, int(classes.is_rare.sum())
+    inputs, found = in_name_order(classes.plan), int(classes.is_rare.sum())
     if found < (needed := max(folds, _FEWEST_RARE)):
         cure = f"try --folds {found}" if found >= _FEWEST_RARE else "name another with --rare"
         raise InputError(f"Class {quote(classes.rare)} has {count(found, 'row')}, and it takes {needed}; {cure}.")
@@ -80,7 +86,7 @@ def read_classes(table: Table, target: str | int, rare: object, choosing: Choosi
     names, codes = _codes(table, name, choosing)
     chosen = plan(table, choosing | {"ignore": [*resolve(table, choosing.get("ignore"), "--ignore"), name]})
     chosen = replace(chosen, columns=[column for column in chosen.columns if column.name != name])
-    values = np.column_stack(input_values(table, chosen.inputs))
+    values = np.column_stack(input_values(table, in_name_order(chosen)))
     rows = np.flatnonzero(~np.isnan(codes) & ~np.isnan(values).all(axis=1))
     rows = rows[canonical_order(values[rows], codes[rows])]
     code = _rare_code(names, np.bincount(codes[rows].astype(np.intp), minlength=len(names)), name, rare)
