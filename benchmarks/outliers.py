@@ -4,33 +4,35 @@ from benchmarks.case import Case, relative, size, table
 from benchmarks.shapes import estimator
 
 
-def peers(n):
-    """scikit-learn's threads cost more than they save on a few rows."""
-    return {"scikit-learn": ("sklearn.neighbors", -1 if n > 2000 else None), "intelex": ("sklearnex.neighbors", None)}
+def contenders(set_up, n):
+    """`set_up(module, n_jobs)` makes one. scikit-learn's threads cost more than they save on a few rows."""
+
+    def intelex(rows):
+        call = set_up("sklearnex.neighbors", None)(rows)
+        return lambda: (call(), None)[1]  # its scores differ from scikit-learn's, so only its time counts
+
+    peer = set_up("sklearn.neighbors", -1 if n > 2000 else None)
+    return {"julei": set_up("julei", None), "scikit-learn": peer, "intelex": intelex}
 
 
 def factors(family, n, d, target=2):
-    contenders = {
-        name: estimator(module, "LocalOutlierFactor", lambda model: model.negative_outlier_factor_, n_jobs=jobs)
-        for name, (module, jobs) in ({"julei": ("julei", None)} | peers(n)).items()
-    }
-    gap = None if family == "ties" else relative  # piles are treated differently on purpose
-    return Case(
-        f"lof {family} {size(n, d)}", lambda random: table(family, n, d, 20, random), contenders, gap, 1e-6, target
-    )
+    def set_up(module, jobs):
+        return estimator(module, "LocalOutlierFactor", lambda model: model.negative_outlier_factor_, n_jobs=jobs)
+
+    name, gap = f"lof {family} {size(n, d)}", None if family == "ties" else relative  # piles differ on purpose
+    return Case(name, lambda random: table(family, n, d, 20, random), contenders(set_up, n), gap, 1e-6, target)
 
 
-def novelty(family, n, d, target=2):
-    def contender(module, jobs):
-        def set_up(rows):
+def novelty(family, n, d):
+    def set_up(module, jobs):
+        def fitted(rows):
             model = estimator(module, "LocalOutlierFactor", lambda model: model, novelty=True, n_jobs=jobs)(rows[:n])()
             return lambda: model.score_samples(rows[n:])
 
-        return set_up
+        return fitted
 
-    contenders = {name: contender(*own) for name, own in ({"julei": ("julei", None)} | peers(n)).items()}
     name = f"lof new rows {family} {size(n, d)}"
-    return Case(name, lambda random: table(family, 2 * n, d, 20, random), contenders, relative, 1e-6, target)
+    return Case(name, lambda random: table(family, 2 * n, d, 20, random), contenders(set_up, n), relative, 1e-6)
 
 
 CASES = [
