@@ -12,6 +12,7 @@ from julei.analysis.trials import Trials, cross_validate
 from julei.engine.arrays import Array
 from julei.errors import InputError
 from julei.tables.categories import find_levels, recode
+from julei.tables.column import Column
 from julei.tables.features import MOST_LEVELS
 from julei.tables.inputs import input_values
 from julei.tables.plan import Choosing, Plan, plan
@@ -21,7 +22,7 @@ from julei.tables.spelling import level_key
 from julei.tables.table import Table
 from julei.tables.wording import count, quote, say, some
 
-_MOST_CLASSES, _MOST_FEATURES = 50, 1000
+_MOST_CLASSES, _MOST_FEATURES = 50, 300
 _MOST_ROWS, _FEWEST_ROWS, _CELLS = 3000, 500, 100_000
 _FEWEST_RARE = 4  # so that SMOTE has two to work with in every fold
 _RARE_SHARE = 0.1  # of a sample, at least, if there are that many
@@ -33,6 +34,7 @@ class Classes(NamedTuple):
     rare: str
     rows: Array  # those with a class and an input, in an order that does not depend on the table's
     is_rare: Array  # for each of them
+    notes: list[str]
 
 
 class Comparison(NamedTuple):
@@ -42,16 +44,19 @@ class Comparison(NamedTuple):
     notes: list[str]
 
 
+def in_name_order(chosen: Plan) -> list[Column]:
+    """The inputs, so that moving columns changes neither the folds nor how a tree breaks its ties."""
+    return sorted(chosen.inputs, key=lambda column: column.name)
+
+
 def check_extra() -> None:
     if importlib.util.find_spec("imblearn") is None:
         raise InputError("Rebalancing needs imbalanced-learn; install it with: pip install 'julei[balance]'")
 
 
-def compare(
-    table: Table, target: str | int, rare: object, choosing: Choosing, scale: str, folds: int, seed: int
-) -> Comparison:
-    classes, notes = _classes(table, target, rare, choosing)
-    inputs, found = classes.plan.inputs, int(classes.is_rare.sum())
+def compare(classes: Classes, scale: str, folds: int, seed: int) -> Comparison:
+    table, notes = classes.plan.table, list(classes.notes)
+    inputs, found = in_name_order(classes.plan), int(classes.is_rare.sum())
     if found < (needed := max(folds, _FEWEST_RARE)):
         cure = f"try --folds {found}" if found >= _FEWEST_RARE else "name another with --rare"
         raise InputError(f"Class {quote(classes.rare)} has {count(found, 'row')}, and it takes {needed}; {cure}.")
@@ -72,7 +77,7 @@ def compare(
     return Comparison(classes, trials, sampled, notes)
 
 
-def _classes(table: Table, target: str | int, rare: object, choosing: Choosing) -> tuple[Classes, list[str]]:
+def read_classes(table: Table, target: str | int, rare: object, choosing: Choosing) -> Classes:
     name = resolve_single(table, target, "--target")
     if name is None:
         raise InputError(f"Name the column of classes with --target; {table.name} has {some(table.names, 8)}.")
@@ -81,7 +86,7 @@ def _classes(table: Table, target: str | int, rare: object, choosing: Choosing) 
     names, codes = _codes(table, name, choosing)
     chosen = plan(table, choosing | {"ignore": [*resolve(table, choosing.get("ignore"), "--ignore"), name]})
     chosen = replace(chosen, columns=[column for column in chosen.columns if column.name != name])
-    values = np.column_stack(input_values(table, chosen.inputs))
+    values = np.column_stack(input_values(table, in_name_order(chosen)))
     rows = np.flatnonzero(~np.isnan(codes) & ~np.isnan(values).all(axis=1))
     rows = rows[canonical_order(values[rows], codes[rows])]
     code = _rare_code(names, np.bincount(codes[rows].astype(np.intp), minlength=len(names)), name, rare)
@@ -94,7 +99,7 @@ def _classes(table: Table, target: str | int, rare: object, choosing: Choosing) 
         )
     if gaps := int(np.isnan(values)[rows].sum()):
         notes.append(say("Filled {} from the training rows of each fold.", count(gaps, "missing cell")))
-    return Classes(chosen, name, names[code], rows, codes[rows] == code), notes
+    return Classes(chosen, name, names[code], rows, codes[rows] == code, notes)
 
 
 def _codes(table: Table, name: str, choosing: Choosing) -> tuple[tuple[str, ...], Array]:
