@@ -118,3 +118,20 @@ def test_figures_name_the_outliers(customers, columns, kind):
     assert "c1" in {text.get_text() for text in ax.texts} or kind == "scores"
     assert f"c{found.ranking[0]}" in {text.get_text() for text in ax.texts}
     assert len(next(line for line in ax.lines if line.get_label() == "Outliers").get_xdata()) == found.flagged.sum()
+
+
+def test_by_cluster_it_flags_what_the_main_job_does():
+    rows = np.random.default_rng(0).standard_t(3, (900, 3)) + 40 * (np.arange(900) % 3)[:, None]
+    flags = julei.cluster(rows, k=3).table["outlier"].to_list()
+    assert (julei.outliers(rows, "cluster", k=3).flagged.tolist(), any(flags)) == (flags, True)
+
+
+def test_an_outlier_cannot_hide_in_a_cluster_of_its_own():
+    rows = np.vstack([np.random.default_rng(0).normal(size=(200, 2)), [[500, 500]]])
+    found = julei.outliers(rows, "cluster", "none", k=2)
+    assert (found.ranking[0], found.flagged[200]) == (200, True)
+
+
+def test_scores_that_we_wrote_are_no_inputs():
+    table = julei.outliers(np.random.default_rng(0).standard_t(1, (90, 2))).table
+    assert julei.cluster(table, "kmeans", 2).columns == ["column 1", "column 2"]

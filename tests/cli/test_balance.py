@@ -53,4 +53,4 @@ def test_smote_refuses_a_table_past_its_limit(run, loans, monkeypatch):
 
 def test_without_the_extra_a_message_says_how_to_install_it(run, loans, monkeypatch):
     monkeypatch.setitem(sys.modules, "imblearn", None)
-    assert "pip install 'julei[balance]'" in run("balance", loans, "--target", "违约")[2]
+    assert "pip install imbalanced-learn" in run("balance", loans, "--target", "违约")[2]

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 from julei.methods.outliers import Neighbourhoods, folded
-from julei.methods.remoteness import remoteness
 from julei.spaces.given import objects_of
 
 
@@ -54,11 +53,3 @@ def test_the_dimension_is_that_of_the_rows_and_not_of_the_columns(d):
     random = np.random.default_rng(d)
     rows = random.normal(size=(2000, d)) @ np.linalg.qr(random.normal(size=(12, d)))[0].T
     assert Neighbourhoods(objects_of(rows), np.ones(2000), 20).dimension == pytest.approx(d, rel=0.15)
-
-
-@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
-def test_noise_and_lone_rows_are_measured_from_the_nearest_real_cluster(metric):
-    rows = np.array([-2, -1, 0, 1, 2, 96, 98, 100, 102, 104, 120, -9.0])[:, None]
-    scores, labels = remoteness(objects_of(rows, metric), np.ones(12), np.array([0] * 5 + [2] * 5 + [1, -1]), 3)
-    assert labels.tolist() == [0] * 5 + [1] * 6 + [0]
-    assert scores[[0, 10, 11]] == pytest.approx([2 / 1.5, 20 / 3, 9 / 1.5])

@@ -28,8 +28,7 @@ def without_outliers(problem: Problem, prepare: Callable[[Table, Array | None], 
     kept, weights = np.sort(rest.places[rest.masses > 0]), plan.weights()
     if any(np.isnan(values[kept]).all() for values in problem.prepared.values):  # so there is nothing to scale it by
         return rest
-    usual = replace(plan.table, values=plan.table.values[kept], read_cells=None, lines=None)
-    preparation = prepare(usual, None if weights is None else weights[kept])
+    preparation = prepare(plan.table.picked(kept), None if weights is None else weights[kept])
     prepared = preparation.apply(plan.table)
     rows = np.ascontiguousarray(prepared.rows).take(prepared.kept.searchsorted(rest.places), axis=0)
     return replace(rest, objects=Objects(rows, preparation.measure), preparation=preparation, prepared=prepared)

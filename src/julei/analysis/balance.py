@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from julei.analysis.distances import left_out
-from julei.analysis.rebalancing import part_of
 from julei.analysis.trials import Trials, cross_validate
 from julei.engine.arrays import Array
 from julei.errors import InputError
@@ -51,7 +50,9 @@ def in_name_order(chosen: Plan) -> list[Column]:
 
 def check_extra() -> None:
     if importlib.util.find_spec("imblearn") is None:
-        raise InputError("Rebalancing needs imbalanced-learn; install it with: pip install 'julei[balance]'")
+        raise InputError(
+            "Rebalancing needs imbalanced-learn; install the extra 'balance', or: pip install imbalanced-learn"
+        )
 
 
 def compare(classes: Classes, scale: str, folds: int, seed: int) -> Comparison:
@@ -73,7 +74,7 @@ def compare(classes: Classes, scale: str, folds: int, seed: int) -> Comparison:
         notes.append(
             say("Weights restore the table's ratio of classes, in the scores and where nothing is rebalanced.")
         )
-    trials = cross_validate(part_of(table, classes.rows[picked]), inputs, is_rare, weights, scale, folds, seed)
+    trials = cross_validate(table.picked(classes.rows[picked]), inputs, is_rare, weights, scale, folds, seed)
     return Comparison(classes, trials, sampled, notes)
 
 

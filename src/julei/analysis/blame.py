@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from julei.analysis.outliers import quick_size, sample_of, usual_neighbours
+from julei.analysis.outliers import is_substantial, quick_size, sample_of, usual_neighbours
 from julei.analysis.problem import Problem
 from julei.engine.arrays import Array
-from julei.methods.remoteness import is_substantial
 from julei.search.finder import Finder
 from julei.tables.column import Column
 from julei.tables.inputs import BY_CELL

@@ -16,6 +16,7 @@ from julei.tables.prepare import Preparation, Prepared
 if TYPE_CHECKING:
     from julei.analysis.model import FittedModel
 
+ROUNDED_ONE = 1 + 1e-9  # the remoteness above which a row is an outlier
 _MANY_MARKS, _DIGITS = 1000, 3
 
 
@@ -38,7 +39,7 @@ def margins(model: "FittedModel", prepared: Prepared, labels: Array) -> dict[str
         "second_choice": (seconds, -1),
     }
     if model.guide:
-        is_far = remoteness(found, labels[kept], model.guide["fences"]) > 1 + 1e-9
+        is_far = remoteness(found, labels[kept], model.guide["fences"]) > ROUNDED_ONE
         facts["outlier"] = is_far | _is_unheard_of(model, prepared)[kept], False
     return {
         name: fact if len(fact) == len(labels) else scattered(fact, prepared.kept, len(labels), elsewhere)

@@ -29,6 +29,11 @@ def usual_neighbours(problem: Problem) -> int:
     return min(_NEIGHBOURS, max(1, round(math.sqrt(problem.evidence.sum()))))
 
 
+def is_substantial(masses: Array, total: float, k: int) -> Array:
+    """A cluster of up to k rows, and up to a tenth of all, may be nothing but outliers."""
+    return masses > max(min(k, total / 10), 1)
+
+
 def quick_size(problem: Problem) -> int:
     """How many rows the others can be measured against in passing."""
     return max(_FEWEST_SAMPLED, min(_STRAY_ROWS, _STRAY_CELLS // problem.rows.shape[1]))

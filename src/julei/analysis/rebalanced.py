@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from julei.analysis.balance import Classes, in_name_order
-from julei.analysis.rebalancing import ABSENT, WAYS, Coder, part_of, resample
+from julei.analysis.rebalancing import ABSENT, WAYS, Coder, resample
 from julei.engine.arrays import Array
 from julei.errors import InputError
 from julei.tables.columns import encode
@@ -32,7 +32,7 @@ def checked_way(classes: Classes, method: str) -> str:
 
 def rebalanced(classes: Classes, way: str, scale: str, seed: int) -> tuple[pl.DataFrame, pl.Series]:
     """The rows, real ones first and in the table's order, and whether each is "real", a "copy" or "synthetic"."""
-    table = part_of(classes.plan.table, classes.rows)
+    table = classes.plan.table.picked(classes.rows)
     coder = Coder(table, in_name_order(classes.plan), scale)
     kept, synthetic = resample(way, coder, coder.cells(table), classes.is_rare, seed)
     real, counts = np.unique(classes.rows[kept], return_counts=True)

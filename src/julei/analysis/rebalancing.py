@@ -1,6 +1,5 @@
 """The ways to even out two classes, and the rows that they work on."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -52,11 +51,6 @@ class Coder:
 class Resampled(NamedTuple):
     rows: Array  # the real ones that are kept; a copy repeats its row
     synthetic: Array  # the cells of new rows, all of the rare class
-
-
-def part_of(table: Table, rows: Array) -> Table:
-    lines = None if table.lines is None else table.lines[rows]
-    return replace(table, values=table.values[rows], lines=lines, numbers=rows, read_cells=None)
 
 
 def resample(way: str, coder: Coder, cells: Array, is_rare: Array, seed: int) -> Resampled:

@@ -31,7 +31,7 @@ def refined(model: FittedModel, fitted: Fitted, problem: Problem, limits: Limits
 
 def _notes(found: Refinement, limits: Limits) -> list[str]:
     notes = []
-    if limits.split_loose is not None:
+    if limits.split_loose is not None and not np.isnan(found.widest):
         done = say("Split {} into {}", count(len(np.unique(found.parents)), "loose cluster"), len(found.parents))
         done = done if len(found.parents) else say("No cluster was loose")
         notes.append(say("{}; the widest spread was {:.3g}.", done, found.widest))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from julei.analysis.rebalancing import WAYS, Coder, part_of, resample
+from julei.analysis.rebalancing import WAYS, Coder, resample
 from julei.engine import progress
 from julei.engine.arrays import Array
 from julei.engine.threads import parallel_map
@@ -55,11 +55,11 @@ def cross_validate(
         warnings.simplefilter("ignore", ConvergenceWarning)
         for train, test in StratifiedKFold(folds, shuffle=True, random_state=seed).split(is_rare, is_rare):
             progress.stage(f"Training on fold {len(outcomes) + 1} of {folds}")
-            training = part_of(table, train)
+            training = table.picked(train)
             coder = Coder(training, inputs, scale)
             cells, own = coder.cells(training), None if weights is None else weights[train]
             held = Rows(
-                coder.features(coder.cells(part_of(table, test))),
+                coder.features(coder.cells(table.picked(test))),
                 is_rare[test],
                 None if weights is None else weights[test],
             )

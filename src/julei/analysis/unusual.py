@@ -8,16 +8,16 @@ from julei.analysis.blame import Cause, responsible
 from julei.analysis.catalogue import Method
 from julei.analysis.distances import left_out
 from julei.analysis.fit import fit
-from julei.analysis.labelled import scattered
+from julei.analysis.labelled import renumbered, scattered
+from julei.analysis.landmarks import guided
+from julei.analysis.margins import ROUNDED_ONE, against_marks, remoteness
 from julei.analysis.notes import column_notes, count_gaps, row_notes
-from julei.analysis.outliers import Ranked, by_neighbours, usual_neighbours
+from julei.analysis.outliers import Ranked, by_neighbours, is_substantial, usual_neighbours
 from julei.analysis.problem import Problem
 from julei.analysis.request import Request, pose
 from julei.engine import progress
 from julei.engine.arrays import Array
 from julei.errors import InputError
-from julei.methods.fences import remoteness_fence
-from julei.methods.remoteness import remoteness
 from julei.search.index import FROM_SQUARES
 from julei.tables.plan import Choosing
 from julei.tables.table import Table
@@ -92,11 +92,20 @@ def _affordable(problem: Problem, k: int) -> int:
 
 
 def _by_cluster(clustering: Method, problem: Problem, request: Request, k: int) -> tuple[Ranked, Array]:
+    """As for the flag in `clusters.csv`, but a cluster that may be nothing but outliers is dropped first."""
     found = fit(clustering, problem, request)
-    is_one = found.verdict == "none" and not request.counts  # segments of a continuum are nobody's own cluster
-    labels = np.zeros(len(problem.places), np.intp) if is_one else found.fitted.labels
-    scores, labels = remoteness(problem.objects, problem.evidence, labels, k)
-    return Ranked(scores, remoteness_fence(scores, problem.evidence, k)), labels
+    if found.verdict == "none" and not request.counts:  # segments of a continuum are nobody's own cluster
+        found = fit(clustering, problem, request._replace(method=clustering.name, counts=[1]))
+    problem, masses = found.problem, np.bincount(found.fitted.labels, problem.evidence)
+    is_kept = is_substantial(masses, masses.sum(), k) | (masses == masses.max())
+    numbers = np.where(is_kept, is_kept.cumsum() - 1, -1)
+    labels = renumbered(found.fitted.labels, numbers)
+    model = guided(found.model.renumbered(numbers), problem, labels)
+    rivals = against_marks(model, problem.as_prepared(np.arange(len(labels))), labels)
+    assert rivals is not None
+    return Ranked(remoteness(rivals, labels, model.guide["fences"]), ROUNDED_ONE), np.where(
+        labels < 0, rivals.seconds, labels
+    )
 
 
 def _notes(problem: Problem, sampled: int | None, flagged: int) -> list[str]:

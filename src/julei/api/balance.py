@@ -15,6 +15,7 @@ from julei.engine import progress
 from julei.engine.threads import threads as using_threads
 from julei.errors import InputError
 from julei.report import balance as wording
+from julei.report.language import language_asked, voice
 from julei.tables.plan import Choosing, open_table
 from julei.tables.scale import check_scale
 
@@ -34,6 +35,7 @@ def balance(
     folds: int = 5,
     method: str | None = None,
     threads: int | None = None,
+    lang: str | None = None,
     **options: Unpack[Choosing],
 ) -> "Balance":
     """Compare five ways to rebalance a rare class across six classifiers, by cross-validation.
@@ -50,12 +52,12 @@ def balance(
         raise InputError(f"--folds can be {_MOST_FOLDS} at most, not {folds}.")
     if any(options.get(name) is not None for name in ("weights", "column_weights")):
         raise InputError("Rebalancing takes no weights of rows or columns.")
-    scale, seed = check_scale(scale), int(seed) % _SEEDS
+    scale, seed, lang = check_scale(scale), int(seed) % _SEEDS, language_asked(lang)
     with using_threads(threads), progress.shown():
         progress.stage("Reading the table")
         classes = read_classes(open_table(data, options), target, rare, options)
         way = None if method is None else checked_way(classes, method)
-        return Balance(compare(classes, scale, int(folds), seed), way, scale, seed)
+        return Balance(compare(classes, scale, int(folds), seed), way, scale, seed, lang)
 
 
 class Balance:
@@ -65,8 +67,8 @@ class Balance:
     `method` is the way that was asked for, or else the best one that can take the whole table.
     """
 
-    def __init__(self, found: Comparison, way: str | None, scale: str, seed: int) -> None:
-        self._found, self._scale, self._seed = found, scale, seed
+    def __init__(self, found: Comparison, way: str | None, scale: str, seed: int, lang: str) -> None:
+        self._found, self._scale, self._seed, self.lang = found, scale, seed, lang
         self.rare, self.notes = found.classes.rare, found.notes
         aucs = dict(zip(WAYS, found.trials.measures[:, :, -1].mean(axis=(1, 2)).tolist(), strict=True))
         self.best = max(WAYS[1:], key=aucs.__getitem__)
@@ -117,7 +119,7 @@ class Balance:
         """The ROC curves, averaged over the folds: a panel for each classifier, or those of the one named."""
         if classifier not in (None, *CLASSIFIERS):
             raise InputError(f"The classifiers are {', '.join(CLASSIFIERS)}; not {classifier!r}.")
-        return wording.curves(str, self._found, classifier, ax)
+        return wording.curves(voice(self.lang), self._found, classifier, ax)
 
     def __repr__(self) -> str:
-        return wording.text(str, self._found, self.best)
+        return wording.text(voice(self.lang), self._found, self.best)

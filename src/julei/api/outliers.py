@@ -16,6 +16,7 @@ from julei.engine.threads import threads as using_threads
 from julei.errors import InputError
 from julei.methods.limits import Limits
 from julei.report import outliers as wording
+from julei.report.language import language_asked, voice
 from julei.tables.plan import Choosing, open_table
 from julei.tables.reduce import amount_asked
 from julei.tables.scale import check_scale
@@ -41,6 +42,7 @@ def outliers(
     reduce: str | None = None,
     distances: bool | None = None,
     threads: int | None = None,
+    lang: str | None = None,
     **options: Unpack[Choosing],
 ) -> "Outliers":
     """Rank the rows of a table by how unusual they are, flag the outliers and name the columns responsible.
@@ -51,7 +53,7 @@ def outliers(
     >>> outliers({"age": [31, 35, 38, 40, 41, 44, 47, 52, 130]}).causes
     {8: [Cause(column='age', value=130.0, usual=41.0, share=1.0)]}
     """
-    method = _checked_method(method, neighbours, k)
+    method, lang = _checked_method(method, neighbours, k), language_asked(lang)
     for flag, value, least in (("--seed", seed, 0), ("--neighbours", neighbours, 1), ("--top", top, 1)):
         if value is not None or flag == "--seed":
             check_count(flag, value, least)
@@ -66,7 +68,9 @@ def outliers(
     with using_threads(threads), progress.shown():
         progress.stage("Reading the table")
         asked = Asked(method, neighbours, threshold, top or _FEWEST_SHOWN)
-        return Outliers(find_unusual(open_table(data, options), options, request, asked), top, threshold is not None)
+        return Outliers(
+            find_unusual(open_table(data, options), options, request, asked), top, threshold is not None, lang
+        )
 
 
 def _checked_method(method: str, neighbours: int | None, k: Any) -> str:
@@ -87,8 +91,8 @@ class Outliers:
     `causes` holds, by flagged row, the columns responsible. Rows count from 0.
     """
 
-    def __init__(self, found: Unusual, top: int | None, is_given: bool) -> None:
-        self._found, self._top, self._is_given = found, top, is_given
+    def __init__(self, found: Unusual, top: int | None, is_given: bool, lang: str) -> None:
+        self._found, self._top, self._is_given, self.lang = found, top, is_given, lang
         self.method, self.threshold, self.notes = found.method, found.threshold, found.notes
         self.scores, self.flagged, self.ranking = found.scores, found.flagged, found.ranking
         self._count = int(self.flagged.sum())
@@ -101,7 +105,9 @@ class Outliers:
         reasons = pl.Series(dtype=pl.String).extend_constant(None, n)
         reasons.scatter(
             list(self.causes),
-            pl.Series([str(wording.because(c)) or None for c in self.causes.values()], dtype=pl.String),
+            pl.Series(
+                [str(voice(self.lang)(wording.because(c))) or None for c in self.causes.values()], dtype=pl.String
+            ),
         )
         added = {
             "outlier": pl.Series(self.flagged),
@@ -150,11 +156,11 @@ class Outliers:
         """The first that the table allows of "map" (two columns of numbers), "columns" and "scores"."""
         from julei.report.outlier_figures import draw
 
-        return draw(str, self._found, kind, ax)
+        return draw(voice(self.lang), self._found, kind, ax)
 
     def __repr__(self) -> str:
         top = self._top or min(max(self._count, _FEWEST_SHOWN), _MOST_SHOWN)
-        return wording.text(str, self._found, top, self._is_given)
+        return wording.text(voice(self.lang), self._found, top, self._is_given)
 
 
 def _plain(value: object) -> object:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from julei.cli import options as o
-from julei.cli.files import check_outputs, write_outputs
+from julei.cli.files import check_outputs, figure_path, print_result, write_outputs
 from julei.cli.options import COLUMNS, METHOD, OUTPUT, option
 from julei.errors import InputError
 
@@ -24,8 +24,12 @@ def balance(
         str | None,
         option(OUTPUT, "For --out: under, clusters, over or smote; the best by default.", "NAME", "--method", "-m"),
     ] = None,
-    plot: Annotated[Path | None, option(OUTPUT, "Draw the ROC curves to a .png, .svg or .pdf file.", "FILE")] = None,
+    plot: Annotated[
+        Path | None,
+        option(OUTPUT, "A .png, .svg or .pdf file for the ROC curves, or none; `STEM.roc.png` by default.", "FILE"),
+    ] = None,
     force: o.Force = False,
+    lang: o.Lang = None,
     as_json: o.Json = False,
     columns: o.Columns = None,
     ignore: o.Ignore = None,
@@ -43,6 +47,7 @@ def balance(
 ) -> None:
     """Compare ways to rebalance a rare class, across six classifiers."""
     keywords = o.keywords(locals(), "plot")
+    plot = figure_path(plot, file, "roc")
     check_outputs(file, out, plot, force)
     if method is not None and out is None:
         raise InputError("--method says how the table for --out is rebalanced, so give --out too.")
@@ -51,7 +56,4 @@ def balance(
 
     result = api.balance(file, **keywords)
     write_outputs(out, result.frame, plot, result.plot, 5.5)
-    if as_json:
-        o.print_json(result.summary)
-    else:
-        print(result, *([written(str, result.method, out)] if out else []), sep="\n\n")
+    print_result(result, as_json, plot, *[written(result.method, out)] * bool(out))

@@ -1,12 +1,24 @@
 """Commands that may write one table and one figure."""
 
+import itertools
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from julei.api.saving import check_file, save_file
+from julei.api.saving import check_file, free_folder, save_file
+from julei.cli.options import print_json
 from julei.cli.output import check_table_file
 from julei.errors import InputError
+from julei.tables.wording import say
+
+
+def figure_path(plot: Path | None, file: str, kind: str) -> Path | None:
+    """By default STEM.KIND.png in the current folder, or the next name that is free."""
+    if plot is not None:
+        return None if str(plot).casefold() == "none" else plot
+    stem = free_folder(file).stem
+    names = (Path(f"{stem}.{kind}{f'-{n}' * (n > 1)}.png") for n in itertools.count(1))
+    return next(name for name in names if not name.exists())
 
 
 def check_outputs(file: str, out: Path | None, plot: Path | None, force: bool) -> None:
@@ -33,3 +45,13 @@ def write_outputs(
         save_file(out, lambda draft: write_table(frame(), draft, out.suffix[1:].lower()))
     if plot is not None:
         save_file(plot, lambda draft: draft.write_bytes(picture))
+
+
+def print_result(result: Any, as_json: bool, plot: Path | None, *written: str) -> None:
+    from julei.report.language import voice
+    from julei.report.text import visible
+
+    if as_json:
+        return print_json(result.summary)
+    lines = map(voice(result.lang), [*written, *[say("Drew {}", visible(plot))] * bool(plot)])
+    return print("\n\n".join(filter(None, [str(result), "\n".join(lines)])))

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 from julei.cli import options as o
-from julei.cli.files import check_outputs, write_outputs
+from julei.cli.files import check_outputs, figure_path, print_result, write_outputs
 from julei.cli.options import METHOD, OUTPUT, option
 
 
@@ -35,8 +35,12 @@ def outliers(
         Path | None,
         option(OUTPUT, "Write every row with its score to a .csv, .xlsx or .parquet file.", "FILE", "--out", "-o"),
     ] = None,
-    plot: Annotated[Path | None, option(OUTPUT, "Draw the outliers to a .png, .svg or .pdf file.", "FILE")] = None,
+    plot: Annotated[
+        Path | None,
+        option(OUTPUT, "A .png, .svg or .pdf file to draw in, or none; `STEM.outliers.png` by default.", "FILE"),
+    ] = None,
     force: o.Force = False,
+    lang: o.Lang = None,
     as_json: o.Json = False,
     columns: o.Columns = None,
     ignore: o.Ignore = None,
@@ -60,13 +64,11 @@ def outliers(
 ) -> None:
     """Rank unusual rows, and name the columns responsible."""
     keywords = o.keywords(locals(), "plot")
+    plot = figure_path(plot, file, "outliers")
     check_outputs(file, out, plot, force)
     from julei.api import outliers as api
     from julei.report.outliers import written
 
     result = api.outliers(file, **keywords)
     write_outputs(out, lambda: result.frame, plot, result.plot, 4.5)
-    if as_json:
-        o.print_json(result.summary)
-    else:
-        print(result, *([written(str, out)] if out else []), sep="\n\n")
+    print_result(result, as_json, plot, *[written(out)] * bool(out))

@@ -3,11 +3,9 @@
 from pathlib import Path
 from typing import Annotated
 
-from julei.api.saving import check_file, save_file
 from julei.cli import options as o
+from julei.cli.files import check_outputs, write_outputs
 from julei.cli.options import METHOD, OUTPUT, option
-from julei.cli.output import check_table_file
-from julei.errors import InputError
 
 
 def variables(
@@ -41,23 +39,11 @@ def variables(
 ) -> None:
     """Group the columns by 1 − r², and pick one to stand for each group."""
     keywords = o.keywords(locals(), "plot")
-    if out is not None:
-        check_table_file(out, force, file)
-    if plot is not None:
-        if plot.suffix.lower() not in (".png", ".svg", ".pdf"):
-            raise InputError(f"--plot must end in .png, .svg or .pdf, not {plot.name!r}.")
-        check_file(plot, force, (file,))
+    check_outputs(file, out, plot, force)
     from julei.api.variables import cluster_variables
-    from julei.tables.write import write_table
 
     result = cluster_variables(file, **keywords)
-    if plot is not None:
-        from julei.report.style import rendered
-
-        picture = rendered(result.plot, 4.5, plot.suffix[1:].lower())
-        save_file(plot, lambda draft: draft.write_bytes(picture))
-    if out is not None:
-        save_file(out, lambda draft: write_table(result.frame, draft, out.suffix[1:].lower()))
+    write_outputs(out, lambda: result.frame, plot, result.plot, 4.5)
     if as_json:
         o.print_json(result.summary)
     else:

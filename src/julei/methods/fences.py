@@ -11,17 +11,6 @@ from julei.validity.samples import repeated
 _FENCED_ROWS, _PAIRED_ROWS = 200_000, 300
 
 
-def counted(weights: Array) -> Array:
-    """Rows, as often as each counts."""
-    return repeated(weights, _FENCED_ROWS)
-
-
-def remoteness_fence(scores: Array, weights: Array, k: int) -> float:
-    """For distances from a centre over their median. As with neighbours, a pile counts k times at most."""
-    values, which = np.unique(scores, return_inverse=True)
-    return max(fence(_without_largest(values[counted(np.minimum(np.bincount(which, weights), k))])), 1.0)
-
-
 def distance_fence(around: Neighbourhoods) -> float:
     """For distances to the k-th neighbour. No allowance for skew reaches past nine in ten pairs of usual rows."""
     rows = _counted(around)
@@ -37,7 +26,7 @@ def factor_fence(around: Neighbourhoods) -> float:
 
 def _counted(around: Neighbourhoods) -> Array:
     """A pile counts k times at most, so that one common row does not make all the others unusual."""
-    return counted(np.minimum(around.weights, around.k))
+    return repeated(np.minimum(around.weights, around.k), _FENCED_ROWS)
 
 
 def _skewed_fence(scores: Array, dimension: float, ceiling: float) -> float:

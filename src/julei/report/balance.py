@@ -82,8 +82,8 @@ def _findings(found: Comparison, best: str) -> list[str]:
     ]
 
 
-def written(t: Voice, way: str, path: object) -> str:
-    return t(say("Wrote {}, the table after {}. Train on it, and test on other rows.", visible(path), TITLES[way]))
+def written(way: str, path: object) -> str:
+    return say("Wrote {}, the table after {}. Train on it, and test on other rows.", visible(path), TITLES[way])
 
 
 def curves(t: Voice, found: Comparison, classifier: str | None = None, ax: "Axes | None" = None) -> "Axes":

@@ -15,19 +15,18 @@ def score_name(found: Unusual) -> str:
         return say("distance to the k-th neighbour, with k = {:,}", found.size)
     if found.method == "lof":
         return say("local outlier factor, with k = {:,}", found.size)
-    return say("distance from the cluster's centre, over the median there")
+    return say("distance from the row's cluster, in multiples of that cluster's fence")
 
 
 def because(causes: list[Cause]) -> str:
-    return joined((say("{} {} (usual {})", short(c.column, 30), *_pair(c.value, c.usual)) for c in causes), "; ")
+    return joined((say("{} = {} (usual {})", short(c.column, 30), *_pair(c.value, c.usual)) for c in causes), "; ")
 
 
 def _pair(value: object, usual: object) -> list[str]:
-    """With digits enough to tell them apart. Years are not grouped in thousands."""
+    """With digits enough to tell them apart."""
     if not (isinstance(value, float) and isinstance(usual, float)):
         return [short(value, 24), short(usual, 24)]
-    texts = [number(own, abs(value - usual)) for own in (value, usual)]
-    return [text.replace(",", "") for text in texts] if max(abs(value), abs(usual)) < 10_000 else texts
+    return [number(own, abs(value - usual)) for own in (value, usual)]
 
 
 def text(t: Voice, found: Unusual, top: int, is_given: bool) -> str:
@@ -45,8 +44,8 @@ def text(t: Voice, found: Unusual, top: int, is_given: bool) -> str:
     return str(screen)
 
 
-def written(t: Voice, path: object) -> str:
-    return t(say("Wrote every row with its score to {}", visible(path)))
+def written(path: object) -> str:
+    return say("Wrote every row with its score to {}", visible(path))
 
 
 def _rule(found: Unusual) -> str:

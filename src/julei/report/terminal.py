@@ -12,8 +12,7 @@ from julei.report import wording
 from julei.report.account import Account
 from julei.report.language import Voice
 from julei.report.screen import Screen
-from julei.report.text import aligned as aligned
-from julei.report.text import number, short, wrapped
+from julei.report.text import number, short
 from julei.tables.plan import Plan
 from julei.tables.wording import count, joined, say, some
 
@@ -128,11 +127,3 @@ def _unused(plan: Plan) -> list[str]:
     categories = [column.name for column in plan.inputs if column.levels]
     lines = [say("Not clustered on: {}.", joined(reasons, "; "))] * bool(reasons)
     return lines + [say("Clustered as categories: {}.", some(categories, 6))] * bool(categories)
-
-
-def _width() -> int:
-    return Screen(str).width
-
-
-def _wrapped(lines: list[str], width: int) -> list[str]:
-    return [wrapped(line, width) for line in lines]

@@ -59,11 +59,13 @@ def find_role(table: Table, finding: Finding) -> tuple[Role, str]:
 
 
 def _own_outputs(names: list[str]) -> set[str]:
-    """`cluster` and the facts after it, where they stand as julei writes them."""
+    """`cluster` and the facts after it, or the scores of outliers, where they stand as julei writes them."""
     stems, found = [re.sub(r"_\d+$", "", name) for name in names], set()
     for start, stem in enumerate(stems):
         if stem == "cluster" and stems[start + 1 : start + 4] == list(FACTS[:3]):
             found |= set(names[start : start + 1 + len(list(takewhile(FACTS.__contains__, stems[start + 1 :])))])
+        if stems[start : start + 4] == ["outlier", "outlier_score", "outlier_rank", "outlier_columns"]:
+            found |= set(names[start : start + 4])
     return found
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -83,6 +83,10 @@ class Table:
         if self.lines is None:
             return f"data row {self.number(row)}"
         return f"{'line' if self.separator else 'row'} {self.lines[row]}"
+
+    def picked(self, rows: NDArray[np.int64]) -> "Table":
+        lines = None if self.lines is None else self.lines[rows]
+        return replace(self, values=self.values[rows], lines=lines, numbers=rows, read_cells=None)
 
     def cell_error(self, name: str, row: int, complaint: str) -> InputError:
         cell = self.cells()[row, name]
