@@ -92,7 +92,7 @@ def test_the_table_keeps_its_rows_and_a_blank_one_has_no_score(customers):
     frame.loc["c3", list(customers)] = None
     table = julei.outliers(frame).table
     assert list(table)[-5:] == ["outlier", "outlier_2", "outlier_score", "outlier_rank", "outlier_columns"]
-    assert table.loc["c1", "outlier_columns"].startswith("born 1893 (usual 19")
+    assert table.loc["c1", "outlier_columns"].startswith("born = 1893 (usual 19")
     assert table.loc["c3", ["outlier_score", "outlier_rank"]].isna().all()
     assert not table.loc["c3", "outlier_2"]
 

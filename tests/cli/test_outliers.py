@@ -14,11 +14,11 @@ def people(run):
 def test_prints_writes_and_draws(run, people):
     status, out, _ = run("outliers", people, "--out", "o.csv", "--plot", "o.svg")
     assert (status, out.splitlines()[0]) == (0, "1 outlier among 80 rows of p.csv (1.2%)")
-    assert "=年龄 230 (usual" in out
+    assert "=年龄 = 230 (usual" in out
     assert "\x1b" not in out
     written = Path("o.csv").read_text("utf-8-sig").splitlines()
     assert written[1].startswith("001,31,57.50,b,false,")
-    assert ",1,'=年龄 230 (usual" in written[-1]
+    assert ",1,'=年龄 = 230 (usual" in written[-1]
     assert "=年龄" in Path("o.svg").read_text("utf-8")
     assert "--force" in run("outliers", people, "--out", "o.csv")[2]
 
@@ -48,3 +48,10 @@ def test_refusals(run, people, arguments, words):
     status, out, message = run("outliers", people, *arguments)
     assert (status, out) == (2, "")
     assert words in message
+
+
+def test_the_figure_is_drawn_unasked_and_replaces_nothing(run, examples):
+    for plot in ([], [], ["--plot", "none"]):
+        assert run("outliers", examples / "ages.csv", *plot)[0] == 0
+    assert sorted(path.name for path in Path().iterdir()) == ["ages.outliers-2.png", "ages.outliers.png"]
+    assert "离群点" in run("outliers", examples / "ages.csv", "--plot", "none", "--lang", "zh")[1]

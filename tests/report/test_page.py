@@ -22,7 +22,8 @@ FAULTS = """() => {
         const frame = box(svg), texts = [...svg.querySelectorAll("text")];
         texts.forEach((text, i) => {
             const a = box(text), slack = Math.min(a.width, a.height) / 3;
-            if (Math.max(frame.left - a.left, a.right - frame.right, frame.top - a.top, a.bottom - frame.bottom) > slack)
+            const beyond = [frame.left - a.left, a.right - frame.right, frame.top - a.top, a.bottom - frame.bottom];
+            if (Math.max(...beyond) > slack)
                 faults.push("clipped: " + text.textContent);
             for (const other of texts.slice(0, i)) {
                 const b = box(other);

@@ -96,7 +96,7 @@ def _middles(problem: Problem, rows: Array, weights: Array, count: int) -> Array
 
 
 def _fences(distances: Array, labels: Array, marks: Array, power: float) -> Array:
-    """For each cluster, and last for all, set on a `power` of the distances. A small cluster's is never below that of all."""
+    """For each cluster and last for all, on a `power` of the distances. A small cluster's is at least the last."""
     if not len(labels):
         return np.zeros(len(marks) + 1)
     shared = np.bincount(labels, minlength=len(marks)) / marks
