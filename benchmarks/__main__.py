@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import json
 import multiprocessing
 import os
 import re
@@ -12,21 +13,24 @@ import sys
 import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
 
 import numpy as np
 
-SUITES = ("kmeans", "partitions", "distances", "trees", "shapes", "outliers", "command")
+SUITES = ("kmeans", "partitions", "distances", "trees", "shapes", "outliers", "command", "interfaces")
 _LONG_SECONDS, _LEAST_SECONDS = 4, 0.3
 
 
-def cases():
+def cases(seed, wide):
+    if wide:
+        return {case.name: case for case in importlib.import_module("benchmarks.wide").cases(seed, wide)}
     return {case.name: case for suite in SUITES for case in importlib.import_module(f"benchmarks.{suite}").CASES}
 
 
-def measure(name, contender, seed, repeats):
+def measure(name, contender, seed, wide, repeats):
     """In a process of its own, so that peak memory is its own and no other library's threads spin."""
     warnings.simplefilter("ignore")
-    case = cases()[name]
+    case = cases(seed, wide)[name]
     try:
         call = case.contenders[contender](case.make(np.random.default_rng(seed)))
     except (ImportError, FileNotFoundError):
@@ -47,13 +51,22 @@ def measure(name, contender, seed, repeats):
     )
 
 
-def report(case, results):
+def report(case, results, saved):
     seconds, memory, answer = results.pop("julei")
     peers = {name: result for name, result in results.items() if result}
     ratio = min((result[0] for result in peers.values()), default=np.nan) / seconds
     verdict = f"{ratio:.3g}× (target {case.target:g}×){'' if ratio >= case.target else '  SHORT'}"
     print(f"{case.name}: {verdict if peers else 'no peer'}")
     print(f"    {'julei':14}{seconds:10.4g} s{memory:7.0f} MB")
+    if saved and peers:
+        record = {
+            "case": case.name,
+            "seconds": seconds,
+            "ratio": ratio,
+            "peer": min(peers, key=lambda name: peers[name][0]),
+        }
+        with saved.open("a", encoding="utf-8") as file:
+            print(json.dumps(record), file=file)
     agreed = True
     for name, (their_seconds, their_memory, theirs) in peers.items():
         gap = case.gap(answer, theirs) if case.gap and theirs is not None else 0.0
@@ -74,6 +87,8 @@ def main():
     parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="fresh by default")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--threads", type=int, help="for every library; all cores by default")
+    parser.add_argument("--wide", type=int, metavar="N", help="instead of the fixed cases, N drawn for each method")
+    parser.add_argument("--save", type=Path, help="add the ratios to this file, for benchmarks.chart")
     parser.add_argument("--list", action="store_true")
     options = parser.parse_args()
     for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # they would slow the peers' BLAS
@@ -82,10 +97,12 @@ def main():
         os.environ |= dict.fromkeys(
             ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"], str(options.threads)
         )
-    chosen = [case for name, case in cases().items() if re.search(options.filter, name)]
+    chosen = [case for name, case in cases(options.seed, options.wide).items() if re.search(options.filter, name)]
     if options.list:
         print("\n".join(case.name for case in chosen))
         return 0
+    if options.wide:  # which spares each process their import, but counts in its memory
+        multiprocessing.set_forkserver_preload(["numba", "sklearn.cluster", "sklearn.mixture", "sklearn.neighbors"])
     print(f"seed {options.seed}")
     agreed = True
     for case in chosen:
@@ -93,8 +110,10 @@ def main():
         for contender in case.contenders:
             with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
                 task = importlib.import_module("benchmarks.__main__").measure
-                results[contender] = pool.submit(task, case.name, contender, options.seed, options.repeats).result()
-        agreed &= report(case, results)
+                results[contender] = pool.submit(
+                    task, case.name, contender, options.seed, options.wide, options.repeats
+                ).result()
+        agreed &= report(case, results, options.save)
     return 0 if agreed else 1
 
 

@@ -121,3 +121,15 @@ def test_rivals_equal_the_naive_ones_ties_included(metric):
     given = *Measure(metric).spaces(rows, marks), owners, labels
     for found in (rivals(*given), rivals_nearby(*given, spatial_order(rows)), Rivals.of(distances, owners, labels)):
         np.testing.assert_array_equal(found, [own, others.min(axis=1), owners[others.argmin(axis=1)]])
+
+
+def test_a_wild_row_is_flagged_in_a_cluster_of_its_own():
+    result = julei.cluster(np.vstack([groups().select("x", "y"), [[90, 90]]]), "ward", 4)
+    assert (result.sizes[-1], result.table["outlier"][-1]) == (1, True)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_no_landmark_of_a_mixture_is_a_row(seed):
+    random = np.random.default_rng(seed)
+    rows = np.vstack([random.normal(0, 1, (200, 2)), random.normal(30, 1, (200, 2)), [[0, -12]]])
+    assert cdist(julei.cluster(rows, "mixture", 2, "none")._fitted.guide["landmarks"], rows).min() > 1e-6

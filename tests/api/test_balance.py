@@ -115,3 +115,12 @@ def test_the_curves_enclose_the_reported_areas(compared):
     areas = [np.trapezoid(line.get_ydata(), line.get_xdata()) for line in lines]
     assert areas == pytest.approx(compared.table.filter(classifier="svm")["auc"].to_list(), abs=0.005)
     assert len(compared.plot(Figure().add_subplot()).child_axes) == 6
+
+
+def test_copies_in_the_table_do_not_leak_into_the_test_folds():
+    random = np.random.default_rng(0)
+    rows = pl.DataFrame(random.normal(size=(150, 3)), list("abc")).with_columns(y=pl.Series(random.random(150) < 0.3))
+    found = julei.balance(pl.concat([rows] * 3), "y", folds=3)
+    assert found.table["auc"].max() < 0.65
+    with pytest.raises(julei.InputError, match="rebalanced already"):
+        julei.balance(found.rebalanced("over"), "y")

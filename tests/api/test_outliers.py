@@ -135,3 +135,10 @@ def test_an_outlier_cannot_hide_in_a_cluster_of_its_own():
 def test_scores_that_we_wrote_are_no_inputs():
     table = julei.outliers(np.random.default_rng(0).standard_t(1, (90, 2))).table
     assert julei.cluster(table, "kmeans", 2).columns == ["column 1", "column 2"]
+
+
+@pytest.mark.parametrize("usual", [[5] * 200, [5] * 200 + [6], [0] * 150 + [1] * 50])
+@pytest.mark.parametrize("method", ["knn", "cluster"])
+def test_a_wild_value_among_ties_is_flagged(method, usual):
+    flagged = julei.outliers({"a": [*usual, 500]}, method).flagged
+    assert (flagged[-1], flagged[:200].any()) == (True, False)

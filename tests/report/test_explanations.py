@@ -84,7 +84,7 @@ def test_a_rules_precision_and_coverage_are_those_of_its_text(method, repeats):
 
 def test_a_rule_takes_round_bounds_in_the_gaps():
     result = julei.cluster({"age": [1, 3, 4, 6, 23, 24, 27, 61, 68]}, "kmeans", 3)
-    assert result.clusters["rule"].to_list() == ["age ≤ 10", "20 ≤ age ≤ 50", "age ≥ 50"]
+    assert result.clusters["rule"].to_list() == ["age < 20", "20 ≤ age < 50", "age ≥ 50"]
 
 
 def test_typical_rows_borderline_rows_and_distances():
@@ -131,3 +131,21 @@ def test_the_command_reproduces_the_result(options, examples, run):
 def test_data_in_memory_is_reproduced_in_python():
     result = julei.cluster(np.eye(4)[:, :2] + 1, "kmeans", init=np.eye(2), scale="none")
     assert result.command == "julei.cluster(data, method='kmeans', scale='none', init=...)"
+
+
+def test_separate_groups_are_stable_whatever_plain_kmeans_would_make_of_them():
+    random = np.random.default_rng(0)
+    stray = np.vstack([random.normal(0, 1, (150, 2)), random.normal([7, 0], 1, (150, 2)), [[60, 60]]])
+    uneven = np.column_stack([np.repeat([10, 50, 100], [600, 100, 100]), np.zeros(800)]) + random.normal(size=(800, 2))
+    assert min(julei.cluster(stray).stability + julei.cluster(uneven).stability) > 0.9
+
+
+def test_clusters_with_the_tables_means_are_named_by_where_they_lie():
+    angles = np.random.default_rng(0).uniform(0, 2 * np.pi, 800)
+    rings = np.column_stack([np.cos(angles), np.sin(angles)]) * np.tile([4, 10], 400)[:, None]
+    assert sorted(julei.cluster(rings, "single", 2).names) == ["Inner rows", "Outer rows"]
+    assert julei.cluster(np.vstack([rings / 9, [[9, 9]]]), "single", 2).names[0] == "Most rows"
+
+
+def test_grades_come_before_values(examples):
+    assert julei.cluster(examples / "ages.csv", init=[1, 20, 40]).names == ["Very low age", "Low age", "High age"]

@@ -73,4 +73,5 @@ def test_users_text_is_never_translated():
 
 
 def test_chinese_lines_break_between_characters_but_not_before_punctuation():
-    assert wrapped("一二三四，五六", 9).splitlines() == ["一二三", "   四，五六"]
+    assert wrapped("一二三四，五六", 9).splitlines() == ["一二三", "   四，五", "   六"]
+    assert wrapped("0：北京、黑龙江、上海", 13).splitlines() == ["0：北京、", "   黑龙江、", "   上海"]

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from julei.analysis.distances import left_out
-from julei.analysis.trials import Trials, cross_validate
+from julei.analysis.trials import Labels, Trials, cross_validate
 from julei.engine.arrays import Array
 from julei.errors import InputError
-from julei.tables.categories import find_levels, recode
+from julei.search.duplicates import distinct_rows
+from julei.tables.categories import find_levels, recode, texts
 from julei.tables.column import Column
 from julei.tables.features import MOST_LEVELS
 from julei.tables.inputs import input_values
@@ -23,6 +24,7 @@ from julei.tables.wording import count, quote, say, some
 
 _MOST_CLASSES, _MOST_FEATURES = 50, 300
 _MOST_ROWS, _FEWEST_ROWS, _CELLS = 3000, 500, 100_000
+ORIGINS = ("real", "copy", "synthetic")
 _FEWEST_RARE = 4  # so that SMOTE has two to work with in every fold
 _RARE_SHARE = 0.1  # of a sample, at least, if there are that many
 
@@ -74,8 +76,22 @@ def compare(classes: Classes, scale: str, folds: int, seed: int) -> Comparison:
         notes.append(
             say("Weights restore the table's ratio of classes, in the scores and where nothing is rebalanced.")
         )
-    trials = cross_validate(table.picked(classes.rows[picked]), inputs, is_rare, weights, scale, folds, seed)
+    sample = table.picked(classes.rows[picked])
+    records = _records(np.column_stack(input_values(sample, inputs)), is_rare)
+    if copies := len(records) - len(np.unique(records)):
+        if len(np.unique(records[is_rare])) < needed:
+            raise InputError(f"Class {quote(classes.rare)} is copies of too few different rows; it takes {needed}.")
+        notes.append(say("Kept copies in the folds of their originals: {}.", count(copies, "repeated row")))
+    trials = cross_validate(sample, inputs, Labels(is_rare, weights, records), scale, folds, seed)
     return Comparison(classes, trials, sampled, notes)
+
+
+def _records(values: Array, is_rare: Array) -> Array:
+    """A number for each row, which copies share. Rows that could well be equal by chance are no copies."""
+    shares = [np.unique(line, return_counts=True)[1] / len(line) for line in values.T]
+    if len(values) * np.prod([own @ own for own in shares]) > 0.1:
+        return np.arange(len(values))
+    return distinct_rows(np.column_stack([values + 0.0, is_rare]))[1]
 
 
 def read_classes(table: Table, target: str | int, rare: object, choosing: Choosing) -> Classes:
@@ -84,6 +100,8 @@ def read_classes(table: Table, target: str | int, rare: object, choosing: Choosi
         raise InputError(f"Name the column of classes with --target; {table.name} has {some(table.names, 8)}.")
     if name in resolve(table, choosing.get("columns"), "--columns") + resolve(table, choosing.get("id"), "--id"):
         raise InputError(f"{quote(name)} is the --target, so leave it out of --columns and --id.")
+    if table.find("origin") and {"real"} < set(texts(table, table.find("origin") or "").unique()) <= set(ORIGINS):
+        raise InputError(f"{table.name} is rebalanced already, so its scores would mislead; use the original table.")
     names, codes = _codes(table, name, choosing)
     chosen = plan(table, choosing | {"ignore": [*resolve(table, choosing.get("ignore"), "--ignore"), name]})
     chosen = replace(chosen, columns=[column for column in chosen.columns if column.name != name])

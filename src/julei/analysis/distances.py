@@ -17,7 +17,7 @@ from julei.tables.matrix import FROM_CORRELATIONS
 from julei.tables.plan import Choosing, Plan, plan
 from julei.tables.prepare import Preparation, Prepared, prepare
 from julei.tables.table import Table
-from julei.tables.wording import count, quote, some
+from julei.tables.wording import count, quote, say, some
 
 MOST_OBJECTS = 20_000
 
@@ -92,7 +92,7 @@ def of_columns(
         emptiest = chosen.inputs[present.sum(axis=1).argmin()].name
         raise InputError(f"Under 2 rows have a value in every column; {quote(emptiest)} lacks the most.")
     if lacking := table.n_rows - int(complete.sum()):
-        notes.append(f"Left out {count(lacking, 'row')} with missing cells.")
+        notes.append(say("Left out {} with missing cells.", count(lacking, "row")))
     rows = np.ascontiguousarray(prepared.rows[complete].T)
     measure = fit_measure(metric.name, rows, p=p)
     try:
@@ -132,4 +132,4 @@ def left_out(chosen: Plan) -> list[str]:
     for column in chosen.columns:
         if column.role in ("dropped", "describe") and not column.reason.startswith(("asked for", "not in")):
             by_reason.setdefault(column.reason, []).append(column.name)
-    return [f"Left out {some(names)}: {reason}." for reason, names in by_reason.items()]
+    return [say("Left out {}: {}.", some(names), reason) for reason, names in by_reason.items()]

@@ -17,7 +17,7 @@ from julei.validity.fence import fence
 from julei.validity.samples import stratified
 
 _AVERAGED = (None, metrics.SQUARED, metrics.MANHATTAN, metrics.CHEBYSHEV, metrics.MINKOWSKI)
-_MOST_PATCHES, _ROUNDS, _OWN_FENCE_ROWS = 16, 3, 50
+_MOST_PATCHES, _ROUNDS, _FEWEST_ROWS, _OWN_FENCE_ROWS = 16, 3, 4, 50
 
 
 def guided(model: FittedModel, problem: Problem, labels: Array) -> FittedModel:
@@ -38,6 +38,9 @@ def guided(model: FittedModel, problem: Problem, labels: Array) -> FittedModel:
     if len(rows) and labels.min() < 0:  # new noise is no stranger than the old
         evenly = np.flatnonzero(problem.draws * len(labels) < sample_size(problem))
         fences[-1] = max(fences[-1], fence(np.minimum(*measured(evenly)[:2]) ** power) ** (1 / power))
+    sizes = np.bincount(labels + 1, problem.evidence, model.k + 1)[1:]
+    if sizes[sizes < _FEWEST_ROWS].sum() <= sizes.sum() / 50:  # such crumbs are judged as noise is
+        fences[:-1][sizes < _FEWEST_ROWS] = np.nan
     ranges = [(np.fmin.reduce(values), np.fmax.reduce(values)) for values in _fitted_values(problem)]
     return replace(model, guide=guide | {"fences": fences, "ranges": np.array(ranges).reshape(-1, 2)})
 
@@ -83,16 +86,22 @@ def _middles(problem: Problem, rows: Array, weights: Array, count: int) -> Array
         means = points[seeds]
         for _ in range(_ROUNDS if count > 1 else 1):
             nearest = rectangle(*measure.spaces(points, means)).argmin(axis=1) if count > 1 else 0 * rows
-            shares = (nearest == np.unique(nearest)[:, None]) * weights
+            shares = (nearest == _kept(nearest)[:, None]) * weights
             means = points[0] + np.einsum("ki,ij->kj", shares / shares.sum(axis=1, keepdims=True), points - points[0])
         return means
     space = problem.objects.picked(rows).space()
     distances = rectangle(space, space)
     for _ in range(_ROUNDS if count > 1 else 1):
         nearest = distances[seeds].argmin(axis=0)
-        patches = [np.flatnonzero(nearest == patch) for patch in np.unique(nearest)]
+        patches = [np.flatnonzero(nearest == patch) for patch in _kept(nearest)]
         seeds = np.array([own[(distances[np.ix_(own, own)] * weights[own]).sum(axis=1).argmin()] for own in patches])
     return problem.rows[rows[seeds]] if measure else rows[seeds]
+
+
+def _kept(patches: Array) -> Array:
+    """A patch of a row or two would give those rows away, and hide them if they are outliers."""
+    sizes = np.bincount(patches)
+    return np.flatnonzero(sizes >= min(_FEWEST_ROWS, sizes.max()))
 
 
 def _fences(distances: Array, labels: Array, marks: Array, power: float) -> Array:

@@ -1,7 +1,7 @@
 """Each row's confidence, second choice and outlier flag, worked out alike for fitted rows and new ones.
 
 A model's `guide` holds what that takes beyond its rule: `landmarks` and their `owners`, where the rule has no
-centres to serve; `fences`, for each cluster and last for noise and later clusters; and the `ranges` of the inputs.
+centres to serve; `fences`, for each cluster (NaN for a crumb) and last for all else; and the `ranges` of the inputs.
 """
 
 from typing import TYPE_CHECKING
@@ -40,6 +40,8 @@ def margins(model: "FittedModel", prepared: Prepared, labels: Array) -> dict[str
     }
     if model.guide:
         is_far = remoteness(found, labels[kept], model.guide["fences"]) > ROUNDED_ONE
+        if prepared.missing.any():  # what was filled in says nothing of the row
+            is_far &= 3 * prepared.missing[kept] <= len(prepared.values)
         facts["outlier"] = is_far | _is_unheard_of(model, prepared)[kept], False
     return {
         name: fact if len(fact) == len(labels) else scattered(fact, prepared.kept, len(labels), elsewhere)
@@ -48,10 +50,13 @@ def margins(model: "FittedModel", prepared: Prepared, labels: Array) -> dict[str
 
 
 def remoteness(found: Rivals, labels: Array, fences: Array) -> Array:
-    """The distance from the row's cluster, or for noise from the nearest, in multiples of its fence."""
+    """The distance from the row's cluster, or for noise and crumbs from the nearest other, over its fence."""
+    limits = fences[np.minimum(labels, len(fences) - 1)]
+    homeless = np.flatnonzero((labels < 0) | np.isnan(limits))
     with np.errstate(invalid="ignore", divide="ignore"):
-        ratios = np.where(labels < 0, found.other, found.own) / fences[np.minimum(labels, len(fences) - 1)]
-    return np.where(np.isinf(found.other) & (labels < 0), 0.0, np.nan_to_num(ratios))
+        ratios = found.own / limits
+        ratios[homeless] = np.nan_to_num(found.other[homeless], posinf=0.0) / fences[-1]
+    return np.nan_to_num(ratios, copy=False)
 
 
 def against_marks(model: "FittedModel", prepared: Prepared, labels: Array) -> Rivals | None:

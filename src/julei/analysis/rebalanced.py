@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from julei.analysis.balance import Classes, in_name_order
+from julei.analysis.balance import ORIGINS, Classes, in_name_order
 from julei.analysis.rebalancing import ABSENT, WAYS, Coder, resample
 from julei.engine.arrays import Array
 from julei.errors import InputError
@@ -43,7 +43,7 @@ def rebalanced(classes: Classes, way: str, scale: str, seed: int) -> tuple[pl.Da
         columns = [_typed(classes, coding, line) for coding, line in zip(coder.codings, synthetic.T, strict=True)]
         parts.append(pl.DataFrame([*columns, cells[classes.target].gather(np.full(len(synthetic), rare[0]))]))
     origins = np.repeat([0, 1, 2], [len(real), len(copies), len(synthetic)])
-    return pl.concat(parts, how="diagonal"), pl.Series(["real", "copy", "synthetic"]).gather(origins)
+    return pl.concat(parts, how="diagonal"), pl.Series(ORIGINS).gather(origins)
 
 
 def _typed(classes: Classes, coding: Coding, line: Array) -> pl.Series:

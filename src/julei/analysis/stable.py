@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from julei.analysis.fit import Fit, fit
+from julei.analysis.judge import sample_size
 from julei.analysis.request import Request
 from julei.engine import progress
 from julei.engine.arrays import Array
 from julei.errors import InputError
+from julei.validity.fence import fence
 from julei.validity.resampling import stability
 from julei.validity.samples import stratified
 
@@ -25,8 +27,14 @@ def stabilities(found: Fit, labels: Array, request: Request) -> Array:
     """Run again with the same k or radius, and no constraints. Only methods that count rows see them all."""
     method, problem = found.model.method, found.problem
     rows = np.flatnonzero(problem.masses)
-    if method.takes_k and len(rows) > (size := max(_ROWS, _ROWS_EACH * found.choice.k)):
+    size = sample_size(problem) if method.name == "graph" else _ROWS
+    if method.takes_k and len(rows) > (size := max(size, _ROWS_EACH * found.choice.k)):
         rows = stratified(labels + 1, problem.masses, size, problem.draws)[0]
+    if (
+        found.choice.reason == "segments" and method.name == "kmeans" and found.model.is_as_fitted
+    ):  # which stray rows are not allowed to sway
+        offsets = np.linalg.norm(problem.rows[rows] - found.fitted.rule["centres"][found.fitted.labels[rows]], axis=1)
+        rows = rows[offsets <= 2 * fence(offsets)]
     settled = {name: value for name, value in found.fitted.settings.items() if name in (*_BY_DENSITY, "covariance")}
     settled |= {
         name: max(2, round(0.8 * settled[name])) for name in ("min_samples", "min_cluster_size") if name in settled
@@ -34,7 +42,7 @@ def stabilities(found: Fit, labels: Array, request: Request) -> Array:
     unset = dict.fromkeys(["init", "steps", "threshold", "must_link", "cannot_link", "min_size", "max_size"])
     options, counts = replace(request.options, **unset | settled), [found.choice.k] if method.takes_k else None
     again = request._replace(method=method.name, counts=counts, options=options)
-    if found.choice.reason == "stretched":  # a mixture that the automatic choice starts from groups of its own
+    if found.choice.reason in ("round", "stretched"):  # the automatic choice starts these from groups of its own
         again = request._replace(counts=counts)
     is_dear = again.chooses or method.family in ("members", "mixtures")
 

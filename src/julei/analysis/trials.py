@@ -1,6 +1,7 @@
 """Cross-validation of each classifier after each way of rebalancing. Test rows are never touched before scoring."""
 
 import warnings
+from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -16,6 +17,12 @@ from julei.tables.table import Table
 CLASSIFIERS = ("tree", "bayes", "network", "svm", "bagging", "boosting")
 MEASURES = ("accuracy", "precision", "recall", "auc")
 FALSE_ALARMS = np.linspace(0, 1, 201)  # the rates at which ROC curves are averaged
+
+
+class Labels(NamedTuple):
+    is_rare: Array
+    weights: Array | None
+    records: Array  # rows with one number stay in one fold
 
 
 class Rows(NamedTuple):
@@ -43,17 +50,23 @@ def classifier(name: str, seed: int) -> Any:
     }[name]
 
 
-def cross_validate(
-    table: Table, inputs: list[Column], is_rare: Array, weights: Array | None, scale: str, folds: int, seed: int
-) -> Trials:
-    from sklearn.exceptions import ConvergenceWarning
+def _splits(labels: Labels, folds: int, seed: int) -> Iterator[tuple[Array, Array]]:
     from sklearn.model_selection import StratifiedKFold
+
+    is_rare = np.bincount(labels.records, labels.is_rare) > 0
+    for _, held in StratifiedKFold(folds, shuffle=True, random_state=seed).split(is_rare, is_rare):
+        is_held = np.isin(labels.records, held)
+        yield np.flatnonzero(~is_held), np.flatnonzero(is_held)
+
+
+def cross_validate(table: Table, inputs: list[Column], labels: Labels, scale: str, folds: int, seed: int) -> Trials:
+    from sklearn.exceptions import ConvergenceWarning
     from threadpoolctl import threadpool_limits
 
-    outcomes: list[list[Array]] = []
+    (is_rare, weights, _), outcomes = labels, list[list[Array]]()
     with warnings.catch_warnings(), threadpool_limits(1):  # one BLAS thread, so that sums round one way
         warnings.simplefilter("ignore", ConvergenceWarning)
-        for train, test in StratifiedKFold(folds, shuffle=True, random_state=seed).split(is_rare, is_rare):
+        for train, test in _splits(labels, folds, seed):
             progress.stage(f"Training on fold {len(outcomes) + 1} of {folds}")
             training = table.picked(train)
             coder = Coder(training, inputs, scale)

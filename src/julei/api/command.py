@@ -6,7 +6,7 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
-_UNSAID = ("threads", "lang")  # they change no result
+_UNSAID = ("threads",)  # which changes no result
 _NEGATED = ("header", "distances")
 
 

@@ -13,6 +13,8 @@ _FENCED_ROWS, _PAIRED_ROWS = 200_000, 300
 
 def distance_fence(around: Neighbourhoods) -> float:
     """For distances to the k-th neighbour. No allowance for skew reaches past nine in ten pairs of usual rows."""
+    if around.weights.max() >= 0.99 * around.weights.sum():  # beside one pile, no step is a usual one
+        return 0.0
     rows = _counted(around)
     cores = around.cores[rows]
     some = np.random.default_rng(0).permutation(rows[cores <= np.quantile(cores, 0.9)])[:_PAIRED_ROWS]

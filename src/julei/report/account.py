@@ -44,6 +44,8 @@ class Account:
         if (noise := 1 - sum(analysis.sizes) / n) > _MUCH_NOISE:
             return say("{:.0%} of the rows are in no cluster.", noise)
         if shaky := np.flatnonzero(self.story.stability < DISSOLVED).tolist():
+            if analysis.verdict == "clear":
+                return say("Though separate in these rows, {} may not come back in others.", _named(shaky))
             return say("Do not build on {}, which resampling the rows breaks up.", _named(shaky))
         if prepared and (gaps := prepared.missing.mean() / len(prepared.values)) > _MANY_GAPS:
             return say("{:.0%} of the input cells are missing, so rows with gaps are placed less surely.", gaps)

@@ -72,6 +72,8 @@ def _findings(found: Comparison, best: str) -> list[str]:
         ),
         say("That gain in AUC is beyond its spread over the folds.")
         if gain.mean() > 2 * gain.std(ddof=1)
+        else say("So no way raises the AUC: rebalancing only moves the point at which a row is called rare.")
+        if gain.mean() <= 0
         else say("That is no clear gain in AUC: rebalancing mostly moves the point at which a row is called rare."),
         say(
             "Highest AUC: {} with {}, {:.3f}.",

@@ -29,13 +29,17 @@ def draw_sizes(account: Account, ax: Axes) -> Axes:
 
 def draw_profile(account: Account, ax: Axes) -> Axes:
     traits, k = account.story.traits[:MOST_COLUMNS], min(account.story.k, MOST_CLUSTERS)
-    texts = [
-        wording.values_of(own, 3) if not own.shares else [short(v or "–", max(4, 50 // k)) for v in own.values]
-        for own in traits
-    ]
-    effects = np.array([trait.effects[:k] for trait in traits])
+    texts = [[short(text, max(10, 70 // k)) for text in _texts(trait)] for trait in traits]
+    effects = np.array([wording.tints(trait)[:k] for trait in traits])
     _heat(ax, effects / FULL_TINT, texts, [short(trait.column.name, 24) for trait in traits])
     return labelled(ax, account.t(say("Cluster")))
+
+
+def _texts(trait: Trait) -> list[str]:
+    if not trait.shares:
+        return wording.values_of(trait, 3)
+    is_rate = wording.affirmative(trait.column) is not None
+    return wording.cells(trait) if is_rate else [level_of(trait.column, str(own or "–")) for own in trait.values]
 
 
 def draw_distances(account: Account, ax: Axes) -> Axes:
@@ -122,13 +126,15 @@ def draw_silhouette(account: Account, ax: Axes) -> Axes:
     """A band for each cluster, as thick as its share of the rows."""
     bands = [(cluster, *band) for cluster, band in enumerate(account.story.widths) if len(band[0])]
     total, top, ticks = sum(weights.sum() for *_, weights in bands), 0.0, dict[int, float]()
+    least = (0.06 + 0.005 * len(bands)) * (len(bands) <= MOST_CLUSTERS)
     for cluster, widths, weights in bands:
-        edges = top + np.append(0, weights.cumsum()) / total
+        room = max(least - weights.sum() / total, 0) / 2  # so that a thin band has space for its number
+        edges = top + room + np.append(0, weights.cumsum()) / total
         kept = np.unique(np.linspace(0, len(widths) - 1, 150).astype(np.intp))
         ax.stairs(widths[kept], edges[[*kept, -1]], orientation="horizontal", fill=True, color=colour(cluster))
-        if (middle := (top + edges[-1]) / 2) > max(ticks.values(), default=-1) + 0.065:
+        if (middle := (edges[0] + edges[-1]) / 2) > max(ticks.values(), default=-1) + 0.065:
             ticks[cluster] = middle
-        top = edges[-1] + min(0.015, 0.15 / len(bands))
+        top = edges[-1] + room + min(0.015, 0.15 / len(bands))
     mean = account.analysis.scores.get("silhouette", np.nan)
     ax.axvline(mean, color=INK, linestyle="--", linewidth=1)
     ax.set_yticks(list(ticks.values()), map(str, ticks))

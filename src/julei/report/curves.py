@@ -13,8 +13,8 @@ _DRAWN = ("silhouette", "r_squared", "bic", "icl", "eigengap")
 
 
 def draw_curve(account: Account, ax: Axes) -> Axes:
-    choice, t = account.analysis.choice, account.t
-    deciding = choice.criterion.casefold().replace("valleys", "silhouette")
+    choice, t = account.story.choice, account.t
+    deciding = choice.criterion.casefold().replace("valleys", "silhouette").removeprefix("compared ")
     for key in _DRAWN:
         if points := [(point["k"], point[key]) for point in choice.curve if key in point]:
             line, shade = ("o-", LEVELS[0]) if key == deciding else (".--", LEVELS[4])

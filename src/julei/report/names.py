@@ -9,12 +9,13 @@ from julei.analysis.explain import Trait
 from julei.analysis.run import Analysis
 from julei.analysis.story import Story
 from julei.report.text import briefly, level_of, short
-from julei.report.wording import place, values_of
+from julei.report.wording import affirmative, place, values_of
 from julei.tables.inputs import places_among
 from julei.tables.spelling import ABSENT, PRESENT
 from julei.tables.wording import joined, say
 
-NOTABLE = 0.5  # the effect size from which a column is worth a word
+NOTABLE, SLIGHT = 0.5, 0.15  # the effect sizes from which a column is worth a word, and any mention
+INNER, OUTER = 0.75, 1.15  # of `Story.radii`
 _MOST_TRAITS, _TRIED, _MOST_TERMS, _MOSTLY, _LENGTH = 100, 5, 3, 0.6, 24
 _GRADES = {"low", "mid", "medium", "high", "small", "large", "good", "bad", "other", "unknown", "其他"}
 
@@ -27,8 +28,17 @@ def cluster_names(analysis: Analysis, story: Story) -> list[str]:
         names = [say("All rows")]
     else:
         names = _Namer([trait for trait in story.traits if trait.column.role == "input"], story.k).names()
+        names = [name or _plain_name(analysis, story, cluster) for cluster, name in enumerate(names)]
     uses = Counter(name.casefold() for name in names)
     return [name if uses[name.casefold()] == 1 else say("{} ({})", name, c) for c, name in enumerate(names)]
+
+
+def _plain_name(analysis: Analysis, story: Story, cluster: int) -> str:
+    """For a cluster whose means are like the table's, as are those of rings."""
+    if analysis.sizes[cluster] > 0.75 * analysis.whole.n_rows:
+        return say("Most rows")
+    radius = story.radii[cluster]
+    return say("Inner rows") if radius < INNER else say("Outer rows") if radius > OUTER else say("Average rows")
 
 
 class _Namer:
@@ -50,7 +60,7 @@ class _Namer:
             for twins in alike.values():
                 if len(twins) > 1 and self._traits:
                     self._tell_apart(twins, terms, turn == _MOST_TERMS - 1)
-        return [joined(own.values()) or str(cluster) for cluster, own in enumerate(terms)]
+        return [joined(own.values()) for own in terms]
 
     def _first_terms(self, cluster: int) -> dict[int, str]:
         """By the trait's position: the strongest, and a second if it is nearly as strong."""
@@ -63,8 +73,8 @@ class _Namer:
             return {-1: near} | {j: self._term(j, cluster) for j in chosen[:1] if strengths[j] >= 1}
         if defining := [j for j in ranked if strengths[j] and _defines(self._traits[j], cluster)]:
             return {defining[0]: self._term(defining[0], cluster)}
-        usable = [j for j, trait in enumerate(self._traits) if trait.values[cluster] is not None]
-        return {j: self._term(j, cluster) for j in sorted(chosen) or usable[:2]}
+        middling = [j for j, trait in enumerate(self._traits) if _is_middling(trait, cluster)]
+        return {j: self._term(j, cluster) for j in sorted(chosen) or middling[:2]}
 
     def _tell_apart(self, twins: list[int], terms: list[dict[int, str]], is_last: bool) -> None:
         """By the column that parts them most among those where words do, or in the end by its values."""
@@ -73,12 +83,19 @@ class _Namer:
         offers = {j: [self._term(j, cluster) for cluster in twins] for j in ranked}
         j = max(offers, key=lambda own: len(set(offers[own])))
         if len(set(offers[j])) < (len(twins) if is_last else 2) and not self._traits[ranked[0]].shares:
-            j, values = ranked[0], values_of(self._traits[ranked[0]], 3)
-            offers[j] = [say("{} ≈ {}", self._labels[j], values[cluster]) for cluster in twins]
+            offers[j := ranked[0]] = self._finer_terms(ranked[0], twins, offers[ranked[0]])
         for cluster, word in zip(twins, offers[j], strict=True):
             is_true = not (shares := self._traits[j].shares) or shares[cluster] >= _MOSTLY
-            if gaps[j] and is_true and (j in terms[cluster] or len(terms[cluster]) < _MOST_TERMS):
+            if gaps[j] >= SLIGHT and is_true and (j in terms[cluster] or len(terms[cluster]) < _MOST_TERMS):
                 terms[cluster][j] = word
+
+    def _finer_terms(self, j: int, twins: list[int], terms: list[str]) -> list[str]:
+        """Of two that are both high or both low, one is very much so. Any others go by their values."""
+        trait, label, contrasts = self._traits[j], self._labels[j], self._traits[j].contrasts[twins]
+        if len(twins) > 2 or trait.column.kind == "date" or np.abs(contrasts).min() < NOTABLE:
+            return [say("{} ≈ {}", label, values_of(trait, 3)[cluster]) for cluster in twins]
+        very = say("Very high {}", label) if contrasts[0] > 0 else say("Very low {}", label)
+        return [very, terms[1]] if abs(trait.effects[twins[0]]) > abs(trait.effects[twins[1]]) else [terms[0], very]
 
     def _term(self, j: int, cluster: int) -> str:
         trait, label, contrast = self._traits[j], self._labels[j], self._traits[j].contrasts[cluster]
@@ -92,10 +109,9 @@ class _Namer:
 
     def _level(self, trait: Trait, label: str, level: str) -> str:
         """A category stands alone if it says what it is, as "Female" does, and "A12", "high" and "yes" do not."""
-        key, levels = level.casefold(), trait.column.levels
-        keys = {own.casefold() for own in levels}
-        if len(levels) == 2 and keys & ABSENT and keys & {*PRESENT, "1"}:
-            return say("No {}", label) if key in ABSENT else say("With {}", label)
+        key = level.casefold()
+        if (yes := affirmative(trait.column)) is not None:
+            return say("With {}", label) if level == yes else say("No {}", label)
         is_word = len(level.encode()) > 3 and not re.search(r"\d", level) and key not in _GRADES | ABSENT | PRESENT
         brief = level_of(trait.column, level)
         if is_word and trait.column.kind != "ordinal" and self._levels[level] == 1:
@@ -107,7 +123,13 @@ def _strength(trait: Trait, cluster: int) -> float:
     """A category names a cluster only if most of its rows have it."""
     if trait.marks and (trait.marks[cluster].share < _MOSTLY or trait.marks[cluster].level != trait.values[cluster]):
         return 0.0
-    return float(abs(trait.contrasts[cluster]))
+    return float(abs(trait.contrasts[cluster])) * bool(abs(trait.effects[cluster]) >= SLIGHT)
+
+
+def _is_middling(trait: Trait, cluster: int) -> bool:
+    """Between clusters that are higher and lower in a column that matters."""
+    is_between = trait.effects.min() + SLIGHT < trait.effects[cluster] < trait.effects.max() - SLIGHT
+    return not trait.shares and trait.values[cluster] is not None and trait.importance > 0.3 and bool(is_between)
 
 
 def _defines(trait: Trait, cluster: int) -> bool:

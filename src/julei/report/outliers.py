@@ -7,6 +7,7 @@ from julei.analysis.unusual import Unusual
 from julei.report.language import Voice
 from julei.report.screen import Screen
 from julei.report.text import number, short, visible
+from julei.report.wording import row_heading
 from julei.tables.wording import count, joined, say
 
 
@@ -67,7 +68,7 @@ def _listing(screen: Screen, found: Unusual, top: int) -> list[str]:
     """With as many of a row's causes as fit."""
     rows = found.ranking[:top]
     pattern = ",.2f" if 0.1 <= found.scores[rows[0]] < 1e9 else ".3g"
-    cells: list[list[str]] = [[say("row"), say("score"), ""]]
+    cells: list[list[str]] = [[row_heading(found.problem.plan), say("score"), ""]]
     for name, score in zip(found.problem.plan.row_names(rows), found.scores[rows].tolist(), strict=True):
         cells.append([short(name, 24), format(score, pattern), "*" * (score > found.threshold)])
     if found.problem.prepared:

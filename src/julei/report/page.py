@@ -20,6 +20,7 @@ from julei.report.figures import Plots
 from julei.report.language import voice
 from julei.report.outliers import because
 from julei.report.text import level_of, number, short, value_of, visible
+from julei.report.workings import rows_of
 from julei.tables.wording import count, joined, say
 
 _MOST_TRAITS, _MOST_COLUMNS, _MOST_MERGES, _PANELS, _SIDE_BY_SIDE = 60, 300, 15, 8, 8
@@ -77,6 +78,7 @@ def _templates(lang: str) -> jinja2.Environment:
         "say": say,
         "count": count,
         "joined": joined,
+        "rows_of": rows_of,
         "level_of": level_of,
         "wording": wording,
         "levels": style.LEVELS,
@@ -100,7 +102,7 @@ def _heat(trait: Trait, k: int) -> dict[str, Any]:
     *values, overall = wording.cells(trait)
     tints = [
         f"{style.ABOVE if effect > 0 else style.BELOW}{round(128 * min(abs(effect) / charts.FULL_TINT, 1)):02x}"
-        for effect in trait.effects[:k].tolist()
+        for effect in wording.tints(trait)[:k].tolist()
     ]
     return {"trait": trait, "cells": list(zip(values, tints, strict=False)), "overall": overall}
 

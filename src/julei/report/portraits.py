@@ -11,13 +11,13 @@ from julei.analysis.story import Story
 from julei.analysis.story.rules import Condition, Rule
 from julei.engine.arrays import Array
 from julei.report.language import Voice
-from julei.report.names import NOTABLE
+from julei.report.names import INNER, NOTABLE, OUTER, SLIGHT
 from julei.report.text import grouping, level_of, short, value_of
 from julei.report.wording import listed, values_of
 from julei.tables.inputs import places_among
 from julei.tables.wording import count, joined, say
 
-_FEATURES, _DESCRIBING, _IN_A_SENTENCE, _SLIGHT = 5, 2, 3, 0.2
+_FEATURES, _DESCRIBING, _IN_A_SENTENCE = 5, 2, 3
 
 
 class Feature(NamedTuple):
@@ -74,14 +74,18 @@ def portraits(analysis: Analysis, story: Story, names: list[str]) -> list[Portra
             rows(unsure), facts["confidence"][unsure].tolist(), facts["second_choice"][unsure].tolist(), strict=True
         )
         conditions = list(map(_condition, rule.conditions)) if rule else []
+        share = size / analysis.whole.n_rows
+        subject = say("{} ({:.0%})", count(size, "row"), share) if share >= 0.01 else count(size, "row")
+        if not story.traits and typical:
+            sentence = say("{} nearest to {}.", subject, short(rows(typical)[0], 40))
+        else:
+            sentence = _sentence(subject, features, places) or _plain_sentence(subject, story.radii[cluster])
         return Portrait(
             cluster=cluster,
             name=names[cluster],
             size=size,
-            share=size / analysis.whole.n_rows,
-            sentence=_sentence(
-                size, size / analysis.whole.n_rows, features, places, [] if story.traits else rows(typical)
-            ),
+            share=share,
+            sentence=sentence,
             stability=None if np.isnan(story.stability[cluster]) else float(story.stability[cluster]),
             silhouette=float(np.average(widths, weights=weights)) if len(widths) else None,
             features=features,
@@ -98,7 +102,7 @@ def portraits(analysis: Analysis, story: Story, names: list[str]) -> list[Portra
 
 def _features(traits: list[Trait], sizes: Array, cluster: int) -> list[Feature]:
     """Inputs by falling effect size, and then describing columns that differ notably."""
-    ranked = [traits[j] for j in np.argsort(-sizes.round(9), kind="stable") if sizes[j] >= _SLIGHT]
+    ranked = [traits[j] for j in np.argsort(-sizes.round(9), kind="stable") if sizes[j] >= SLIGHT]
     inputs = [trait for trait in ranked if trait.column.role == "input"][:_FEATURES]
     others = [own for own in ranked if own.column.role != "input" and abs(own.contrasts[cluster]) >= NOTABLE]
     return [_feature(trait, cluster) for trait in inputs + others[:_DESCRIBING]]
@@ -113,7 +117,7 @@ def _feature(trait: Trait, cluster: int) -> Feature:
     return Feature(name, None, values[cluster], values[-1], effect, is_input)
 
 
-def _sentence(size: int, share: float, features: list[Feature], places: set[str], around: list[str]) -> str:
+def _sentence(subject: str, features: list[Feature], places: set[str]) -> str:
     def clause(own: Feature) -> str:
         name, compared = short(own.column, 40), say("{} against {}", own.here, own.overall)
         compared = say("{} against {} overall", own.here, own.overall) if own is notable[0] else compared
@@ -123,14 +127,16 @@ def _sentence(size: int, share: float, features: list[Feature], places: set[str]
             return say("a mean {} of {}", name, own.here)
         return say("higher {} ({})", name, compared) if own.effect > 0 else say("lower {} ({})", name, compared)
 
-    subject = say("{} ({:.0%})", count(size, "row"), share) if share >= 0.01 else count(size, "row")
-    if around:
-        return say("{} nearest to {}.", subject, short(around[0], 40))
-    inputs = [own for own in features if own.is_input]
-    notable = [own for own in inputs if abs(own.effect) >= NOTABLE][:_IN_A_SENTENCE] or inputs[:1]
-    if not notable:
-        return say("{}, close to the whole table in every column on average.", subject)
-    return say("{} with {}.", subject, listed(list(map(clause, notable))))
+    notable = [own for own in features if own.is_input and abs(own.effect) >= NOTABLE][:_IN_A_SENTENCE]
+    return say("{} with {}.", subject, listed(list(map(clause, notable)))) if notable else ""
+
+
+def _plain_sentence(subject: str, radius: float) -> str:
+    if radius < INNER:
+        return say("{} near the middle of the table, and like it on average.", subject)
+    if radius > OUTER:
+        return say("{} far from the middle of the table, but like it on average.", subject)
+    return say("{}, close to the whole table in every column on average.", subject)
 
 
 def _condition(own: Condition) -> str:
@@ -138,12 +144,11 @@ def _condition(own: Condition) -> str:
     if own.levels:
         levels = joined((level_of(own.column, own.column.levels[level]) for level in own.levels), " or ")
         return say("{} is {}", name, levels)
-    low, high = (
-        value_of(own.column, math.ceil(bound) if bound == own.low else bound)
-        if own.column.kind == "date"
-        else f"{bound:{grouping(bound)}.15g}"
-        for bound in np.nan_to_num([own.low, own.high], posinf=0, neginf=0).tolist()
-    )
+    low, high = (_bound(own, bound) for bound in np.nan_to_num([own.low, own.high], posinf=0, neginf=0).tolist())
     if math.isinf(own.low) or math.isinf(own.high):
-        return f"{name} ≤ {high}" if math.isinf(own.low) else f"{name} ≥ {low}"
-    return f"{name} = {low}" if low == high else f"{low} ≤ {name} ≤ {high}"
+        return f"{name} < {high}" if math.isinf(own.low) else f"{name} ≥ {low}"
+    return f"{low} ≤ {name} < {high}"
+
+
+def _bound(own: Condition, bound: float) -> str:
+    return value_of(own.column, math.ceil(bound)) if own.column.kind == "date" else f"{bound:{grouping(bound)}.15g}"

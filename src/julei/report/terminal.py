@@ -13,6 +13,7 @@ from julei.report.account import Account
 from julei.report.language import Voice
 from julei.report.screen import Screen
 from julei.report.text import number, short
+from julei.report.workings import rows_of
 from julei.tables.plan import Plan
 from julei.tables.wording import count, joined, say, some
 
@@ -110,8 +111,8 @@ def _clusters(
 def _steps(screen: Screen, trace: Trace) -> None:
     for step in trace.steps:
         for title, table in step["tables"].items():
-            screen.add(title, table=screen.lines(wording.rows_of(table)))
-    screen.add(table=screen.lines(wording.rows_of(trace.overview)), below=trace.notes)
+            screen.add(title, table=screen.lines(rows_of(table)))
+    screen.add(table=screen.lines(rows_of(trace.overview)), below=trace.notes)
 
 
 def _flagged(outliers: int) -> list[str]:

@@ -13,9 +13,9 @@ from rich.cells import cell_len
 from julei.tables.column import Column
 
 _ASIDE = re.compile(r"\s*[(\[（].*[)\]）]$")  # a unit or a Latin name, as in "Income (k$)"
-_WIDE = "\u2e80-\ud7ff\uff00-\uffef"
+_HAN, _WIDE = "\u3400-\u9fff", "\u2e80-\ud7ff\uff00-\uffef"
 _PIECES = re.compile(
-    rf"[（“]*(?:[{_WIDE}]{{1,4}}(?=[,、]|$)|[{_WIDE}]|[^\s{_WIDE}]+)[,，。、；：）”]*\s*"
+    rf"[（“]*(?:(?<=[ 、：])[{_HAN}]{{1,8}}(?=[,、]|$)|[{_WIDE}]|[^\s{_WIDE}]+)[,，。、；：）”]*\s*"
 )  # a name in a list stays whole
 
 

@@ -1,16 +1,17 @@
 """Words and numbers that the terminal and the report share."""
 
-import math
-from typing import Any
-
 import numpy as np
 
 from julei.analysis import summary
 from julei.analysis.explain import Trait
 from julei.analysis.run import Analysis
 from julei.analysis.steps.trace import Columns
-from julei.report.text import grouping, level_of, number, short, visible
-from julei.tables.wording import Phrase, count, joined, say
+from julei.engine.arrays import Array
+from julei.report.text import level_of, number, short, visible
+from julei.tables.column import Column
+from julei.tables.plan import Plan
+from julei.tables.spelling import ABSENT, PRESENT
+from julei.tables.wording import count, joined, say
 
 VERDICT_NAMES = {"clear": say("clear"), "weak": say("weak"), "none": say("none")}
 VERDICTS = {
@@ -28,6 +29,10 @@ CRITERIA = {
     ),
     "BIC": say(
         "BIC weighs fit against the number of parameters, and ICL also counts overlap. The lowest BIC is chosen"
+    ),
+    "compared BIC": say(
+        "k comes from the gaps and dips in the density, or from how surely a mixture divides the rows. "
+        "For comparison, these are the scores of mixtures fitted afresh, where a lower BIC is better"
     ),
     "eigengap": say(
         "The eigengap is wide where the graph of neighbours falls easily into k parts and no more. The widest is chosen"
@@ -80,7 +85,28 @@ KINDS = {
     "text": say("text"),
 }
 ROLES = {"input": say("input"), "id": say("id"), "describe": say("describe"), "dropped": say("dropped")}
-_NAMED_ROWS, _IN_A_CELL = 60, 8
+_TERMS = [
+    say("covariance"),
+    say("full"),
+    say("tied"),
+    say("diag"),
+    say("spherical"),
+    say("min samples"),
+    say("min cluster size"),
+    say("threshold"),
+    say("intervals"),
+    say("manhattan"),
+    say("chebyshev"),
+    say("minkowski"),
+    say("mahalanobis"),
+    say("canberra"),
+    say("cosine"),
+    say("haversine"),
+    say("matching"),
+    say("neighbours"),
+    say("correlation"),
+]
+_NAMED_ROWS = 60
 
 
 def verdict(name: str, k: int) -> str:
@@ -111,11 +137,27 @@ def values_of(trait: Trait, digits: int = 4) -> list[str]:
     return [number(value, step, digits) if isinstance(value, float) else str(value or "–") for value in trait.values]
 
 
+def affirmative(column: Column) -> str | None:
+    """The level that means yes, if the column has just that and no."""
+    keys = [level.casefold() for level in column.levels]
+    if len(keys) != 2 or not ABSENT.intersection(keys):
+        return None
+    return next((level for level, key in zip(column.levels, keys, strict=True) if key in {*PRESENT, "1"}), None)
+
+
+def tints(trait: Trait) -> Array:
+    """The effects that go with `cells`."""
+    yes = affirmative(trait.column)
+    return trait.effects * [1 if yes in (None, value) else -1 for value in trait.values[:-1]]
+
+
 def cells(trait: Trait) -> list[str]:
-    """As `values_of`, or the commonest categories with their shares."""
+    """As `values_of`, or the commonest categories with their shares; for yes and no, the share of yes."""
     if not trait.shares:
         return values_of(trait)
-    pairs = zip(trait.values, trait.shares, strict=True)
+    pairs = list(zip(trait.values, trait.shares, strict=True))
+    if (yes := affirmative(trait.column)) is not None:
+        return ["–" if value is None else f"{share if value == yes else 1 - share:.0%}" for value, share in pairs]
     return ["–" if value is None else f"{level_of(trait.column, str(value))} ({share:.0%})" for value, share in pairs]
 
 
@@ -125,22 +167,30 @@ def headline(k: int, n: int, source: str) -> str:
 
 def how(analysis: Analysis) -> str:
     preparation, grounds = analysis.model.preparation, analysis.choice
-    settings = {name: own if isinstance(own, str) else number(own) for name, own in analysis.settings.items()}
+    settings = {name: _term(own) if isinstance(own, str) else number(own) for name, own in analysis.settings.items()}
     title = say("a {} mixture", settings.pop("model")) if "model" in settings else analysis.model.method.title
     if preparation.is_given:
         conversion = preparation.conversion
         basis = say("the given correlations, as {}", conversion) if conversion else say("the given distances")
     else:
         basis = count(len(preparation.codings), "column")
-        title = title if preparation.metric == "euclidean" else say("{} with the {} metric", title, preparation.metric)
+        title = (
+            title
+            if preparation.metric == "euclidean"
+            else say("{} with the {} metric", title, _term(preparation.metric))
+        )
     text = say("By {} on {}", title, basis)
     for name, value in settings.items():
-        text = say("{}, {} {}", text, name.replace("_", " "), value)
+        text = say("{}, {} {}", text, _term(name), value)
     if not grounds.runner_up:
         return say("{}.", text)
     tried = grounds.curve[0]["k"], grounds.curve[-1]["k"]
     criterion = score_name(grounds.criterion)
     return say("{}; k has the best {} of {} to {}, ahead of {}.", text, criterion, *tried, grounds.runner_up)
+
+
+def _term(name: str) -> str:
+    return next((term for term in _TERMS if term == name.replace("_", " ")), name)
 
 
 def why(analysis: Analysis) -> list[str]:
@@ -154,10 +204,10 @@ def why(analysis: Analysis) -> list[str]:
     return lines if others else lines[:1]
 
 
-def curve_table(analysis: Analysis) -> Columns:
+def curve_table(curve: list[dict[str, float]]) -> Columns:
     """The table behind the choice of k."""
-    keys = dict.fromkeys(key for point in analysis.choice.curve for key in point)
-    return {score_name(key): [point.get(key) for point in analysis.choice.curve] for key in keys}
+    keys = dict.fromkeys(key for point in curve for key in point)
+    return {score_name(key): [point.get(key) for point in curve] for key in keys}
 
 
 def score_name(key: str) -> str:
@@ -170,37 +220,6 @@ def scores(analysis: Analysis) -> str:
         for key, value in analysis.scores.items()
     ]
     return say("Scores: {}.", joined(shown)) if shown else ""
-
-
-def rows_of(table: Columns) -> list[list[str]]:
-    """The heading and the lines of a table of workings."""
-    lines = zip(*map(_column, table.values()), strict=True)
-    return [list(map(_cell, table)), *map(list, lines)]
-
-
-def _column(cells: list[Any]) -> list[str]:
-    """Numbers get the decimals that the largest needs, or up to four if the others need more."""
-    numbers = [abs(cell) for cell in cells if isinstance(cell, float) and math.isfinite(cell)]
-    if not numbers or not 1e-2 <= max(numbers) < 1e15:
-        return list(map(_cell, cells))
-    decimals = [len(number(own).partition(".")[2]) for own in numbers if own >= max(numbers) / 100]
-    pattern = f"z{grouping(max(numbers))}.{max(min(max(decimals), 4), len(number(max(numbers)).partition('.')[2]))}f"
-    return [format(cell, pattern) if isinstance(cell, float) and math.isfinite(cell) else _cell(cell) for cell in cells]
-
-
-def _cell(cell: Any) -> str:
-    if isinstance(cell, dict):
-        return _several([f"{key}: {_cell(value)}" for key, value in cell.items()])
-    if isinstance(cell, list):
-        text = _several(list(map(_cell, cell)))
-        return f"({text})" if len(cell) > 1 and isinstance(cell[0], float) else text
-    if isinstance(cell, float):
-        return "–" if math.isnan(cell) else number(cell + 0.0)
-    return "" if cell is None else cell if isinstance(cell, Phrase) else short(cell, 24)
-
-
-def _several(texts: list[str]) -> str:
-    return ", ".join(texts[:_IN_A_CELL]) + ", …" * (len(texts) > _IN_A_CELL)
 
 
 def members(analysis: Analysis) -> list[list[str]]:
@@ -220,6 +239,10 @@ def regions(analysis: Analysis) -> list[str]:
         joined(say("{} {} to {}", short(name, 24), number(low), number(high)) for name, (low, high) in region.items())
         for region in analysis.regions
     ]
+
+
+def row_heading(plan: Plan) -> str:
+    return next((short(column.name, 24) for column in plan.columns if column.role == "id"), say("row"))
 
 
 def row_label(analysis: Analysis, name: str) -> str:

@@ -1,6 +1,6 @@
 """Phrases that notes and messages share."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 
@@ -18,23 +18,14 @@ class Phrase(str):
     def __getnewargs__(self) -> Any:
         return self.pattern, *self.values
 
-    def reworded(self, patterns: Mapping[str, str]) -> str:
-        """Values that are not phrases themselves, such as users' text, stay as they are."""
-        values = (value.reworded(patterns) if isinstance(value, Phrase) else value for value in self.values)
-        return patterns.get(self.pattern, self.pattern).format(*values)
 
-
-class _Series(Phrase):
+class Series(Phrase):
     """Its pattern is what stands between the values."""
 
-    def __new__(cls, pattern: str, *values: Any) -> "_Series":
+    def __new__(cls, pattern: str, *values: Any) -> "Series":
         phrase = str.__new__(cls, pattern.join(values))
         phrase.pattern, phrase.values = pattern, values
         return phrase
-
-    def reworded(self, patterns: Mapping[str, str]) -> str:
-        values = (value.reworded(patterns) if isinstance(value, Phrase) else value for value in self.values)
-        return patterns.get(self.pattern, self.pattern).join(values)
 
 
 def say(pattern: str, *values: Any) -> str:
@@ -43,7 +34,7 @@ def say(pattern: str, *values: Any) -> str:
 
 
 def joined(texts: Iterable[str], between: str = ", ") -> str:
-    return _Series(between, *texts)
+    return Series(between, *texts)
 
 
 def quote(text: object) -> str:

@@ -1,12 +1,15 @@
 """The facts that explain any method's clusters. Each is worked out when it is first wanted."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from julei.analysis.explain import Trait
+from julei.analysis.fit import Grounds
 from julei.analysis.landmarks import landmarks, sampled
 from julei.analysis.margins import against
+from julei.analysis.options import MethodOptions
 from julei.analysis.run import Analysis
 from julei.analysis.story.rules import Rule, Ruler
 from julei.analysis.story.spreads import Spread, spread_of
@@ -16,7 +19,7 @@ from julei.methods.medoids.middle import members_of
 from julei.spaces.pairwise import rectangle
 from julei.validity.silhouette import silhouettes
 
-MOST_EXPLAINED, _EXAMPLES = 100, 3
+MOST_EXPLAINED, _EXAMPLES, _COMPARED_ROWS = 100, 3, 1500
 
 
 class Story:
@@ -60,6 +63,28 @@ class Story:
             )
             result[np.ix_(owners, owners)] = own
         return result
+
+    @cached_property
+    def radii(self) -> Array:
+        """How far each cluster's rows lie from the middle of all, where 1 is the usual."""
+        (rows, weights), problem = self.sample, self._problem
+        middle = landmarks(problem, rows, weights, 0 * self._labels, 1)
+        distances = against(problem.rows[rows], *middle, 0 * rows, problem.preparation).own
+        sums, masses = (np.bincount(self._labels[rows], line, self.k) for line in (weights * distances, weights))
+        return np.divide(sums * masses.sum(), masses * sums.sum(), out=np.ones(self.k), where=masses * sums.sum() > 0)
+
+    @cached_property
+    def choice(self) -> Grounds:
+        """Where a mixture was chosen automatically, its curve is BIC's on a sample, in place of k-means'."""
+        grounds, model = self._analysis.choice, self._analysis.model
+        if not (grounds.reason and grounds.curve and model.method.name == "mixture"):
+            return grounds
+        rows = np.flatnonzero(self._problem.draws * len(self._labels) < _COMPARED_ROWS)
+        options = MethodOptions(covariance=self._analysis.settings.get("covariance"), n_init=2)
+        sample = self._problem.picked(rows)
+        counts = range(max(1, grounds.k - 4), min(grounds.k + 3, sample.distinct) + 1)
+        fit = model.family.fitter(sample, model.method.name, options).fit
+        return replace(grounds, criterion="compared BIC", curve=[{"k": k} | fit(k).scores for k in counts])
 
     @cached_property
     def _members(self) -> list[Array]:

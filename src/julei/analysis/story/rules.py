@@ -21,11 +21,11 @@ class Condition(NamedTuple):
 
     column: Column
     low: float = -math.inf
-    high: float = math.inf
+    high: float = math.inf  # excluded
     levels: tuple[int, ...] = ()
 
     def met_by(self, values: Array) -> Array:
-        return np.isin(values, self.levels) if self.levels else (values >= self.low) & (values <= self.high)
+        return np.isin(values, self.levels) if self.levels else (values >= self.low) & (values < self.high)
 
 
 class Rule(NamedTuple):
@@ -57,7 +57,7 @@ class Ruler:
         for _ in range(_MOST_CONDITIONS):
             offers = [self._with(held, column, wanted) for column in columns if column not in held]
             best = max(offers, key=lambda offer: round(self._f1(offer, wanted), 9), default=held)
-            if self._f1(best, wanted) < self._f1(held, wanted) + _WORTH_A_CONDITION:
+            if self._f1(best, wanted) <= self._f1(held, wanted) + _WORTH_A_CONDITION * self._stake(wanted):
                 break
             held = reduce(lambda rule, column: self._with(rule, column, wanted), best, best)
         return self._measured(list(held.values()), cluster) if held else None
@@ -70,6 +70,10 @@ class Ruler:
         met = self._met(rule)
         return float(2 * wanted.sum(where=met) / (wanted.sum() + self._weights.sum(where=met)))
 
+    def _stake(self, wanted: Array) -> float:
+        """Under 1 for a cluster of nearly all rows, where no condition can gain much."""
+        return min(1.0, 4 * (1 - self._f1({}, wanted)))
+
     def _with(self, rule: dict[Column, Condition], column: Column, wanted: Array) -> dict[Column, Condition]:
         """The rule with the best condition on one column, given those on the others."""
         others = {own: condition for own, condition in rule.items() if own != column}
@@ -78,7 +82,7 @@ class Ruler:
             return others
         hits, masses = (np.add.reduceat((line * met)[order], starts) for line in (wanted, self._weights))
         best = _best_levels if column.levels else _best_range
-        condition = best(column, values, hits, masses, float(wanted.sum()))
+        condition = best(column, values, hits, masses, float(wanted.sum()), _WORTH_A_BOUND * self._stake(wanted))
         return rule | {column: condition} if condition != Condition(column) else others
 
     def _measured(self, conditions: list[Condition], cluster: int) -> Rule:
@@ -87,7 +91,7 @@ class Ruler:
         hits, meeting, size = (
             np.count_nonzero(mask) if weights is None else weights[mask].sum() for mask in (met & inside, met, inside)
         )
-        return Rule(conditions, float(hits / meeting), float(hits / size))
+        return Rule(conditions, float(hits / (meeting or 1)), float(hits / size))
 
 
 def _sorted(values: Array) -> tuple[Array, Array, Array]:
@@ -97,18 +101,18 @@ def _sorted(values: Array) -> tuple[Array, Array, Array]:
     return order, starts, distinct
 
 
-def _best_levels(column: Column, values: Array, hits: Array, masses: Array, size: float) -> Condition:
+def _best_levels(column: Column, values: Array, hits: Array, masses: Array, size: float, worth: float) -> Condition:
     """The purest categories. The common go first if rare ones would use up the few places."""
     offers = [(-1.0, np.empty(0, np.intp))]
     for keys in (hits / (masses + 1e-300), hits):
         order = np.lexsort([-hits, -keys.round(12)])[: min(_MOST_LEVELS, len(values) - 1)]
         scores = (2 * hits[order].cumsum() / (size + masses[order].cumsum())).tolist()
-        offers += [(score - _WORTH_A_BOUND * i, order[: i + 1]) for i, score in enumerate(scores)]
+        offers += [(score - worth * i, order[: i + 1]) for i, score in enumerate(scores)]
     chosen = max(offers, key=lambda offer: offer[0])[1]
     return Condition(column, levels=tuple(sorted(map(int, values[chosen]))))
 
 
-def _best_range(column: Column, values: Array, hits: Array, masses: Array, size: float) -> Condition:
+def _best_range(column: Column, values: Array, hits: Array, masses: Array, size: float, worth: float) -> Condition:
     """The run of values of the highest F1, by Dinkelbach's method, and then without bounds that hardly help."""
     hits, masses, end = np.append(0, hits.cumsum()), np.append(0, masses.cumsum()), len(values)
 
@@ -116,7 +120,7 @@ def _best_range(column: Column, values: Array, hits: Array, masses: Array, size:
         return float(2 * (hits[run[1]] - hits[run[0]]) / (size + masses[run[1]] - masses[run[0]]))
 
     def merit(run: tuple[int, int]) -> float:
-        return f1(run) - _WORTH_A_BOUND * ((run[0] > 0) + (run[1] < end))
+        return f1(run) - worth * ((run[0] > 0) + (run[1] < end))
 
     run = 0, end
     while True:
@@ -128,11 +132,11 @@ def _best_range(column: Column, values: Array, hits: Array, masses: Array, size:
     above = int((2 * (hits[-1] - hits) / (size + masses[-1] - masses)).argmax())
     start, stop = max((0, end), (above, end), (0, int((hits / (size + masses)).argmax())), run, key=merit)
     slack = min(end // 500, (stop - start) // 50)  # among many values, a round bound is worth a few of them
-    low = _roundest(values[max(start - 1 - slack, 0)], values[start + slack]) if 0 < start < stop else -math.inf
-    high = (
-        -_roundest(-values[min(stop + slack, end - 1)], -values[stop - 1 - slack]) if start < stop < end else math.inf
+    low, high = (
+        _roundest(values[max(cut - 1 - slack, 0)], values[min(cut + slack, end - 1)]) + 0.0 if 0 < cut < end else beyond
+        for cut, beyond in ((start, -math.inf), (stop, math.inf))
     )
-    return Condition(column, low + 0.0, high + 0.0)
+    return Condition(column, low, high)
 
 
 def _roundest(below: float, value: float) -> float:
