@@ -36,5 +36,10 @@ def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     return np.ndarray(shape, dtype, raw, -raw.ctypes.data % 64)
 
 
+def is_collection(data: Any) -> bool:
+    """Whether this is a Dask array or data frame."""
+    return hasattr(type(data), "__dask_graph__") and hasattr(data, "ndim")
+
+
 def round_up(count: int, multiple: int) -> int:
     return -(-count // multiple) * multiple

@@ -2,18 +2,25 @@
 
 A step is a function of one block, and the driver combines the outcomes in block order. Boundaries
 depend on the size of the input alone, so sums are the same on any number of threads.
+
+Only a resident source is sure to keep its blocks' state. Elsewhere that is a cache, lost whenever a block
+is read again or changes workers, and a step must give the same outcome without it.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import numpy as np
 
 from julei.engine import progress
 from julei.engine.arrays import Array, SparseRows, frozen, round_up
 from julei.engine.threads import parallel_map
+from julei.errors import InputError
+
+if TYPE_CHECKING:
+    from julei.engine.shelf import Shelf
 
 Outcome = TypeVar("Outcome")
 
@@ -32,6 +39,17 @@ class Block:
     start: int
     state: dict[str, Any] = field(default_factory=dict)
 
+    @classmethod
+    def of(cls, rows: Array, weights: Array | None, start: int) -> "Block":
+        return cls(frozen(rows), frozen(np.ones(len(rows)) if weights is None else weights, np.float64), start)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Block.of, (self.rows, None if (self.weights == 1).all() else self.weights, self.start)
+
+    def __sizeof__(self) -> int:
+        """By this Dask sends work to a block rather than the block to the work, and budgets for its state."""
+        return int(1.5 * getattr(self.rows, "nbytes", 0)) + 3 * self.weights.nbytes
+
 
 class Source(Protocol):
     """Rows in fixed blocks, wherever they are kept."""
@@ -39,6 +57,7 @@ class Source(Protocol):
     shape: tuple[int, int]
     dtype: np.dtype[Any]
     sparse: bool
+    resident: bool  # the blocks are in this process, so there is also room here for a value for each row
     lone: Block | None  # the only block, where there is just one and it is at hand
 
     def map(self, step: Callable[..., Outcome], *arguments: Any) -> list[Outcome]:
@@ -53,6 +72,8 @@ class Memory:
 
     `effort` is how many times a step goes over each cell, roughly; 0 keeps the rows in one block.
     """
+
+    resident = True
 
     def __init__(self, rows: Any, weights: Array | None = None, effort: float = 1) -> None:
         self._rows = rows
@@ -97,6 +118,48 @@ class Memory:
         return self._rows[indices]
 
 
+class Shelved:
+    """A source over dense blocks that are kept on disk, or on Dask's workers."""
+
+    sparse = resident = False
+    lone: Block | None = None
+
+    def __init__(self, blocks: "Shelf") -> None:
+        self._blocks = blocks
+        shapes, dtypes, weighty = zip(*blocks.map(_form), strict=True)
+        self.shape, self.dtype = (sum(n for n, _ in shapes), shapes[0][1]), np.result_type(*dtypes)
+        if not any(weighty):
+            raise InputError("Sample weights must contain at least one non-zero number.")
+
+    def map(self, step: Callable[..., Outcome], *arguments: Any) -> list[Outcome]:
+        return list(self._blocks.map(step, *arguments))
+
+    def take(self, indices: Array | slice) -> Array:
+        """For a few rows: every block is told of them all."""
+        indices = np.arange(*indices.indices(self.shape[0])) if isinstance(indices, slice) else indices
+        rising, places = np.unique(indices, return_inverse=True)
+        return joined(self, _taken, rising)[places]
+
+
+def _form(block: Block) -> tuple[tuple[int, ...], np.dtype[Any], bool]:
+    return (rows := dense(block)).shape, rows.dtype, bool(block.weights.any())
+
+
+def _taken(block: Block, rising: Array) -> Array:
+    own = rising[slice(*rising.searchsorted([block.start, block.start + len(block.weights)]))]
+    return dense(block)[own - block.start]
+
+
+def dense(block: Block) -> Array:
+    assert isinstance(block.rows, np.ndarray)
+    return block.rows
+
+
+def uniforms(seed: int, start: int, count: int) -> Array:
+    """A random number for each of some consecutive rows, the same however the rows are divided."""
+    return np.random.Generator(np.random.PCG64(seed).advance(start)).random(count)
+
+
 def dense_rows(source: Source, indices: Array | slice) -> Array:
     """The given rows as a float64 array."""
     rows = source.take(indices)
@@ -104,7 +167,11 @@ def dense_rows(source: Source, indices: Array | slice) -> Array:
 
 
 def all_weights(source: Source) -> Array:
-    return source.lone.weights if source.lone else joined(source, lambda block: block.weights)
+    return source.lone.weights if source.lone else joined(source, _weights)
+
+
+def _weights(block: Block) -> Array:
+    return block.weights
 
 
 def summed(source: Source, step: Callable[..., Any], *arguments: Any) -> Any:

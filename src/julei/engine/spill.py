@@ -1,39 +1,55 @@
 """Files that hold what memory should not, and vanish with their owner or the process."""
 
+import mmap
+import pickle
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator
-from typing import IO
+from typing import IO, Any
 
-import numpy as np
-
-from julei.engine.arrays import Array
+from julei.engine.arrays import round_up
 from julei.errors import InputError
+
+_ALIGNMENT = 64
 
 
 class Spill:
-    def __init__(self) -> None:
-        self.file: IO[bytes] = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-        weakref.finalize(self, self.file.close)
-        self._ends = [0]
+    """Either plain bytes, or a series of objects. The file has no name, so no other process can open it."""
 
-    def write(self, blocks: Iterable[bytes]) -> None:
+    def __init__(self) -> None:
+        try:
+            self.file: IO[bytes] = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        except OSError as error:
+            raise InputError(f"Cannot make a temporary file: {error.strerror}. Set TMPDIR to a folder.") from None
+        weakref.finalize(self, self.file.close)
+        self._size = 0
+        self._records: list[list[tuple[int, int]]] = []  # for each object, the spans of its pickle and its arrays
+
+    def write(self, blocks: Iterable[bytes | memoryview]) -> None:
         for block in blocks:
+            self._size += len(block)
             try:
                 while block:
-                    block = block[self.file.write(block) :]
+                    block = memoryview(block)[self.file.write(block) :]
             except OSError as error:
                 raise InputError(
-                    f"Cannot write a temporary file in {tempfile.gettempdir()}: {error.strerror}."
+                    f"Cannot write a temporary file in {tempfile.gettempdir()}: {error.strerror}. "
+                    "Free some space, or set TMPDIR to another folder."
                 ) from None
 
-    def append(self, records: Array) -> None:
-        self._dtype = records.dtype
-        self.write([records.tobytes()])
-        self._ends.append(self._ends[-1] + records.nbytes)
+    def append(self, item: Any) -> None:
+        arrays: list[pickle.PickleBuffer] = []
+        rest, spans = pickle.dumps(item, 5, buffer_callback=arrays.append), list[tuple[int, int]]()
+        for block in (memoryview(rest), *(array.raw() for array in arrays)):
+            start = round_up(self._size, _ALIGNMENT if spans else mmap.ALLOCATIONGRANULARITY)
+            self.write([bytes(start - self._size), block])
+            spans.append((start, self._size))
+        self._records.append(spans)
 
-    def __iter__(self) -> Iterator[Array]:
-        """The arrays that were appended."""
-        for start, stop in zip(self._ends, self._ends[1:], strict=False):
-            self.file.seek(start)
-            yield np.frombuffer(self.file.read(stop - start), self._dtype)
+    def __iter__(self) -> Iterator[Any]:
+        """The objects that were appended. Their arrays are read-only views of the file, paged in as they are used."""
+        for spans in self._records:
+            first, last = spans[0][0], spans[-1][1]
+            pages = memoryview(mmap.mmap(self.file.fileno(), last - first, access=mmap.ACCESS_READ, offset=first))
+            rest, *arrays = (pages[start - first : stop - first] for start, stop in spans)
+            yield pickle.loads(rest, buffers=arrays)

@@ -30,7 +30,7 @@ def threads(count: int | None) -> Iterator[None]:
         _limit.reset(token)
 
 
-def _thread_count() -> int:
+def thread_count() -> int:
     # joblib and batch schedulers say through OMP_NUM_THREADS how many cores are ours.
     asked = os.environ.get("OMP_NUM_THREADS", "")
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -59,7 +59,7 @@ def parallel_map(step: Callable[[Item], Outcome], items: Sequence[Item]) -> list
             outcomes[index] = step(items[index])
             progress.pulse()
 
-    helpers = [_pool(os.getpid()).submit(work) for _ in range(min(_thread_count(), len(items)) - 1)]
+    helpers = [_pool(os.getpid()).submit(work) for _ in range(min(thread_count(), len(items)) - 1)]
     try:
         work()
     finally:

@@ -1,5 +1,6 @@
 """Arrays and frames that hold categories, as rows of numbers and codes."""
 
+from collections.abc import Iterable
 from numbers import Integral, Real
 from typing import Any
 
@@ -96,8 +97,18 @@ class Encoder:
                 self.categories[j], lines[j] = learned_codes(cells)
             else:
                 lines[j] = numbers(cells, j)
-        self.levels = np.array([max(len(self.categories[j]), 1) if j in chosen else 0 for j in range(len(columns))])
+        self._count_levels(len(columns))
         return lines.T.copy()
+
+    def pool(self, parts: Iterable[list[Array]], chosen: list[int], width: int) -> None:
+        """Learn from the categories that each part of the rows has in the chosen columns."""
+        found = zip(chosen, zip(*parts, strict=True), strict=True)
+        self.categories = {j: learned_codes(np.concatenate(own))[0] for j, own in sorted(dict(found).items())}
+        self._count_levels(width)
+
+    def _count_levels(self, width: int) -> None:
+        known = self.categories
+        self.levels = np.array([max(len(known[j]), 1) if j in known else 0 for j in range(width)])
 
     def encode(self, columns: Any) -> Array:
         known = self.categories

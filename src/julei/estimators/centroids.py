@@ -8,11 +8,12 @@ from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.preprocessing import normalize
 from sklearn.utils.validation import check_is_fitted
 
-from julei.engine.arrays import Array
+from julei.engine.arrays import Array, is_collection
 from julei.engine.blocks import Memory, all_weights
 from julei.engine.checks import check_choice, check_number, checked_weights
 from julei.errors import InputError
 from julei.estimators.checks import check_enough_rows, checked_rows
+from julei.estimators.chunked import mapped, totalled
 from julei.methods.kmeans.fit import STARTS, Init, effort
 from julei.search.nearest import nearest, nearest_labels
 from julei.search.screen import Screened, screen
@@ -30,10 +31,15 @@ class Centroids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
 
     def predict(self, X: Any) -> Array:
         """The nearest centre of each row. A tie goes to the first."""
+        if is_collection(X):
+            return mapped(self, "predict", X, np.int32)
         return nearest_labels(Memory(self._new_rows(X), effort=effort(self.n_clusters)), self.cluster_centers_)
 
     def transform(self, X: Any) -> Array:
         """The distance from each row to each centre, of shape (n_samples, n_clusters)."""
+        if is_collection(X):
+            single = getattr(X, "dtype", None) == np.float32
+            return mapped(self, "transform", X, np.float32 if single else np.float64, self.n_clusters)
         rows, measure = self._new_rows(X), Measure("euclidean")
         if isinstance(rows, np.ndarray):
             new, centres = measure.spaces(measure.embed(rows), self.cluster_centers_, single=True)
@@ -44,6 +50,8 @@ class Centroids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the objective, on these rows."""
+        if is_collection(X):
+            return totalled(self, "score", X, sample_weight)
         return -self._label(self._data(self._new_rows(X), sample_weight))[1]
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None, **links: Any) -> Array:
@@ -73,10 +81,16 @@ class Centroids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin,
             check_is_fitted(self, "cluster_centers_")
         return self._rows(X, reset=False)
 
-    def _first_rows(self, X: Any) -> Any:
+    def _fit_rows(self, X: Any) -> Any:
+        return self._rows(X, reset=False)
+
+    def _check(self) -> None:
         check_number("n_init", self.n_init, 1, whole=True, also=("auto",))
         check_number("max_iter", self.max_iter, 1, whole=True)
         check_choice("metric", self.metric, ("euclidean", "cosine"))
+
+    def _first_rows(self, X: Any) -> Any:
+        self._check()
         rows = self._rows(X, reset=True)
         check_enough_rows(rows.shape[0], self.n_clusters)
         return rows

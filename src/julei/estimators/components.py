@@ -8,11 +8,12 @@ from sklearn.base import BaseEstimator, DensityMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from julei.engine.arrays import Array
+from julei.engine.arrays import Array, is_collection
 from julei.engine.blocks import Source
 from julei.engine.checks import check_choice, check_number, checked_weights
 from julei.errors import InputError
-from julei.methods.mixture.em import Criteria, Run, evaluate
+from julei.estimators.chunked import mapped, totalled
+from julei.methods.mixture.em import Criteria, Labels, Run, evaluate, totals_of
 from julei.methods.mixture.fit import relative_floors, source_of
 from julei.methods.mixture.model import COVARIANCES, Form, Mixture
 from julei.methods.mixture.steps import Outputs
@@ -30,19 +31,22 @@ class MixtureEstimator(DensityMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Array:
         """Each row's likeliest component."""
-        return self._evaluate(X).labels
+        return mapped(self, "predict", X, np.int32) if is_collection(X) else self._evaluate(X).labels
 
     def predict_proba(self, X: Any) -> Array:
+        if is_collection(X):
+            check_is_fitted(self, "weights_")
+            return mapped(self, "predict_proba", X, np.float64, len(self.weights_))
         return self._evaluate(X, shares=True).shares
 
     def score_samples(self, X: Any) -> Array:
         """Each row's log-likelihood."""
-        return self._evaluate(X).likelihoods
+        return mapped(self, "score_samples", X, np.float64) if is_collection(X) else self._evaluate(X).likelihoods
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """The mean log-likelihood."""
-        likelihoods = self.score_samples(X)
-        return float(np.average(likelihoods, weights=checked_weights(sample_weight, len(likelihoods))))
+        likelihood, _, weight = self._totals(X, sample_weight)
+        return float(likelihood / weight)
 
     def bic(self, X: Any, sample_weight: Any = None) -> float:
         """The Bayesian information criterion; lower is better."""
@@ -56,10 +60,15 @@ class MixtureEstimator(DensityMixin, BaseEstimator):  # type: ignore[misc]
         return self._criteria(X, sample_weight).icl
 
     def _criteria(self, X: Any, sample_weight: Any) -> Criteria:
+        return Criteria.of_totals(self._totals(X, sample_weight), self._form.parameters(len(self.weights_)))
+
+    def _totals(self, X: Any, sample_weight: Any) -> Array:
+        if is_collection(X):
+            return totalled(self, "_totals", X, sample_weight)
         outputs = self._evaluate(X)
         weights = checked_weights(1.0 if sample_weight is None else sample_weight, len(outputs.labels))
         assert weights is not None
-        return Criteria.of(outputs, weights, self._form.parameters(len(self.weights_)))
+        return totals_of(outputs, weights)
 
     def _evaluate(self, X: Any, shares: bool = False) -> Outputs:
         check_is_fitted(self, "weights_")
@@ -74,7 +83,7 @@ class MixtureEstimator(DensityMixin, BaseEstimator):  # type: ignore[misc]
         check_number("max_iter", self.max_iter, 0, whole=True)
         check_number("n_init", self.n_init, 1, whole=True)
 
-    def _floored(self, source: Source, form: Form, labels: Array, k: int) -> Form:
+    def _floored(self, source: Source, form: Form, labels: Labels, k: int) -> Form:
         floors = relative_floors(source, form, labels, k) if self.reg_covar == "auto" else form.floors + self.reg_covar
         return form._replace(floors=floors)
 
@@ -86,7 +95,8 @@ class MixtureEstimator(DensityMixin, BaseEstimator):  # type: ignore[misc]
         self.precisions_ = (roots @ roots.transpose(0, 2, 1) if form.full else roots**2)[own]
         self._form, self._probabilities, self.converged_ = form, mixture.probabilities, run.converged
         self.lower_bounds_, self.lower_bound_, self.n_iter_ = run.bounds, (run.bounds or [-np.inf])[-1], len(run.bounds)
-        self.labels_ = evaluate(source, mixture, form.levels, form.has_gaps).labels
+        if source.resident:
+            self.labels_ = evaluate(source, mixture, form.levels, form.has_gaps).labels
         if run.bounds and not run.converged:
             warnings.warn("EM did not converge; raise max_iter or tol.", ConvergenceWarning, stacklevel=3)
         return self

@@ -2,23 +2,26 @@
 
 import itertools
 from collections.abc import Iterator
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from julei.engine.arrays import Array
-from julei.engine.blocks import Source, all_weights
+from julei.engine.arrays import Array, is_collection
+from julei.engine.blocks import Block, Source, all_weights, uniforms
 from julei.engine.checks import check_choice, check_number, checked_weights, generator
 from julei.errors import InputError
 from julei.estimators.checks import check_enough_rows, checked_rows
+from julei.estimators.chunked import chunks_of, source_over
 from julei.estimators.components import MixtureEstimator
-from julei.methods.kmeans.fit import starts
-from julei.methods.mixture.em import em, from_labels
-from julei.methods.mixture.fit import partitions, source_of
+from julei.methods.kmeans.fit import Settings, kmeans, starts
+from julei.methods.mixture.em import Labels, em, from_labels
+from julei.methods.mixture.fit import LOOSE, partitions, source_of
 from julei.methods.mixture.model import Form, Mixture
-from julei.search.nearest import nearest
-from julei.search.screen import screen
+from julei.search.centres import Centres, arrange
+from julei.search.nearest import nearest, nearest_in_block
+from julei.search.screen import Screened, screen
 
 
 class GaussianMixture(MixtureEstimator):
@@ -62,20 +65,18 @@ class GaussianMixture(MixtureEstimator):
         self.warm_start, self.verbose, self.verbose_interval = warm_start, verbose, verbose_interval
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Fit X, of shape (n_samples, n_features)."""
+        """Fit X, of shape (n_samples, n_features), which may be a Dask array or frame."""
         self._check()
         check_choice("init_params", self.init_params, ("kmeans", "k-means++", "random", "random_from_data"))
         is_warm = self.warm_start and hasattr(self, "weights_")
-        rows, k = self._new_rows(X, reset=not is_warm), self.n_components
-        check_enough_rows(len(rows), k, "n_components")
-        source, steps = source_of(rows, checked_weights(sample_weight, len(rows)), k), (self.max_iter, self.tol)
+        source, k, steps = self._source(X, sample_weight, not is_warm), self.n_components, (self.max_iter, self.tol)
         if is_warm:
             form, runs = self._form, [em(source, self._form, self._mixture(), *steps, self.lower_bound_)]
         else:
-            form, runs = Form(self.covariance_type, np.empty(0, np.int64), np.zeros(rows.shape[1])), []
-            given = self._given(k, rows.shape[1])
+            form, runs = Form(self.covariance_type, np.empty(0, np.int64), np.zeros(source.shape[1])), []
+            given = self._given(k, source.shape[1])
             for labels in itertools.islice(
-                self._partitions(rows, source, form, given), 1 if len(given) == 3 else self.n_init
+                self._partitions(source, form, given), 1 if len(given) == 3 else self.n_init
             ):
                 form = form if runs else self._floored(source, form, labels, k)
                 start = (
@@ -85,6 +86,8 @@ class GaussianMixture(MixtureEstimator):
                 )
                 runs.append(em(source, form, start, *steps))
         self._publish(source, form, max(runs, key=lambda run: run.bounds[-1:]))
+        if not source.resident:
+            self.labels_ = self.predict(X)
         if self.verbose:
             print(f"Lower bound {self.lower_bound_:.5f} after {self.n_iter_} iterations.")
         return self
@@ -98,6 +101,18 @@ class GaussianMixture(MixtureEstimator):
         drawn = zip(means, covariances if full else map(np.diag, covariances), counts, strict=True)
         return np.vstack([random.multivariate_normal(*own) for own in drawn]), np.arange(len(counts)).repeat(counts)
 
+    def _source(self, X: Any, sample_weight: Any, reset: bool) -> Source:
+        if is_collection(X):
+            source = source_over(chunks_of(self, X, sample_weight, reset), self)
+            check_enough_rows(source.shape[0], self.n_components, "n_components")
+            return source
+        rows = self._new_rows(X, reset)
+        check_enough_rows(len(rows), self.n_components, "n_components")
+        return source_of(rows, checked_weights(sample_weight, len(rows)), self.n_components)
+
+    def _fit_rows(self, X: Any) -> Array:
+        return np.asarray(self._new_rows(X), np.float64)
+
     def _new_rows(self, X: Any, reset: bool = False) -> Array:
         rows = checked_rows(self, X, reset=reset)
         if not max(float(rows.max()), -float(rows.min())) < 1e150:
@@ -106,17 +121,20 @@ class GaussianMixture(MixtureEstimator):
             )
         return rows
 
-    def _partitions(self, rows: Array, source: Source, form: Form, given: dict[str, Array]) -> Iterator[Array]:
-        random, k = generator(self.random_state), self.n_components
+    def _partitions(self, source: Source, form: Form, given: dict[str, Array]) -> Iterator[Labels]:
+        random, k, n = generator(self.random_state), self.n_components, source.shape[0]
         while len(given) == 3:  # only the floors are left to find
-            yield nearest(screen(source), given["means"]).labels if self.reg_covar == "auto" else np.empty(0)
-        if self.init_params == "kmeans":
-            yield from partitions(rows, all_weights(source), form, k, random)
+            yield _by_nearest(screen(source), given["means"]) if self.reg_covar == "auto" else np.empty(0)
+        if self.init_params == "kmeans" and source.resident:
+            yield from partitions(source.take(slice(None)), all_weights(source), form, k, random)
         while self.init_params == "random":
-            yield random.permutation(len(rows)) % k
-        data = screen(source)
+            yield random.permutation(n) % k if source.resident else partial(_at_random, k, int(random.integers(2**63)))
+        data, settings = screen(source), Settings()
+        while self.init_params == "kmeans":
+            yield _by_nearest(data, kmeans(data, k, settings, random).centres)
+            settings = LOOSE
         for seeds in starts(data, k, self.init_params.removesuffix("_from_data"), self.n_init, random):
-            yield nearest(data, seeds).labels
+            yield _by_nearest(data, seeds)
 
     def _given(self, k: int, d: int) -> dict[str, Any]:
         given = {}
@@ -134,3 +152,15 @@ class GaussianMixture(MixtureEstimator):
                 raise InputError("precisions_init must be positive definite.")
             given["covariances"] = 1 / precisions if precisions.ndim == 2 else np.linalg.inv(precisions)
         return given
+
+
+def _by_nearest(data: Screened, centres: Array) -> Labels:
+    return nearest(data, centres).labels if data.source.resident else partial(_nearest, arrange(centres, data.frame))
+
+
+def _nearest(centres: Centres, block: Block) -> Array:
+    return nearest_in_block(block, centres).labels
+
+
+def _at_random(k: int, seed: int, block: Block) -> Array:
+    return (uniforms(seed, block.start, len(block.weights)) * k).astype(np.int32)

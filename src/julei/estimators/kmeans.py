@@ -4,13 +4,15 @@ from typing import Any, Self
 
 import numpy as np
 
+from julei.engine.arrays import is_collection
 from julei.engine.checks import check_choice, check_number, generator
 from julei.errors import InputError
 from julei.estimators.centroids import Centroids
-from julei.estimators.checks import warn_if_short
+from julei.estimators.checks import check_enough_rows, warn_if_short
+from julei.estimators.chunked import chunks_of, source_over
 from julei.estimators.rules import checked_rules
 from julei.methods.kmeans import fit, minibatch
-from julei.search.screen import Screened
+from julei.search.screen import Screened, screen
 
 
 class KMeans(Centroids):
@@ -74,10 +76,10 @@ class KMeans(Centroids):
     def fit(
         self, X: Any, y: Any = None, sample_weight: Any = None, *, must_link: Any = None, cannot_link: Any = None
     ) -> Self:
-        """Cluster X, a dense or sparse array of shape (n_samples, n_features). Links are pairs of row positions."""
+        """Cluster X, of shape (n_samples, n_features): dense, sparse or on Dask. Links are pairs of row positions."""
         check_number("tol", self.tol, 0, also=("auto",))
         check_choice("algorithm", self.algorithm, ("lloyd", "elkan"))
-        rows, random = self._first_rows(X), generator(self.random_state)
+        (rows, data), random = self._screened(X, sample_weight), generator(self.random_state)
         settings = fit.Settings(
             *self._starts(rows, random, by_chance=10),
             max_iter=int(self.max_iter),
@@ -85,14 +87,25 @@ class KMeans(Centroids):
             spherical=self.metric == "cosine",
             on_step=_print_step if self.verbose else None,
         )
-        rules, data = checked_rules(self, rows.shape[0], must_link, cannot_link), self._data(rows, sample_weight)
+        rules = checked_rules(self, data.source.shape[0], must_link, cannot_link, data.source.resident)
         if rules.given and data.source.sparse:
             raise InputError("Constraints need dense rows; pass X.toarray().")
         best = fit.kmeans(data, int(self.n_clusters), settings, random, rules)
-        self.cluster_centers_, self.labels_, self.n_iter_ = best.centres, best.labels, best.steps
-        self.inertia_ = self._objective(best.sse)
+        self.cluster_centers_, self.inertia_, self.n_iter_ = best.centres, self._objective(best.sse), best.steps
+        self.labels_ = best.labels if data.source.resident else self.predict(X)
         warn_if_short(int(np.count_nonzero(best.weights)), self.n_clusters)
         return self
+
+    def _screened(self, X: Any, sample_weight: Any) -> tuple[Any, Screened]:
+        """Something with the rows' shape and type, and the rows ready for the search."""
+        if not is_collection(X):
+            return (rows := self._first_rows(X)), self._data(rows, sample_weight)
+        self._check()
+        if callable(self.init):
+            raise InputError("A callable init needs the rows in memory; with Dask, give the centres themselves.")
+        source = source_over(chunks_of(self, X, sample_weight), self)
+        check_enough_rows(source.shape[0], self.n_clusters)
+        return source, screen(source)
 
 
 def _print_step(step: int, _centres: Any, shift: float) -> None:

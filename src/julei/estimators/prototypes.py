@@ -6,15 +6,21 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
-from julei.engine.arrays import Array
+from julei.engine.arrays import Array, is_collection
+from julei.engine.blocks import Block, dense
 from julei.engine.checks import check_choice, check_number, checked_weights, generator
+from julei.engine.moments import Moments, pooled
 from julei.errors import InputError
-from julei.estimators.categories import Encoder, columns_of, positions
+from julei.estimators.categories import Encoder, columns_of, learned_codes, positions
 from julei.estimators.checks import check_enough_rows, warn_if_short
+from julei.estimators.chunked import Chunk, chunks_of, mapped, portable, source_over, totalled
 from julei.estimators.rules import checked_rules
-from julei.methods.prototypes.fit import STARTS, Settings, kprototypes, usual_gamma
+from julei.methods.prototypes.fit import STARTS, Settings, kprototypes, kprototypes_over, usual_gamma
 from julei.methods.prototypes.mix import Mix
+from julei.methods.prototypes.run import Prototypes
 from julei.search.closest import closest
+
+_EVERY = object()  # column is categorical
 
 
 class _Prototypes(ClusterMixin, BaseEstimator):  # type: ignore[misc]
@@ -24,35 +30,64 @@ class _Prototypes(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     max_iter: int
     random_state: Any
 
-    def _fit(self, columns: list[Array], chosen: list[int], gamma: Any, sample_weight: Any, *links: Any) -> Self:
+    def _fit(self, X: Any, categorical: Any, gamma: Any, sample_weight: Any, *links: Any) -> Self:
         check_number("n_init", self.n_init, 1, whole=True, also=("auto",))
         check_number("max_iter", self.max_iter, 1, whole=True)
-        check_enough_rows(n := len(columns[0]), self.n_clusters)
-        weights, rules = checked_weights(sample_weight, n), checked_rules(self, n, *links)
-        weights, self._encoder = np.ones(n) if weights is None else weights, Encoder()
-        rows, self.categories_ = self._encoder.learn(columns, chosen), self._encoder.categories
-        variances = [_variance(line, weights) for j, line in enumerate(rows.T) if j not in chosen]
-        self.gamma_ = usual_gamma(variances) if gamma == "auto" else float(gamma)
-        self._mix, restarts = (
-            Mix.of(self._encoder.levels, self.gamma_),
-            None if self.n_init == "auto" else int(self.n_init),
+        self._encoder, random = Encoder(), generator(self.random_state)
+        found = (self._over_chunks if is_collection(X) else self._in_memory)(
+            X, categorical, gamma, sample_weight, links, random
         )
-        settings, k = Settings(self._start(), restarts, int(self.max_iter)), int(self.n_clusters)
-        found = kprototypes(rows, weights, self._mix, k, settings, generator(self.random_state), rules)
-        self._centres, self.labels_, self.n_iter_ = found.centres, found.labels, found.steps
+        self._centres, self.categories_, self.n_iter_ = found.centres, self._encoder.categories, found.steps
         self.cluster_centers_, self.inertia_, self.cost_ = self._encoder.decode(found.centres), found.cost, found.cost
-        warn_if_short(int(np.count_nonzero(found.weights)), k)
+        self.labels_ = self.predict(X) if is_collection(X) else found.labels
+        warn_if_short(int(np.count_nonzero(found.weights)), self.n_clusters)
         return self
+
+    def _in_memory(self, X: Any, categorical: Any, gamma: Any, weights: Any, links: Any, random: Any) -> Prototypes:
+        columns, are_numbers = columns_of(self, X, reset=True)
+        check_enough_rows(n := len(columns[0]), self.n_clusters)
+        weights, rules = checked_weights(1.0 if weights is None else weights, n), checked_rules(self, n, *links)
+        rows = self._encoder.learn(columns, self._chosen(categorical, are_numbers))
+        settings = self._settings(gamma, [_moments(Block(rows, weights, 0), self._encoder.levels)])
+        return kprototypes(rows, weights, self._mix, int(self.n_clusters), settings, random, rules)
+
+    def _over_chunks(self, X: Any, categorical: Any, gamma: Any, weights: Any, links: Any, random: Any) -> Prototypes:
+        chunks, light = chunks_of(self, X, weights), portable(self)
+        chosen = self._chosen(categorical, np.all(list(chunks.map(_are_numbers, light)), axis=0).tolist())
+        self._encoder.pool(chunks.map(_categories, light, chosen), chosen, self.n_features_in_)
+        source = source_over(chunks, self)
+        check_enough_rows(source.shape[0], self.n_clusters)
+        checked_rules(self, source.shape[0], links[0], links[1], resident=False)
+        settings = self._settings(gamma, source.map(_moments, self._encoder.levels))
+        return kprototypes_over(source, self._mix, int(self.n_clusters), settings, random)
+
+    def _chosen(self, categorical: Any, are_numbers: list[bool]) -> list[int]:
+        if categorical is _EVERY:
+            return list(range(len(are_numbers)))
+        is_auto = isinstance(categorical, str) and categorical == "auto"
+        return positions(self, np.logical_not(are_numbers) if is_auto else categorical, len(are_numbers))
+
+    def _settings(self, gamma: Any, moments: list[list[Moments]]) -> Settings:
+        """Also settles what a mismatch costs, from each block's moments."""
+        variances = [float(pooled(column).variance) for column in zip(*moments, strict=True)]
+        self.gamma_ = usual_gamma(variances) if gamma == "auto" else float(gamma)
+        self._mix = Mix.of(self._encoder.levels, self.gamma_)
+        return Settings(self._start(), None if self.n_init == "auto" else int(self.n_init), int(self.max_iter))
+
+    def _fit_rows(self, X: Any) -> Array:
+        return self._encoder.encode(columns_of(self, X, reset=False)[0])
 
     def fit_predict(self, X: Any, y: Any = None, **arguments: Any) -> Array:
         return self.fit(X, **arguments).labels_
 
     def predict(self, X: Any) -> Array:
         """The nearest centre of each row. A category not seen before differs from every centre's."""
-        return self._nearest(X)[0]
+        return mapped(self, "predict", X, np.int32) if is_collection(X) else self._nearest(X)[0]
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the cost of these rows."""
+        if is_collection(X):
+            return totalled(self, "score", X, sample_weight)
         costs = self._nearest(X)[1]
         weights = checked_weights(sample_weight, len(costs))
         return -float(costs.sum() if weights is None else costs @ weights)
@@ -64,8 +99,7 @@ class _Prototypes(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     def _nearest(self, X: Any) -> tuple[Array, Array]:
         check_is_fitted(self, "cluster_centers_")
-        rows = self._encoder.encode(columns_of(self, X, reset=False)[0])
-        return closest(self._mix.space(rows), self._mix.space(self._centres))
+        return closest(self._mix.space(self._fit_rows(X)), self._mix.space(self._centres))
 
     def _start(self) -> str | Array:
         if isinstance(self.init, str):
@@ -75,18 +109,28 @@ class _Prototypes(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         if given.shape != (self.n_clusters, self.n_features_in_):
             raise InputError(f"init has the shape {given.shape}, not {(self.n_clusters, self.n_features_in_)}.")
         start = self._encoder.encode(given.T)
-        if (start[:, list(self.categories_)] < 0).any():
+        if (start[:, list(self._encoder.categories)] < 0).any():
             raise InputError("init holds a category that X does not.")
         return start
 
 
-def _variance(values: Array, weights: Array) -> float:
-    known = ~np.isnan(values) & (weights > 0)
-    values, weights = (values, weights) if known.all() else (values[known], weights[known])
-    if not len(values):
-        return 0.0
-    offsets = values - values[0]
-    return float(np.average(np.square(offsets - np.average(offsets, weights=weights)), weights=weights))
+def _moments(block: Block, levels: Array) -> list[Moments]:
+    """Of each column of numbers."""
+    found = []
+    for j in np.flatnonzero(levels == 0):
+        values, weights = dense(block)[:, j], block.weights
+        known = ~np.isnan(values) & (weights > 0)
+        found.append(Moments.of(values, weights) if known.all() else Moments.of(values[known], weights[known]))
+    return found
+
+
+def _are_numbers(chunk: Chunk, estimator: Any) -> list[bool]:
+    return columns_of(estimator, chunk[1], reset=False)[1]
+
+
+def _categories(chunk: Chunk, estimator: Any, chosen: list[int]) -> list[Array]:
+    columns = columns_of(estimator, chunk[1], reset=False)[0]
+    return [learned_codes(columns[j])[0] for j in chosen]
 
 
 class KPrototypes(_Prototypes):
@@ -157,12 +201,8 @@ class KPrototypes(_Prototypes):
     ) -> Self:
         """Cluster an array or a data frame. `categorical` here overrides the parameter."""
         check_number("gamma", self.gamma, 0, also=("auto",))
-        columns, are_numbers = columns_of(self, X, reset=True)
         given = self.categorical if categorical is None else categorical
-        given = np.logical_not(are_numbers) if isinstance(given, str) and given == "auto" else given
-        return self._fit(
-            columns, positions(self, given, len(columns)), self.gamma, sample_weight, must_link, cannot_link
-        )
+        return self._fit(X, given, self.gamma, sample_weight, must_link, cannot_link)
 
 
 class KModes(_Prototypes):
@@ -195,5 +235,4 @@ class KModes(_Prototypes):
         self, X: Any, y: Any = None, sample_weight: Any = None, *, must_link: Any = None, cannot_link: Any = None
     ) -> Self:
         """Cluster an array or a data frame of any values that can be told apart."""
-        columns = columns_of(self, X, reset=True)[0]
-        return self._fit(columns, list(range(len(columns))), 1.0, sample_weight, must_link, cannot_link)
+        return self._fit(X, _EVERY, 1.0, sample_weight, must_link, cannot_link)

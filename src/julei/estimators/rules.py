@@ -10,11 +10,14 @@ from julei.errors import InputError
 from julei.methods.constraints.rules import NO_PAIRS, Rules
 
 
-def checked_rules(estimator: Any, n: int, must_link: Any, cannot_link: Any) -> Rules:
+def checked_rules(estimator: Any, n: int, must_link: Any, cannot_link: Any, resident: bool = True) -> Rules:
     check_number("min_size", estimator.min_size, 0, whole=True, also=(None,))
     check_number("max_size", estimator.max_size, 1, whole=True, also=(None,))
     links = _pairs("must_link", must_link, n), _pairs("cannot_link", cannot_link, n)
-    return Rules(*links, estimator.min_size, estimator.max_size)
+    rules = Rules(*links, estimator.min_size, estimator.max_size)
+    if rules.given and not resident:
+        raise InputError("Constraints need the rows in memory; pass X.compute().")
+    return rules
 
 
 def _pairs(name: str, given: Any, n: int) -> Array:

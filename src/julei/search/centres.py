@@ -1,6 +1,6 @@
 """Centres laid out for the search: one to a lane, in panels of a vector each, in groups of neighbours."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,6 +28,14 @@ class Centres(NamedTuple):
     group_size: int
     origin: Array
     scale: float
+
+    @property
+    def frame(self) -> Frame:
+        return Frame(self.origin, self.scale)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Only the values travel: another machine's vectors may have other lanes."""
+        return arrange, (self.values, self.frame)
 
 
 def arrange(values: Array, frame: Frame, grouped: bool = False) -> Centres:

@@ -10,7 +10,7 @@ from julei.engine.jit import kernel
 from julei.search.bounds import loose_bounds, reassign
 from julei.search.centres import Centres, arrange
 from julei.search.rows import squared_distance
-from julei.search.screen import Screen, Screened, check_finite, choose_frame, screen_block
+from julei.search.screen import Screen, Screened, check_finite, choose_frame, screen_block, screen_of
 
 
 class Nearest(NamedTuple):
@@ -20,7 +20,7 @@ class Nearest(NamedTuple):
 
 def nearest(data: Screened, centres: Array) -> Nearest:
     """Exact, with ties to the first centre, so a row gets the same label alone as in any batch."""
-    outcomes = data.source.map(_nearest_in_block, arrange(centres, data.frame))
+    outcomes = data.source.map(nearest_in_block, arrange(centres, data.frame))
     return outcomes[0] if len(outcomes) == 1 else Nearest(*map(np.concatenate, zip(*outcomes, strict=True)))
 
 
@@ -47,8 +47,8 @@ def _labels(block: Block, screen: Screen, centres: Centres) -> Array:
     return bounds.labels[: len(block.weights)]
 
 
-def _nearest_in_block(block: Block, centres: Centres) -> Nearest:
-    labels = _labels(block, block.state["screen"], centres)
+def nearest_in_block(block: Block, centres: Centres) -> Nearest:
+    labels = _labels(block, screen_of(block, centres.frame), centres)
     return Nearest(labels.view(np.int32), own_distances(block, centres, labels))
 
 

@@ -96,6 +96,12 @@ def _choose_origin(rows: Array, origin: Array) -> float:
     return widest
 
 
+def screen_of(block: Block, frame: Frame) -> Screen:
+    if "screen" not in block.state:
+        screen_block(block, frame)
+    return block.state["screen"]
+
+
 def screen_block(block: Block, frame: Frame) -> Array:
     """Leave the block's screen in its state, and return its moments."""
     rows, d = block.rows, len(frame.origin)

@@ -11,15 +11,16 @@ from julei.methods.constraints.rules import NO_RULES, Rules
 from julei.methods.kmeans.breathing import breathe
 from julei.methods.kmeans.line import optimal_centres
 from julei.methods.kmeans.lloyd import Observer, Partition, lloyd
-from julei.methods.kmeans.sample import Sample, folded, sample
+from julei.methods.kmeans.sample import folded, sample
 from julei.methods.kmeans.seeding import kmeans_plus_plus
-from julei.methods.partition.draws import without_repeats
+from julei.methods.partition.draws import Sample, without_repeats
 from julei.search.screen import Screened, screen
 
 STARTS = ("auto", "k-means++", "random", "first")
 Init: TypeAlias = str | Array | Callable[[], Array]
 
 _SEARCH_TOL, _PLAIN_TOL = 1e-6, 1e-4
+_LINE_ROWS = 200_000  # of one column that is not in memory, whose optimum Lloyd's iteration then finishes
 
 
 class Settings(NamedTuple):
@@ -74,6 +75,7 @@ def starts(data: Screened, k: int, init: Init, count: int, random: np.random.Gen
     elif init == "first":
         yield dense_rows(source, slice(k))
     elif init == "random":
+        source = source if source.resident else Memory(*sample(data, _sample_size(data, k), random))
         yield from (dense_rows(source, without_repeats(all_weights(source), k, random)) for _ in range(count))
     else:
         whole = _in_one_block(data, sample(data, _sample_size(data, k), random))
@@ -97,7 +99,8 @@ def _in_one_block(data: Screened, rows: Sample) -> Screened:
 
 def _search(data: Screened, k: int, settings: Settings, random: np.random.Generator) -> Array:
     if data.source.shape[1] == 1 and not settings.spherical:
-        return optimal_centres(dense_rows(data.source, slice(None))[:, 0], all_weights(data.source), k)
+        line = data.source if data.source.resident else Memory(*sample(data, _LINE_ROWS, random))
+        return optimal_centres(dense_rows(line, slice(None))[:, 0], all_weights(line), k)
     if k == 1:
         return dense_rows(data.source, slice(1))
     rows = folded(sample(data, _sample_size(data, k), random))

@@ -1,28 +1,33 @@
 """A weighted stand-in for the rows, on which starts are sought."""
 
-from typing import Any, NamedTuple
+from functools import partial
 
 import numpy as np
 
 from julei.engine.arrays import Array
 from julei.engine.blocks import Memory, all_weights
 from julei.methods.kmeans.seeding import kmeans_plus_plus
-from julei.methods.partition.draws import by_weight, coreset
+from julei.methods.partition.draws import Sample, by_weight, coreset, coreset_over
+from julei.search.centres import arrange
 from julei.search.duplicates import distinct_rows
-from julei.search.nearest import nearest
+from julei.search.nearest import nearest, nearest_in_block
 from julei.search.screen import Screened, screen
 
 _SCOUT_ROWS, _SCOUTS = 1024, 16
 
 
-class Sample(NamedTuple):
-    rows: Any
-    weights: Array
-
-
 def sample(data: Screened, size: int, random: np.random.Generator) -> Sample:
-    picked, weights = coreset_of(data, size, random)
-    return Sample(data.source.take(picked), weights)
+    if data.source.resident or data.source.shape[0] <= 1.5 * size:
+        picked, weights = coreset_of(data, size, random)
+        return Sample(data.source.take(picked), weights)
+    scouts = _scouts(data, coreset_over(data.source, None, 1, _SCOUT_ROWS, random), random)
+    return coreset_over(
+        data.source, partial(nearest_in_block, centres=arrange(scouts, data.frame)), _SCOUTS, size, random
+    )
+
+
+def _scouts(data: Screened, some: Sample, random: np.random.Generator) -> Array:
+    return kmeans_plus_plus(screen(Memory(*some, effort=0), data.frame), _SCOUTS, random)
 
 
 def coreset_of(data: Screened, size: int, random: np.random.Generator) -> tuple[Array | slice, Array]:
@@ -31,8 +36,7 @@ def coreset_of(data: Screened, size: int, random: np.random.Generator) -> tuple[
     if len(weights) <= 1.5 * size:
         return slice(None), weights
     scouted = source.take(by_weight(weights, _SCOUT_ROWS, random))
-    scouts = kmeans_plus_plus(screen(Memory(scouted, effort=0), data.frame), _SCOUTS, random)
-    return coreset(*nearest(data, scouts), weights, size, random)
+    return coreset(*nearest(data, _scouts(data, Sample(scouted, np.ones(_SCOUT_ROWS)), random)), weights, size, random)
 
 
 def folded(rows: Sample) -> Sample:

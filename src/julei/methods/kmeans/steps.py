@@ -1,5 +1,6 @@
 """The two halves of Lloyd's iteration."""
 
+import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ from julei.methods.partition import loop
 from julei.search.bounds import WORD, Bounds, loose_bounds, reassign
 from julei.search.centres import Centres, arrange, place
 from julei.search.rows import add_row, fetch_row, squared_distance
-from julei.search.screen import Screen, Screened
+from julei.search.screen import Screen, Screened, screen_of
 
 WEIGHT, GROSS = -2, -1  # the columns of `Run.totals` after the sums
 DREGS = 1e-7  # a cluster left with no more than this share of its gross weight has drained
@@ -52,7 +53,8 @@ def begin(data: Screened, start: Array, spherical: bool, errors: Array = _NOTHIN
     """A run from the centres `start`, and what its steps take for the rows: the source, or a lone share."""
     source, (k, d) = data.source, start.shape
     centres = arrange(start, data.frame, grouped=source.shape[0] > 2000)
-    source.map(_join, centres, errors)
+    if source.resident:
+        source.map(_join, centres, errors)
     small = source.lone and source.shape[0] * (d + 8) * (k + 16) < _SMALL_WORK
     single, transfers = source.dtype == np.float32, not (spherical or source.sparse)
     run = Run(centres, np.zeros((k, d + 2)), np.empty((k, d)), single, spherical, transfers)
@@ -60,30 +62,61 @@ def begin(data: Screened, start: Array, spherical: bool, errors: Array = _NOTHIN
 
 
 def _join(block: Block, centres: Centres, errors: Array) -> None:
+    block.state["share"] = _new_share(block, centres, errors[block.start : block.start + len(block.weights)])
+
+
+def _new_share(block: Block, centres: Centres, errors: Array) -> Share:
     bounds = loose_bounds(len(block.weights), centres)
     counted = np.zeros(len(bounds.labels), np.uint32)
     counted[: len(block.weights)] = _UNCOUNTED
-    own_errors = errors[block.start : block.start + len(block.weights)]
-    block.state["share"] = Share(block.rows, block.weights, block.state["screen"], bounds, counted, own_errors)
+    return Share(block.rows, block.weights, screen_of(block, centres.frame), bounds, counted, errors)
+
+
+def share_of(block: Block, centres: Centres) -> tuple[Share, Centres]:
+    """A block's share in the run, and the centres as its bounds know them.
+
+    A block that is not resident may have missed any number of steps. So it moves centres of its own from
+    where it last saw them, which keeps its bounds true, and counts all its rows anew.
+    """
+    if "share" in block.state:
+        return block.state["share"], centres
+    share, own = block.state.pop("followed", (None, None))
+    if own is None or len(own.values) != len(centres.values):
+        own = arrange(centres.values, centres.frame, grouped=True)
+        share = _new_share(block, own, _NOTHING)
+    place(own, centres.values)
+    reassign(share.rows, share.screen, own, share.bounds)
+    _forget(own.drift)
+    uncount(share)
+    block.state["followed"] = share, own
+    return share, own
+
+
+def uncount(share: Share) -> None:
+    share.counted[: len(share.weights)] = _UNCOUNTED
 
 
 def _over_blocks(step: Callable[[Share, Centres, Array], None]) -> Callable[[Any, Centres, Array], None]:
     """Compile a step that adds to `out`, and let it take a whole source as well as one share."""
     compiled = kernel(step)
 
-    def on_block(block: Block, centres: Centres, shape: tuple[int, ...]) -> Array:
-        out = np.zeros(shape)
-        compiled(block.state["share"], centres, out)
-        return out
-
     @same_as(compiled)
+    @functools.wraps(step)  # so that it is pickled by name
     def everywhere(rows: Source | Share, centres: Centres, out: Array) -> None:
         if isinstance(rows, Share):
-            compiled(rows, centres, out)
-        else:
-            out += summed(rows, on_block, centres, out.shape)
+            return compiled(rows, centres, out)
+        if not rows.resident:
+            out.fill(0.0)
+        out += summed(rows, _on_block, everywhere, centres, out.shape)
+        return None
 
     return everywhere
+
+
+def _on_block(block: Block, step: Callable[..., None], centres: Centres, shape: tuple[int, ...]) -> Array:
+    out = np.zeros(shape)
+    step(*share_of(block, centres), out)
+    return out
 
 
 @_over_blocks
@@ -136,7 +169,8 @@ def measure(share: Share, centres: Centres, errors: Array) -> None:
 
 def recount(source: Source, run: Run) -> None:
     """Make the totals anew at the next sweep, free of the rounding that departed rows left in them."""
-    source.map(lambda block: block.state["share"].counted[: len(block.weights)].fill(_UNCOUNTED))
+    if source.resident:
+        source.map(lambda block: uncount(block.state["share"]))
     run.totals.fill(0.0)
 
 

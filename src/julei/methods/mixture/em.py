@@ -1,16 +1,21 @@
 """EM over a source of blocks."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from julei.engine.arrays import Array
-from julei.engine.blocks import Block, Source, dense_rows
+from julei.engine.blocks import Block, Memory, Source, dense, dense_rows, summed
 from julei.engine.memory import require
 from julei.errors import InputError
 from julei.methods.mixture.model import Form, Mixture, maximised
 from julei.methods.mixture.steps import Outputs, Sums, Terms, expect, new_sums, new_work
+
+Labels: TypeAlias = Array | Callable[[Block], Array]  # of all rows, or a step that gives a block's
 
 _NO_LABELS, _NO_WEIGHTS = np.empty(0, np.int32), np.empty(0)
 _NO_WEIGHTS.setflags(write=False)
@@ -33,11 +38,42 @@ class Criteria(NamedTuple):
 
     @classmethod
     def of(cls, outputs: Outputs, weights: Array, parameters: int) -> "Criteria":
-        total, doubt = (
-            float(np.einsum("i,i", weights, v)) for v in (outputs.likelihoods, -np.log(outputs.confidences))
-        )
-        bic = parameters * math.log(max(float(weights.sum()), 1.0)) - 2 * total
+        return cls.of_totals(totals_of(outputs, weights), parameters)
+
+    @classmethod
+    def of_totals(cls, totals: Array, parameters: int) -> "Criteria":
+        total, doubt, weight = totals.tolist()
+        bic = parameters * math.log(max(weight, 1.0)) - 2 * total
         return cls(total, bic, bic + 2 * doubt, 2 * parameters - 2 * total)
+
+
+def totals_of(outputs: Outputs, weights: Array) -> Array:
+    """The rows' log-likelihood, their doubt about their components, and their weight."""
+    sums = [np.einsum("i,i", weights, line) for line in (outputs.likelihoods, -np.log(outputs.confidences))]
+    return np.array([*sums, weights.sum()])
+
+
+def totals_over(source: Source, mixture: Mixture, form: Form) -> Array:
+    return summed(source, _block_totals, mixture, form)
+
+
+def _block_totals(block: Block, mixture: Mixture, form: Form) -> Array:
+    return totals_of(evaluate(Memory(dense(block), effort=0), mixture, form.levels, form.has_gaps), block.weights)
+
+
+@dataclass
+class _Model:
+    """Terms are padded to the vectors of the machine that uses them, so they do not travel."""
+
+    mixture: Mixture
+    form: Form
+
+    @cached_property
+    def terms(self) -> Terms:
+        return self.mixture.terms(self.form.levels, self.form.has_gaps)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Model, (self.mixture, self.form)
 
 
 def effort(k: int, d: int) -> float:
@@ -48,7 +84,7 @@ def em(source: Source, form: Form, mixture: Mixture, max_iter: int, tol: float, 
     """Until the mean log-likelihood changes by less than `tol`."""
     bounds = []
     for _ in range(max_iter):
-        sums = _summed(source, mixture.terms(form.levels, form.has_gaps), _NO_LABELS)
+        sums = _summed(source, _Model(mixture, form), _NO_LABELS)
         mixture, before, bound = maximised(mixture, sums, form), bound, float(sums.scores[0] / sums.weights.sum())
         bounds.append(bound)
         if abs(bound - before) < tol:
@@ -56,7 +92,7 @@ def em(source: Source, form: Form, mixture: Mixture, max_iter: int, tol: float, 
     return Run(mixture, bounds, False)
 
 
-def from_labels(source: Source, form: Form, labels: Array, k: int) -> Mixture:
+def from_labels(source: Source, form: Form, labels: Labels, k: int) -> Mixture:
     """The first pass finds the means, so that the second can sum about them."""
     d, some = (
         len(form.floors),
@@ -67,14 +103,14 @@ def from_labels(source: Source, form: Form, labels: Array, k: int) -> Mixture:
     mixture = Mixture(np.ones(k), means, np.full((k, d), 1e-200), np.ones((k, form.levels.sum())))
     rough = form._replace(covariance="diag", floors=np.full(d, 1e-200))
     for _ in range(4 if form.has_gaps else 1):
-        mixture = maximised(mixture, _summed(source, mixture.terms(form.levels, form.has_gaps), labels), rough)
+        mixture = maximised(mixture, _summed(source, _Model(mixture, form), labels), rough)
     if form.full:
         mixture = mixture._replace(covariances=np.eye(d) * mixture.covariances[:, None])
-    return maximised(mixture, _summed(source, mixture.terms(form.levels, form.has_gaps), labels), form)
+    return maximised(mixture, _summed(source, _Model(mixture, form), labels), form)
 
 
-def _summed(source: Source, terms: Terms, labels: Array) -> Sums:
-    total, *others = source.map(_sum_block, terms, np.asarray(labels, np.int32))
+def _summed(source: Source, model: _Model, labels: Labels) -> Sums:
+    total, *others = source.map(_sum_block, model, labels if callable(labels) else np.asarray(labels, np.int32))
     for other in others:
         for whole, part in zip(total, other, strict=True):
             whole += part
@@ -83,11 +119,11 @@ def _summed(source: Source, terms: Terms, labels: Array) -> Sums:
     return total
 
 
-def _sum_block(block: Block, terms: Terms, labels: Array) -> Sums:
-    assert isinstance(block.rows, np.ndarray)
-    sums, work = new_sums(terms), new_work(terms, block.rows.shape[1] - len(terms.starts))
-    expect(block.rows, block.weights, labels[block.start :], terms, work, sums, _NO_OUTPUTS)
-    return sums
+def _sum_block(block: Block, model: _Model, labels: Labels) -> Sums:
+    terms, d = model.terms, len(model.form.floors)
+    sums, given = new_sums(terms), labels(block) if callable(labels) else labels[block.start :]
+    expect(dense(block), block.weights, given, terms, new_work(terms, d), sums, _NO_OUTPUTS)
+    return sums._replace(firsts=sums.firsts[:, :d], seconds=sums.seconds[:, : max(d, 1), :d])
 
 
 def evaluate(source: Source, mixture: Mixture, levels: Array, has_gaps: bool, shares: bool = False) -> Outputs:
@@ -96,9 +132,8 @@ def evaluate(source: Source, mixture: Mixture, levels: Array, has_gaps: bool, sh
     out = Outputs(np.empty(n, np.int32), np.empty(n), np.empty(n), np.empty((n * shares, len(mixture.weights))))
 
     def on_block(block: Block) -> None:
-        assert isinstance(block.rows, np.ndarray)
         own, work = Outputs(*(line[block.start :] for line in out)), new_work(terms, mixture.means.shape[1])
-        expect(block.rows, _NO_WEIGHTS, _NO_LABELS, terms, work, new_sums(terms), own)
+        expect(dense(block), _NO_WEIGHTS, _NO_LABELS, terms, work, new_sums(terms), own)
 
     source.map(on_block)
     return out

@@ -8,7 +8,7 @@ import numpy as np
 from julei.engine.arrays import Array
 from julei.engine.blocks import Memory, Source
 from julei.methods.kmeans import fit as means
-from julei.methods.mixture.em import Criteria, Run, effort, em, evaluate, from_labels
+from julei.methods.mixture.em import Criteria, Labels, Run, effort, em, evaluate, from_labels
 from julei.methods.mixture.model import Form, Mixture
 from julei.methods.prototypes import fit as prototypes
 from julei.methods.prototypes.mix import Mix
@@ -17,6 +17,7 @@ from julei.search.screen import screen
 _RELATIVE_FLOOR = 1e-6
 _TRIAL_STEPS = 12
 SEARCH_TOL = 1e-4
+LOOSE = means.Settings("k-means++", max_iter=2)  # of the starts after the first
 
 
 def source_of(rows: Array, weights: Array | None, k: int) -> Source:
@@ -29,7 +30,7 @@ def numbers_first(cells: Array, levels: Array, covariance: str = "full") -> tupl
     return rows, Form(covariance, levels[levels > 0].astype(np.int64), np.zeros(d), bool(np.isnan(rows[:, :d].sum())))
 
 
-def relative_floors(source: Source, form: Form, labels: Array, k: int) -> Array:
+def relative_floors(source: Source, form: Form, labels: Labels, k: int) -> Array:
     """A millionth of each number's variance within the given clusters, so that no unit is assumed."""
     d = len(form.floors)
     start = from_labels(source, form._replace(covariance="diag", floors=np.zeros(d), prior=0.0), labels, k)
@@ -59,7 +60,7 @@ def partitions(rows: Array, weights: Array, form: Form, k: int, random: np.rando
         data = screen(Memory(rows, weights, means.effort(k)))
         yield means.kmeans(data, k, means.Settings(), random).labels
         while True:
-            yield means.kmeans(data, k, means.Settings("k-means++", max_iter=2), random).labels
+            yield means.kmeans(data, k, LOOSE, random).labels
     mix = Mix.of(np.append(np.zeros(d, np.int64), form.levels), 0.5)
     whole = from_labels(
         source_of(rows, weights, 1),

@@ -5,24 +5,26 @@ together. So each start is a set of medoids, found by FasterPAM on a small sampl
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from julei.engine.arrays import Array
-from julei.engine.blocks import Memory
+from julei.engine.blocks import Memory, Source, dense_rows
 from julei.methods.constraints.fit import constrain
 from julei.methods.constraints.rules import NO_RULES, Rules
 from julei.methods.medoids.fit import Task, scouted
-from julei.methods.partition.draws import coreset, well_observed, without_repeats
+from julei.methods.partition.draws import Sample, coreset, coreset_over, well_observed, whole_of, without_repeats
 from julei.methods.prototypes.averages import Averages
 from julei.methods.prototypes.mix import Mix
-from julei.methods.prototypes.run import Prototypes, iterate, laid_out
+from julei.methods.prototypes.run import Prototypes, closest_in_block, iterate
 from julei.search.closest import closest
 from julei.search.duplicates import distinct_rows
 
 STARTS = ("auto", "random", "first")
 _SAMPLE, _SCOUTED, _RESTARTS, _FINALISTS = 2048, 200, 8, 2
+_STAND_IN, _SCOUTS = 32_768, 8
 
 
 class Settings(NamedTuple):
@@ -54,7 +56,7 @@ def kprototypes(
     random: np.random.Generator,
     rules: Rules = NO_RULES,
 ) -> Prototypes:
-    source = laid_out(Memory(rows, weights, effort=2 + k / 2), mix)
+    source = Memory(rows, weights, effort=2 + k / 2)
     middle = overall(rows, weights, mix)
     starts = _starts(rows, weights, mix, middle, k, settings, random)
     best = min((iterate(source, mix, start, settings.max_iter) for start in starts), key=lambda run: run.cost)
@@ -63,6 +65,31 @@ def kprototypes(
     restarts = settings.restarts or (None if isinstance(settings.init, str) else 1)
     found = constrain(Averages(rows, weights, mix, middle), rules, best.centres, restarts, settings.max_iter, random)
     return Prototypes(*found, np.bincount(found.labels, weights, k))
+
+
+def kprototypes_over(source: Source, mix: Mix, k: int, settings: Settings, random: np.random.Generator) -> Prototypes:
+    """For a source that is not resident. Unless the start is given, it is the answer for a coreset."""
+    init, size = settings.init, max(_STAND_IN, 256 * k)
+    if isinstance(init, str) and init != "first":
+        init = kprototypes(*_stand_in(source, mix, size, random), mix, k, settings, random).centres
+    elif isinstance(init, str):
+        head = dense_rows(source, slice(size))
+        init = np.resize(head[distinct_rows(head)[0][:k]], (k, head.shape[1]))
+    return iterate(source, mix, completed(source, mix, init), settings.max_iter)
+
+
+def completed(source: Source, mix: Mix, start: Array) -> Array:
+    """With the centre of all rows in its missing cells."""
+    if not np.isnan(start).any():
+        return start
+    return np.where(np.isnan(start), iterate(source, mix, np.nan_to_num(start[:1]), 1).centres, start)
+
+
+def _stand_in(source: Source, mix: Mix, size: int, random: np.random.Generator) -> Sample:
+    if source.shape[0] <= 1.5 * size:
+        return whole_of(source)
+    scouts = kprototypes(*coreset_over(source, None, 1, _SAMPLE, random), mix, _SCOUTS, Settings(restarts=1), random)
+    return coreset_over(source, partial(closest_in_block, mix=mix, centres=scouts.centres), _SCOUTS, size, random)
 
 
 def _starts(
@@ -100,7 +127,7 @@ def _searched(
         picked, weights = coreset(*closest(task.space, mix.space(start(task, min(k, 8)))), weights, size, random)
         rows = rows[picked]
         task = task_of(rows, weights)
-    source = laid_out(Memory(rows, weights, effort=0), mix)
+    source = Memory(rows, weights, effort=0)
     runs: dict[float, Array] = {}
     agreed = 0
     for _ in range(count or _RESTARTS):

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from julei.engine.arrays import Array
-from julei.engine.blocks import Block, Source, dense_rows, joined
+from julei.engine.blocks import Block, Source, dense, dense_rows, joined
 from julei.methods.partition.loop import converge
 from julei.methods.prototypes.mix import Mix
 from julei.search.closest import label_closest
@@ -14,7 +14,7 @@ from julei.spaces.space import General, new_strip
 
 class Prototypes(NamedTuple):
     centres: Array
-    labels: Array
+    labels: Array  # these two are empty unless the source is resident
     distances: Array
     cost: float
     steps: int
@@ -28,18 +28,6 @@ class _Share(NamedTuple):
     costs: Array
 
 
-def laid_out(source: Source, mix: Mix) -> Source:
-    """Get the blocks ready for `iterate`."""
-
-    def lay_out(block: Block) -> None:
-        assert isinstance(block.rows, np.ndarray)
-        space = mix.space(block.rows)
-        block.state["share"] = _Share(space, new_strip(space), np.zeros(space.n, np.int32), np.empty(space.n))
-
-    source.map(lay_out)
-    return source
-
-
 def iterate(source: Source, mix: Mix, start: Array, max_iter: int) -> Prototypes:
     run = _Run(source, mix, start)
     steps = converge(source, run, max_iter, 0.0, False)[0]
@@ -47,7 +35,9 @@ def iterate(source: Source, mix: Mix, start: Array, max_iter: int) -> Prototypes
         if not run.refill():
             break
         run.assign(source)
-    labels, costs = (joined(source, _of_share, name) for name in ("labels", "costs"))
+    labels, costs = (
+        joined(source, _of_share, name) if source.resident else np.empty(0) for name in ("labels", "costs")
+    )
     return Prototypes(run.centres, labels, costs, run.cost, steps, run.totals[:, -1])
 
 
@@ -61,7 +51,8 @@ class _Run:
         self.cost, self.totals, self.improved = np.inf, np.empty(0), True
 
     def assign(self, rows: Any) -> None:
-        totals, costs = zip(*rows.map(_sweep, self.mix, self.centres, self.mix.space(self.centres)), strict=True)
+        self.assigned = self.centres.copy()
+        totals, costs = zip(*rows.map(_sweep, self.mix, self.centres), strict=True)
         self.totals, self.cost, self.improved = sum(totals[1:], totals[0]), sum(costs), sum(costs) < self.cost
 
     def move(self, careful: bool) -> float:
@@ -75,24 +66,30 @@ class _Run:
         empty = np.flatnonzero(self.totals[:, -1] == 0)
         if not len(empty) or self.cost == 0:
             return False
-        found = joined(self.source, _costliest, len(empty))
+        found = joined(self.source, _costliest, self.mix, self.assigned, len(empty))
         _, places, owners = found[np.argsort(-found[:, 0], kind="stable")[: len(empty)]].T.astype(np.int64)
         rows = dense_rows(self.source, places)
         self.centres[empty[: len(rows)]] = np.where(np.isnan(rows), self.centres[owners], rows)
         return True
 
 
-def _sweep(block: Block, mix: Mix, centres: Array, space: General) -> tuple[Array, float]:
-    share = block.state["share"]
-    assert isinstance(block.rows, np.ndarray)
-    label_closest(share.space, (0, share.space.n), space, share.strip, share.labels, share.costs)
-    return mix.totals(block.rows, block.weights, share.labels, centres), float(
-        np.einsum("i,i", share.costs, block.weights)
-    )
+def closest_in_block(block: Block, mix: Mix, centres: Array) -> tuple[Array, Array]:
+    """Labels and costs, which the block holds until it is asked again."""
+    if "share" not in block.state:
+        space = mix.space(dense(block))
+        block.state["share"] = _Share(space, new_strip(space), np.zeros(space.n, np.int32), np.empty(space.n))
+    space, strip, labels, costs = block.state["share"]
+    label_closest(space, (0, space.n), mix.space(centres), strip, labels, costs)
+    return labels, costs
 
 
-def _costliest(block: Block, count: int) -> Array:
-    share = block.state["share"]
-    costs = share.costs * (block.weights > 0)
+def _sweep(block: Block, mix: Mix, centres: Array) -> tuple[Array, float]:
+    labels, costs = closest_in_block(block, mix, centres)
+    return mix.totals(dense(block), block.weights, labels, centres), float(np.einsum("i,i", costs, block.weights))
+
+
+def _costliest(block: Block, mix: Mix, centres: Array, count: int) -> Array:
+    labels, costs = closest_in_block(block, mix, centres)
+    costs = costs * (block.weights > 0)
     rows = np.argsort(-costs, kind="stable")[: min(count, np.count_nonzero(costs))]
-    return np.column_stack([costs[rows], block.start + rows, share.labels[rows]])
+    return np.column_stack([costs[rows], block.start + rows, labels[rows]])

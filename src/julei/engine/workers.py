@@ -1,0 +1,155 @@
+"""A shelf on Dask's workers. Each group is a future, which Dask makes again if its worker is lost."""
+
+import contextlib
+import logging
+import pickle
+import shutil
+import tempfile
+import time
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
+
+from julei.engine import progress
+from julei.engine.shelf import Paired
+from julei.engine.threads import Outcome, thread_count, threads
+from julei.errors import InputError
+
+try:
+    import cloudpickle
+    import dask
+    import distributed
+    from distributed.client import ClosedClientError
+except ImportError:
+    raise InputError("Dask needs an extra package: pip install 'julei[dask]'.") from None
+
+ANSWER_SECONDS, IDLE_SECONDS = 10.0, 60.0  # of waiting for the scheduler, and for it to have a worker
+_POLL_SECONDS = 0.5
+_LOOPBACK = "127.0.0.1"
+
+
+@dataclass
+class Workers:
+    client: Any
+    address: str
+    groups: Sequence[Any] = ()
+    owner: object = None  # of a connection that was made for this job, and ends with its last shelf
+
+    def map(self, step: Callable[..., Outcome], *arguments: Any) -> list[Outcome]:
+        with self._faults():
+            return [outcome for group in self.client.gather(self._run(step, arguments)) for outcome in group]
+
+    def kept(self, step: Callable[..., Any], *arguments: Any) -> Self:
+        with self._faults():
+            return replace(self, groups=self._run(step, arguments))
+
+    def beside(self, other: Self) -> Self:
+        with self._faults():
+            return replace(self, groups=self.client.map(Paired, self.groups, other.groups, pure=False))
+
+    def holding(self, groups: Sequence[Any]) -> Self:
+        """Groups may be delayed. They are never scattered, since Dask could not make those again."""
+        with self._faults():
+            tasks = [g if dask.is_dask_collection(g) else dask.delayed(pickle.loads)(pickle.dumps(g)) for g in groups]
+            return replace(self, groups=self.client.compute(tasks))
+
+    def _run(self, step: Callable[..., Any], arguments: tuple[Any, ...]) -> list[Any]:
+        # Pickled here, so that the scheduler passes the work on unopened.
+        work, name = cloudpickle.dumps((step, arguments)), f"julei{step.__name__}"
+        futures = self.client.map(partial(_each, work), self.groups, key=name, pure=False)
+        self._wait(futures)
+        if failed := next((future for future in futures if future.status == "error"), None):
+            failed.result()
+        return list(futures)
+
+    def _wait(self, futures: list[Any]) -> None:
+        """Dask itself would wait for ever on a scheduler that is silent or has no workers."""
+        staffed = time.monotonic()
+        while True:
+            with contextlib.suppress(TimeoutError):
+                distributed.wait(futures, _POLL_SECONDS)
+                return
+            progress.pulse()
+            if self.client.nthreads(callback_timeout=ANSWER_SECONDS * 6):
+                staffed = time.monotonic()
+            elif time.monotonic() - staffed > IDLE_SECONDS:
+                raise InputError(f"The Dask scheduler at {self.address} has no workers; start some with dask worker.")
+
+    @contextlib.contextmanager
+    def _faults(self) -> Iterator[None]:
+        try:
+            yield
+        except distributed.KilledWorker:
+            raise InputError(
+                "The same part killed one Dask worker after another, most likely for lack of memory; "
+                "give the workers more, or split the input into smaller files."
+            ) from None
+        except ModuleNotFoundError as error:
+            raise InputError(f"The Dask workers lack {error.name}; install the same julei on each.") from None
+        except (CancelledError, ClosedClientError, OSError, RuntimeError, AttributeError) as error:
+            if self.client.status == "running" and not isinstance(
+                error, TimeoutError | distributed.core.CommClosedError
+            ):
+                raise
+            raise InputError(f"The Dask scheduler at {self.address} has stopped, or cannot be reached.") from None
+
+
+def _each(work: bytes, group: Iterable[Any]) -> list[Any]:
+    step, arguments = pickle.loads(work)
+    with threads(1):  # the worker has threads of its own
+        return [step(item, *arguments) for item in group]
+
+
+class _Owner:
+    """Closes a connection when it is collected, or else at exit."""
+
+    def __init__(self, stack: contextlib.ExitStack) -> None:
+        weakref.finalize(self, stack.pop_all().close)
+
+
+def current() -> Workers | None:
+    """The workers of the client that Dask's own collections would use."""
+    try:
+        return connect(distributed.get_client())
+    except ValueError:
+        return None
+
+
+def connect(scheduler: Any, memory: int | None = None) -> Workers:
+    """`scheduler` is a client, an address, or "local" for a cluster that shares `memory` on this machine."""
+    if isinstance(scheduler, distributed.Client):
+        if scheduler.status != "running":
+            raise InputError("The Dask client is closed, or its scheduler has stopped.")
+        return Workers(scheduler, scheduler.scheduler.address)
+    if not isinstance(scheduler, str):
+        raise InputError(f"--scheduler takes an address, a Dask client or 'local', not {scheduler!r}.")
+    with contextlib.ExitStack() as stack:
+        target = _local_cluster(stack, memory) if scheduler == "local" else scheduler
+        try:
+            client = distributed.Client(target, timeout=ANSWER_SECONDS, set_as_default=False)
+        except (OSError, TypeError, ValueError, RuntimeError) as error:
+            raise InputError(f"Cannot reach a Dask scheduler at {scheduler}: {error.__cause__ or error}") from None
+        stack.callback(client.close)
+        return Workers(client, client.scheduler.address, owner=_Owner(stack))
+
+
+def _local_cluster(stack: contextlib.ExitStack, memory: int | None) -> Any:
+    """Whoever reaches a scheduler can run code, so it has throwaway TLS keys, and its web servers serve nothing."""
+    count, folder = thread_count(), tempfile.mkdtemp(prefix="julei-")
+    stack.callback(shutil.rmtree, folder, ignore_errors=True)
+    settings = {f"distributed.{node}.http.routes": list[str]() for node in ("scheduler", "worker")}
+    with dask.config.set(settings | {"temporary-directory": folder}):
+        cluster = distributed.LocalCluster(
+            host=_LOOPBACK,
+            security=True,
+            n_workers=count,
+            threads_per_worker=1,
+            memory_limit=memory // count if memory else "auto",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},
+            silence_logs=logging.CRITICAL,
+        )
+    return stack.enter_context(cluster)
