@@ -13,7 +13,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import julei
 from julei import InputError
-from julei.tables import parts
+from julei.tables import opening, parts, survey
 
 
 @pytest.fixture(scope="module")
@@ -169,8 +169,9 @@ def test_a_leader_model_goes_on_without_renumbering(run, tmp_path):
 
 @pytest.fixture
 def long_table(monkeypatch):
-    for name, value in {"LARGE_BYTES": 140_000, "PART_BYTES": 70_000, "_MOST_SAMPLED": 1000}.items():
-        monkeypatch.setattr(parts, name, value)
+    monkeypatch.setattr(parts, "PART_BYTES", 70_000)
+    monkeypatch.setattr(survey, "MOST_ROWS", 1000)
+    monkeypatch.setattr(opening, "_IN_ORDER", 140_000)
     random = np.random.default_rng(0)
     x = (random.integers(0, 4, 4000) * 10 + random.normal(size=4000)).round(3)
     remarks = [f'这是第{i}位客户的备注，请及时联系, "quoted"\nline' if i % 3 else None for i in range(4000)]

@@ -47,7 +47,8 @@ def decide(problem: Problem, asked: list[int] | None, by_graph: bool) -> tuple[M
     progress.stage("Looking for groups")
     counts, picked = counts_to_try(problem, None, 2, asked), _sampled(problem)
     points = placed(problem, picked)
-    evidence, which = as_evidence(problem, picked, points, len(problem.places) <= sample_size(problem))
+    is_whole = len(problem.places) <= sample_size(problem) and not problem.is_summary
+    evidence, which = as_evidence(problem, picked, points, is_whole)
     k = counts[0] if asked and len(counts) == 1 else None
     if len(np.unique(which)) < max(k or 0, 3):  # too little to choose on
         return *_plainly(problem, counts[0]), Decision("segments", "none", [], [])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from julei.engine.arrays import Array
-from julei.tables.columns import CATEGORICAL, Column, encode
+from julei.tables.columns import CATEGORICAL, Column, encode, row_weights
 from julei.tables.plan import Plan
 from julei.tables.prepare import Preparation
 from julei.tables.table import Table
@@ -42,19 +42,25 @@ class Profile:
     def __init__(self, plan: Plan, preparation: Preparation) -> None:
         longitude = preparation.codings[1].column if preparation.metric == "haversine" else None
         shown = [c for c in plan.columns if c.role in ("input", "describe") and c.kind != "text"]
-        self._plan, self._tallies = plan, list[_Categories | _Numbers | _Angles]()
+        self._weights, self._tallies = plan.weights_column, list[_Categories | _Numbers | _Angles]()
         for column in shown:
             kind = _Categories if column.kind in CATEGORICAL else _Angles if column == longitude else _Numbers
             self._tallies.append(kind(column))
 
     def add(self, table: Table, labels: Array) -> "Profile":
-        weights = self._plan.weights(table)
+        weights = row_weights(table, self._weights) if self._weights else None
         weights, labels = (labels >= 0) * (1.0 if weights is None else weights), np.maximum(labels, 0).astype(np.intp)
         for tally in self._tallies:
             values = encode(table, tally.column)
             known = values >= 0 if tally.column.levels else ~np.isnan(values)
             if known.any():
                 tally.add(*(line if known.all() else line[known] for line in (values, labels, weights)))
+        return self
+
+    def merge(self, other: "Profile") -> "Profile":
+        """Add the sums of other rows."""
+        for tally, theirs in zip(self._tallies, other._tallies, strict=True):
+            tally.merge(theirs)  # type: ignore[arg-type]
         return self
 
     def traits(self, order: Array) -> list[Trait]:
@@ -76,6 +82,16 @@ class _Numbers:
         sums = np.array([np.bincount(labels, line, known) for line in (weights, weights * offsets)], np.float64)
         sums[:, :known] += self._sums
         self._sums, self._squares = sums, self._squares + float(np.einsum("i,i,i", weights, offsets, offsets))
+
+    def merge(self, other: "_Numbers") -> None:
+        if not self._unit:
+            self._origin, self._unit = other._origin, other._unit
+        if other._unit:
+            shift, stretch = (other._origin - self._origin) / self._unit, other._unit / self._unit
+            (sizes, sums), k = other._sums, max(other._sums.shape[1], self._sums.shape[1])
+            self._sums = np.pad(self._sums, [(0, 0), (0, k - self._sums.shape[1])])
+            self._sums[:, : len(sizes)] += [sizes, shift * sizes + stretch * sums]
+            self._squares += shift * (shift * sizes.sum() + 2 * stretch * sums.sum()) + stretch**2 * other._squares
 
     def trait(self, order: Array) -> Trait | None:
         sizes, sums = np.pad(self._sums, [(0, 0), (0, len(order))])[:, order]
@@ -101,6 +117,10 @@ class _Angles:
         self._sines.add(np.sin(np.radians(degrees)), labels, weights)
         self._cosines.add(np.cos(np.radians(degrees)), labels, weights)
 
+    def merge(self, other: "_Angles") -> None:
+        self._sines.merge(other._sines)
+        self._cosines.merge(other._cosines)
+
     def trait(self, order: Array) -> Trait | None:
         sines, cosines = self._sines.trait(order), self._cosines.trait(order)
         if sines is None or cosines is None:
@@ -121,8 +141,13 @@ class _Categories:
         self.column, self._pairs, self._counts = column, np.empty(0, np.intp), np.empty(0)
 
     def add(self, codes: Array, labels: Array, weights: Array) -> None:
-        pairs = np.append(self._pairs, labels * len(self.column.levels) + codes.astype(np.intp))
-        self._pairs, inverse = np.unique(pairs, return_inverse=True)
+        self._count(labels * len(self.column.levels) + codes.astype(np.intp), weights)
+
+    def merge(self, other: "_Categories") -> None:
+        self._count(other._pairs, other._counts)
+
+    def _count(self, pairs: Array, weights: Array) -> None:
+        self._pairs, inverse = np.unique(np.append(self._pairs, pairs), return_inverse=True)
         self._counts = np.bincount(inverse, np.append(self._counts, weights)).astype(np.float64)
 
     def trait(self, order: Array) -> Trait | None:

@@ -1,20 +1,19 @@
 """From a problem to fitted labels and their model, by the method named or the one chosen."""
 
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from julei.analysis.catalogue import Method
 from julei.analysis.choose import Choice, choose_k, score
-from julei.analysis.explain import Profile
-from julei.analysis.labelled import Spilled
 from julei.analysis.model import FittedModel, family
 from julei.analysis.problem import Fitted, Fitter, Problem
 from julei.analysis.request import Request
-from julei.analysis.stream import learn_parts
-from julei.tables.columns import ROW_WEIGHTS
-from julei.tables.parts import Parts
+
+if TYPE_CHECKING:
+    from julei.engine.shelf import Shelf
+    from julei.tables.parts import Parts
 
 
 @dataclass
@@ -38,19 +37,19 @@ class Fit:
     notes: list[str]
     numbered: bool = False  # the user's starts give the clusters their numbers
     verdict: str | None = None  # where choosing has settled it
-    spilled: Spilled | None = None  # for a file in parts: all rows' labels, and their sums
-    profile: Profile | None = None
+    learned: "Shelf | None" = None  # the labels of an input in parts, where the method gave them as it learned
 
 
-def fit(method: Method, problem: Problem, request: Request, parts: Parts | None = None) -> Fit:
+def fit(method: Method, problem: Problem, request: Request, parts: "Parts | None" = None) -> Fit:
     found = (
         _chosen(method, problem, request)
         if request.chooses or method.name == "graph"
         else _named(method, problem, request)
     )
     if parts:
-        found.fitted, found.spilled, found.profile = learn_parts(found.model, found.fitted, problem, parts)
-        found.model = replace(found.model, rule=found.fitted.rule, numbers=np.arange(len(found.fitted.rule["centres"])))
+        from julei.analysis.large import carried
+
+        found = carried(found, parts)
     if request.limits.given:
         from julei.analysis.refined import refined
 
@@ -62,7 +61,7 @@ def fit(method: Method, problem: Problem, request: Request, parts: Parts | None 
 
 
 def _model(method: Method, problem: Problem, fitted: Fitted) -> FittedModel:
-    weights = next((c for c in problem.plan.columns if c.reason == ROW_WEIGHTS and method.ordered), None)
+    weights = problem.plan.weights_column if method.ordered else None
     return FittedModel(method, problem.preparation, fitted.rule, np.arange(fitted.labels.max() + 1), weights=weights)
 
 

@@ -1,13 +1,13 @@
-"""A table with its labels: in memory, or for a file read in parts, on disk."""
+"""A table with its labels."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+import polars as pl
 
 from julei.engine.arrays import Array
-from julei.engine.spill import Spill
-from julei.tables.parts import Parts
 from julei.tables.prepare import Prepared
 from julei.tables.table import Table
 
@@ -36,53 +36,31 @@ class Labelled:
     def outliers(self) -> int:
         return int(np.count_nonzero(self.facts.get("outlier", ())))
 
-    def pieces(self) -> Iterator["Labelled"]:
-        yield self
+    def frame(self, names: Sequence[str] | None) -> pl.DataFrame:
+        """The cells as typed, and after them the cluster, its name if there are names, and the facts."""
+        cells, added = self.table.cells(), {"cluster": pl.Series(self.labels)}
+        if names is not None:
+            added["cluster_name"] = pl.Series([None, *names], dtype=pl.String).gather(self.labels + 1)
+        added |= {name: _column(name, values) for name, values in self.facts.items()}
+        return cells.hstack([column.alias(free_name(name, cells.columns)) for name, column in added.items()])
+
+    def frames(self, names: Sequence[str] | None) -> Iterable[pl.DataFrame]:
+        return [self.frame(names)]
+
+    def native(self, names: Sequence[str] | None) -> Any:
+        return self.table.native(self.frame(names), keep_index=True)
 
 
-@dataclass
-class Spilled:
-    """The same for a file in parts, which is read again for its cells. `table` is only some of its rows."""
+def _column(name: str, values: Array) -> pl.Series:
+    if name == "second_choice":
+        return pl.Series(values).replace(-1, None)
+    return pl.Series(WORDS[name]).gather(values) if name in WORDS else pl.Series(values, nan_to_null=True)
 
-    parts: Parts
-    table: Table
-    notes: list[str] = field(default_factory=list)
-    numbers: Array | None = None  # what each stored label is shown as, if not itself
-    outliers: int = 0
-    _records: Spill = field(default_factory=Spill)
-    _counts: Array = field(default_factory=lambda: np.zeros(1, np.int64))
-    _shown: set[str] = field(default_factory=set)
 
-    def add(self, part: Labelled) -> None:
-        facts = {name: fact for name, fact in part.facts.items() if name not in GAPS}
-        columns = {"label": part.labels, **facts, **{name: part.facts.get(name, 0 * part.labels) for name in GAPS}}
-        self._records.append(
-            np.rec.fromarrays(list(columns.values()), [(name, line.dtype) for name, line in columns.items()])
-        )
-        counts = np.bincount(part.labels + 1, minlength=len(self._counts))
-        counts[: len(self._counts)] += self._counts
-        self._counts, self._shown = counts, self._shown | part.facts.keys()
-        self.outliers += part.outliers
-
-    @property
-    def n_rows(self) -> int:
-        return self.parts.n_rows
-
-    @property
-    def labels(self) -> Array:
-        return np.concatenate([self._numbered(records["label"]) for records in self._records])
-
-    def counts(self, k: int) -> list[int]:
-        labels = self._numbered(np.arange(-1, len(self._counts) - 1))
-        return list(np.bincount(labels + 1, self._counts, k + 1).astype(np.int64).tolist())
-
-    def pieces(self, typed: bool = False) -> Iterator[Labelled]:
-        for table, records in zip(self.parts.tables(typed), self._records, strict=True):
-            facts = {name: records[name].copy() for name in records.dtype.names or () if name in self._shown}
-            yield Labelled(table, self._numbered(records["label"].copy()), facts, [])
-
-    def _numbered(self, labels: Array) -> Array:
-        return labels if self.numbers is None else renumbered(labels, self.numbers)
+def free_name(name: str, taken: list[str]) -> str:
+    """A name that no column has, even to a spreadsheet that ignores case."""
+    used = {column.casefold() for column in taken}
+    return next(n for n in (name, *(f"{name}_{i}" for i in range(2, len(taken) + 3))) if n not in used)
 
 
 def renumbered(labels: Array, numbers: Array) -> Array:

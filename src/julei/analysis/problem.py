@@ -3,21 +3,25 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from julei.engine.arrays import Array
+from julei.engine.blocks import Source
 from julei.errors import InputError
 from julei.methods.partition.draws import well_observed
 from julei.spaces.given import Objects
 from julei.tables.plan import Plan
 from julei.tables.prepare import Preparation, Prepared, canonical_order
-from julei.tables.wording import quote
+from julei.tables.wording import count, quote, say
 from julei.validity.samples import is_grid
 
 if TYPE_CHECKING:
     from julei.analysis.steps.trace import Trace
+
+Layout: TypeAlias = Callable[[Preparation, Prepared], Array]  # the kept rows as a method takes them
+AllRows: TypeAlias = Callable[[Layout, float], Source]  # of an input in parts, with weights over the given unit
 
 
 @dataclass
@@ -77,6 +81,14 @@ class Problem:
             name = quote(self.plan.row_names(absent[:1])[0])
             raise InputError(f"{option} names {name}, which has no value in any input, or was set aside as an outlier.")
         return found[rows]
+
+    @property
+    def is_summary(self) -> bool:
+        return (self.plan.table.sampled_from or 0) > self.plan.table.n_rows
+
+    def amount(self, rows: int) -> str:
+        """How a note counts some of the rows."""
+        return say("about {:.2%} of the rows", rows / len(self.places)) if self.is_summary else count(rows, "row")
 
     @cached_property
     def masses(self) -> Array:
@@ -148,6 +160,8 @@ class Fitted:
     merit: float | None = None  # by which k is chosen, where the method has its own criterion
     k_distances: Array | None = None  # rising, and thinned for drawing
     regions: list[dict[str, list[float]]] = field(default_factory=list)  # each cluster's columns and their ranges
+    # The rule and the scores for all rows, where the problem is only their summary and the method can take them.
+    finish: Callable[[AllRows], tuple[dict[str, Array], dict[str, float]]] | None = None
 
 
 class Fitter(NamedTuple):

@@ -1,7 +1,8 @@
 """From what the user asked for to the method, the columns and the prepared problem."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -22,6 +23,10 @@ from julei.tables.requests import kinds_asked
 from julei.tables.table import Table
 from julei.tables.wording import quote, say
 
+if TYPE_CHECKING:
+    from julei.tables.whole import Whole
+
+_MEDOID_STARTS = ("auto", "build", "random", "first")
 _MOST_CODES = 12  # different numbers that k-modes takes for categories
 
 
@@ -48,27 +53,52 @@ class Request(NamedTuple):
         return self.is_auto and all(value is None for value in vars(self.options).values())
 
     @property
-    def streams(self) -> bool:
-        """Whether a large file can be taken in parts."""
-        return (
-            not (self.is_auto or self.limits.given or self.options.steps or self.sets_aside)
-            and method_named(self.method).ordered
-        )
+    def is_ordered(self) -> bool:
+        return not self.is_auto and method_named(self.method).ordered
+
+    @property
+    def whole_for(self) -> str:
+        """The first option that needs all rows in memory, if any does."""
+        init, is_medoids = self.options.init, not self.is_auto and method_named(self.method).family == "medoids"
+        needs = {
+            "A constraint": self.options.has_rules,
+            "Splitting, merging or dropping clusters": self.limits.given,
+            "--steps": self.options.steps,
+            "--outliers aside": self.sets_aside,
+            "--distances": self.distances,
+            "--init with medoids": is_medoids and init is not None and str(init).casefold() not in _MEDOID_STARTS,
+        }
+        return next((name for name, given in needs.items() if given), "")
+
+
+Prepare: TypeAlias = Callable[[Table, Array | None, "Whole | None"], tuple[Preparation, Prepared]]
 
 
 def pose(table: Table, choosing: Choosing, request: Request) -> tuple[Method, Problem]:
-    matrix = None if request.distances is False else as_matrix(table, bool(request.distances))
-    method = _method(request, table, matrix)
-    if matrix:
-        if request.scale not in ("auto", "none") or request.reduce:
-            raise InputError(
-                f"{table.name} is a {matrix.kind} matrix, which is not scaled or reduced; or say --no-distances."
-            )
-        if request.sets_aside:
-            raise InputError(
-                f"{table.name} is a {matrix.kind} matrix, and --outliers aside needs the rows' own values."
-            )
-        return method, matrix_problem(table, matrix, request.metric, choosing, request.seed)
+    if matrix := None if request.distances is False else as_matrix(table, bool(request.distances)):
+        return _method(request, table, matrix), _given(table, matrix, choosing, request)
+    method, chosen, prepared = planned(table, choosing, request)
+    problem = Problem.of(chosen, *prepared(table, chosen.weights(), None), request.seed, method.ordered)
+    if not request.sets_aside:
+        return method, problem
+    from julei.analysis.aside import without_outliers
+
+    return method, without_outliers(problem, lambda rows, weights: prepared(rows, weights, None)[0])
+
+
+def _given(table: Table, matrix: Matrix, choosing: Choosing, request: Request) -> Problem:
+    if request.scale not in ("auto", "none") or request.reduce:
+        raise InputError(
+            f"{table.name} is a {matrix.kind} matrix, which is not scaled or reduced; or say --no-distances."
+        )
+    if request.sets_aside:
+        raise InputError(f"{table.name} is a {matrix.kind} matrix, and --outliers aside needs the rows' own values.")
+    return matrix_problem(table, matrix, request.metric, choosing, request.seed)
+
+
+def planned(table: Table, choosing: Choosing, request: Request) -> tuple[Method, Plan, Prepare]:
+    """The method, the columns, and what fits their preparation to some rows and their weights."""
+    method = _method(request, table, None)
     metric = metric_named("euclidean" if method.cells else request.metric or "euclidean")
     chosen = _as_categories(table, choosing) if method.name == "kmodes" else plan(table, choosing, metric.name)
     if method.name == "clique":
@@ -85,16 +115,11 @@ def pose(table: Table, choosing: Choosing, request: Request) -> tuple[Method, Pr
             say("The columns share one scale, so they keep their own spreads (--scale zscore evens them).")
         )
 
-    def prepared(rows: Table, weights: Array | None) -> tuple[Preparation, Prepared]:
-        preparation, applied = prepare(rows, chosen.inputs, weights, scale, metric, request.p, request.reduce)
+    def prepared(rows: Table, weights: Array | None, whole: "Whole | None") -> tuple[Preparation, Prepared]:
+        preparation, applied = prepare(rows, chosen.inputs, weights, scale, metric, request.p, request.reduce, whole)
         return replace(preparation, direct=method.cells and not request.reduce), applied
 
-    problem = Problem.of(chosen, *prepared(table, chosen.weights()), request.seed, method.ordered)
-    if not request.sets_aside:
-        return method, problem
-    from julei.analysis.aside import without_outliers
-
-    return method, without_outliers(problem, lambda *usual: prepared(*usual)[0])
+    return method, chosen, prepared
 
 
 def _method(request: Request, table: Table, matrix: Matrix | None) -> Method:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from julei.analysis.choose import sampling_notes
 from julei.analysis.explain import Profile, Trait
 from julei.analysis.fit import Fit, Grounds, fit
 from julei.analysis.judge import View, judge
-from julei.analysis.labelled import Labelled, Spilled, laid_out, renumbered
+from julei.analysis.labelled import Labelled, laid_out, renumbered
 from julei.analysis.landmarks import guided
 from julei.analysis.merges import merge_table
 from julei.analysis.model import FittedModel
@@ -20,12 +20,14 @@ from julei.analysis.problem import FittedTree, Problem
 from julei.analysis.request import Request, pose
 from julei.analysis.stable import stabilities
 from julei.analysis.steps.trace import Trace
-from julei.analysis.stream import with_margins
 from julei.engine import progress
 from julei.engine.arrays import Array
-from julei.tables.parts import Parts
 from julei.tables.plan import Choosing, Plan
 from julei.tables.table import Table
+
+if TYPE_CHECKING:
+    from julei.analysis.spilled import Spilled
+    from julei.tables.parts import Parts
 
 _MOST_MERGES, _PAIRWISE_ROWS = 30, 5000
 
@@ -36,8 +38,8 @@ class Analysis:
     problem: Problem
     labels: Array  # of the problem's rows
     model: FittedModel
-    labelled: Labelled  # the plan's table, which for a file in parts is a sample
-    whole: Labelled | Spilled  # every row, with the notes
+    labelled: Labelled  # the plan's table, which for an input in parts is its summary
+    whole: "Labelled | Spilled"  # every row, with the notes
     sizes: list[int]
     verdict: str
     warnings: list[str]  # those of the notes that put the clusters' meaning in doubt
@@ -55,15 +57,17 @@ class Analysis:
     merges: list[dict[str, Any]]  # the tree's last, with their statistics
     seed: int
 
+    @property
+    def medoid_rows(self) -> list[int]:
+        """Their positions in the whole input."""
+        return [self.plan.table.number(row) - 1 for row in self.medoids]
 
-def analyse(source: Table | Parts, choosing: Choosing, request: Request) -> Analysis:
-    parts = source if isinstance(source, Parts) else None
-    table = source.sample(np.random.default_rng(request.seed)) if isinstance(source, Parts) else source
-    progress.stage("Preparing the columns")
-    found = fit(*pose(table, choosing, request), request, parts)
+
+def analyse(source: "Table | Parts", choosing: Choosing, request: Request) -> Analysis:
+    found, spilled = _fitted(source, choosing, request)
     progress.stage("Describing the clusters")
     problem, fitted, model, plan = found.problem, found.fitted, found.model, found.problem.plan
-    order = _order(fitted.labels, found.spilled, model.k, found.numbered)
+    table, order = plan.table, _order(fitted.labels, spilled, model.k, found.numbered)
     numbers = np.argsort(order).astype(np.int32)
     labels = renumbered(fitted.labels, numbers)
     shown = np.argsort(np.argsort(renumbered(model.numbers, numbers), kind="stable"))
@@ -71,14 +75,13 @@ def analyse(source: Table | Parts, choosing: Choosing, request: Request) -> Anal
     labelled = laid_out(table, labels, fitted.facts(), problem.places, problem.prepared)
     whole: Labelled | Spilled
     whole = labelled = _with_margins(model, labelled, problem)
-    if found.spilled and found.profile:
-        found.spilled.numbers, traits = numbers, found.profile.traits(order)
-        whole = with_margins(model, found.spilled)
+    if spilled and spilled.profile:
+        whole, spilled.numbers, traits = spilled, numbers, spilled.profile.traits(order)
     elif problem.prepared:
         traits = Profile(plan, problem.preparation).add(table, labelled.labels).traits(np.sort(order))
     else:
         traits = []
-    whole.notes = list(dict.fromkeys([*warnings, *_notes(found)]))
+    whole.notes = list(dict.fromkeys([*warnings, *_notes(found, spilled)]))
     verdict, view = judge(problem, fitted.labels, found.verdict)
     return Analysis(
         plan=plan,
@@ -106,6 +109,21 @@ def analyse(source: Table | Parts, choosing: Choosing, request: Request) -> Anal
     )
 
 
+def _fitted(source: "Table | Parts", choosing: Choosing, request: Request) -> "tuple[Fit, Spilled | None]":
+    """The fit, and for an input in parts, every row under the fit's own numbers."""
+    if not isinstance(source, Table) and source.is_square and request.distances is None:
+        source = source.gathered()
+    if isinstance(source, Table):
+        progress.stage("Preparing the columns")
+        return fit(*pose(source, choosing, request), request), None
+    from julei.analysis.large import pose_parts
+    from julei.analysis.stream import label_parts
+
+    found = fit(*pose_parts(source, choosing, request), request, source)
+    problem, model = found.problem, guided(found.model, found.problem, found.fitted.labels)
+    return found, label_parts(model, source, found.learned, Profile(problem.plan, problem.preparation))
+
+
 def _with_margins(model: FittedModel, labelled: Labelled, problem: Problem) -> Labelled:
     """Rows that were set aside as outliers are flagged, wherever they lie."""
     labelled = model.with_margins(labelled, problem.as_prepared())
@@ -114,14 +132,14 @@ def _with_margins(model: FittedModel, labelled: Labelled, problem: Problem) -> L
     return labelled
 
 
-def _notes(found: Fit) -> list[str]:
+def _notes(found: Fit, spilled: "Spilled | None") -> list[str]:
     problem, fitted = found.problem, found.fitted
-    gaps = row_notes(problem.preparation, count_gaps(problem.prepared)) if problem.prepared else []
-    preparing = [
-        *problem.plan.notes,
-        *(found.spilled.notes if found.spilled else gaps),
-        *column_notes(problem.preparation),
-    ]
+    gaps = (
+        row_notes(problem.preparation, spilled.gaps if spilled else count_gaps(problem.prepared))
+        if problem.prepared
+        else []
+    )
+    preparing = [*problem.plan.notes, *gaps, *column_notes(problem.preparation)]
     return [*preparing, *fitted.notes, *sampling_notes(problem, fitted), *found.notes]
 
 
@@ -135,10 +153,9 @@ def _last_merges(tree: FittedTree | None, chosen: Plan, asked: bool) -> list[dic
     return table.to_dicts()
 
 
-def _order(labels: Array, spilled: Spilled | None, k: int, as_given: bool) -> Array:
+def _order(labels: Array, spilled: "Spilled | None", k: int, as_given: bool) -> Array:
     """The labels by falling size. Clusters of one size go by their first row in the problem's order."""
-    if spilled:
-        return np.argsort(-np.array(spilled.counts(k)[1:]), kind="stable")
     firsts = np.full(k + 1, len(labels))
     firsts[labels[::-1] + 1] = np.arange(len(labels))[::-1]
-    return np.arange(k) if as_given else np.lexsort([firsts[1:], -np.bincount(labels + 1, minlength=k + 1)[1:]])
+    counts = spilled.counts(k) if spilled else np.bincount(labels + 1, minlength=k + 1).tolist()
+    return np.arange(k) if as_given else np.lexsort([firsts[1:], -np.array(counts[1:], np.int64)])

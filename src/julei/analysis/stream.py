@@ -1,59 +1,65 @@
-"""Labelling a file part by part."""
+"""Labelling an input part by part."""
 
-from collections.abc import Callable
-from dataclasses import replace
+import copy
+from collections.abc import Iterator
 
 import numpy as np
 
 from julei.analysis.explain import Profile
-from julei.analysis.labelled import Labelled, Spilled
-from julei.analysis.model import FittedModel, family
-from julei.analysis.problem import Fitted, Problem
+from julei.analysis.labelled import Labelled
+from julei.analysis.model import FittedModel
+from julei.analysis.spilled import Record, Spilled
 from julei.engine import progress
+from julei.engine.arrays import Array
+from julei.engine.shelf import Local, Shelf
 from julei.tables.parts import Parts
-from julei.tables.wording import say
+from julei.tables.pieces import Part
 
 
-def assign_parts(
-    model: FittedModel, parts: Parts, update: bool, on_part: Callable[[Labelled], object] = lambda _: None
-) -> tuple[FittedModel, Spilled]:
-    before, gaps, whole = model, np.zeros(4, np.int64), None
-    for table in parts.tables():
-        progress.stage(f"Labelling from row {table.rows_before + 1:,}")
-        model, part, own_gaps = model.label(table, update)
-        whole, gaps = whole or Spilled(parts, table), gaps + own_gaps
-        whole.add(part)
-        on_part(part)
-    assert whole is not None
-    whole.notes = [*parts.notes, *model.notes(before, gaps)]
+def assign_parts(model: FittedModel, parts: Parts, update: bool) -> tuple[FittedModel, Spilled]:
+    before, learned = model, None
+    if update:
+        model, learned, _ = learn_parts(model, parts, np.empty(0, np.int64))
+    whole = label_parts(model, parts, learned)
+    whole.notes = [*parts.notes, *model.notes(before, whole.gaps)]
     return model, whole
 
 
-def with_margins(model: FittedModel, labelled: Spilled) -> Spilled:
-    """Another pass, for a model that was still learning when it gave the labels."""
-    whole = Spilled(labelled.parts, labelled.table, labelled.notes)
-    for part in labelled.pieces(typed=True):
-        progress.stage(f"Measuring margins from row {part.table.rows_before + 1:,}")
-        whole.add(model.with_margins(part))
-    return whole
+def label_parts(model: FittedModel, parts: Parts, learned: Shelf | None, blank: Profile | None = None) -> Spilled:
+    """Rows that the model has `learned` from keep the labels that it gave them then. `blank` asks for a profile."""
+    progress.stage("Labelling the rows")
+    if learned:
+        return Spilled(parts, parts.typed.beside(learned).kept(_measured, model, blank))
+    return Spilled(parts, parts.typed.kept(_labelled, model, blank))
 
 
-def learn_parts(model: FittedModel, fitted: Fitted, problem: Problem, parts: Parts) -> tuple[Fitted, Spilled, Profile]:
-    """Fit all rows with the settings found on a sample. The labels that come back in `Fitted` are the sample's."""
-    sample, profile = problem.plan.table, Profile(problem.plan, problem.preparation)
-    assert sample.numbers is not None
-    numbers, labels = sample.numbers[problem.places], np.empty(len(problem.places), np.int32)
+def learn_parts(model: FittedModel, parts: Parts, watched: Array) -> tuple[FittedModel, Shelf, Array]:
+    """The model after all rows in order, their records, and the labels at the rising places `watched`."""
+    assert isinstance(parts.typed, Local)
+    labels = np.empty(len(watched), np.int32)
 
-    def take_in(part: Labelled) -> None:
-        own = slice(*numbers.searchsorted([part.table.rows_before, part.table.rows_before + part.n_rows]))
-        labels[own] = part.labels[numbers[own] - part.table.rows_before]
-        profile.add(part.table, part.labels)
+    def records(items: Local) -> Iterator[Record]:
+        nonlocal model
+        for part in items:
+            progress.stage(f"Learning from row {part.start + 1:,}")
+            model, labelled, gaps = model.label(part.table, update=True)
+            own = slice(*watched.searchsorted([part.start, part.start + labelled.n_rows]))
+            labels[own] = labelled.labels[watched[own] - part.start]
+            yield Record(labelled.labels, labelled.facts, gaps)
 
-    blank = replace(model, rule=family(model.method).emptied(fitted.rule), numbers=np.empty(0, np.int32))
-    model, whole = assign_parts(blank, parts, True, take_in)
-    note = say(
-        "Read the file in parts. Every row is clustered and counted in the profile; the kinds and "
-        "scales of columns, the scores and the verdict come from a sample of {:,} rows.",
-        sample.n_rows,
-    )
-    return replace(fitted, labels=labels, rule=model.rule, facts=dict, notes=[note, *fitted.notes]), whole, profile
+    learned = parts.typed.keeping(records(parts.typed))
+    return model, learned, labels
+
+
+def _labelled(part: Part, model: FittedModel, blank: Profile | None) -> Record:
+    return _record(*model.label(part.table, update=False)[1:], blank)
+
+
+def _measured(pair: tuple[Part, Record], model: FittedModel, blank: Profile | None) -> Record:
+    part, (labels, facts, gaps, _) = pair
+    return _record(model.with_margins(Labelled(part.table, labels.copy(), facts, [])), gaps, blank)
+
+
+def _record(labelled: Labelled, gaps: Array, blank: Profile | None) -> Record:
+    profile = copy.deepcopy(blank).add(labelled.table, labelled.labels) if blank else None
+    return Record(labelled.labels, labelled.facts, gaps, profile)

@@ -1,16 +1,19 @@
 """The facts of a run as plain data: `summary.json`."""
 
 import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from julei.analysis.explain import Trait
-from julei.analysis.labelled import Labelled, Spilled
+from julei.analysis.labelled import Labelled
 from julei.analysis.model import FittedModel
 from julei.analysis.notes import treatment
 from julei.analysis.run import Analysis
 from julei.tables.wording import say
+
+if TYPE_CHECKING:
+    from julei.analysis.spilled import Spilled
 
 REASONS = {
     "round": say("Gaps or dips in the density part these groups, and the nearest centre tells them apart."),
@@ -26,7 +29,7 @@ REASONS = {
 }
 
 
-def of_labels(model: FittedModel, labelled: Labelled | Spilled) -> dict[str, Any]:
+def of_labels(model: FittedModel, labelled: "Labelled | Spilled") -> dict[str, Any]:
     counts = labelled.counts(model.k)
     return {
         "source": labelled.table.name,
@@ -52,7 +55,7 @@ def of_analysis(analysis: Analysis) -> dict[str, Any]:
         **analysis.settings,
         "columns": columns(analysis),
         "centres": centres(analysis.traits),
-        **({"medoids": medoids(analysis), "medoid_rows": analysis.medoids} if analysis.medoids else {}),
+        **({"medoids": medoids(analysis), "medoid_rows": analysis.medoid_rows} if analysis.medoids else {}),
         **({"subspaces": analysis.regions} if analysis.regions else {}),
         **({"merges": analysis.merges} if analysis.merges else {}),
         **({"runner_up": choice.runner_up} if choice.runner_up else {}),

@@ -14,13 +14,14 @@ from julei.analysis.story import Story
 from julei.api.command import command_of
 from julei.api.models import Model
 from julei.api.results import Result
+from julei.api.room import room_for
 from julei.engine import progress
 from julei.engine.checks import check_choice
 from julei.engine.threads import threads as using_threads
 from julei.methods.limits import Limits
 from julei.report.account import Account
 from julei.report.language import language_asked
-from julei.tables.plan import Choosing, open_large, open_table
+from julei.tables.plan import Choosing, open_large
 from julei.tables.reduce import amount_asked
 from julei.tables.scale import check_scale
 
@@ -38,6 +39,8 @@ def cluster(
     reduce: str | None = None,
     distances: bool | None = None,
     threads: int | None = None,
+    memory: int | str | None = None,
+    scheduler: Any = None,
     init: Any = None,
     n_init: int | None = None,
     max_iter: int | None = None,
@@ -66,7 +69,10 @@ def cluster(
 ) -> Result:
     """Read, prepare and cluster a table, choosing what is not given.
 
-    `data` is a path, or a pandas, Polars, Arrow or NumPy table. `k` is a number, a range or a list.
+    `data` is a file, a folder or a pattern; a pandas, Polars, Arrow or NumPy table; or a Dask array or frame.
+    Files that do not fit in `memory` are read in parts, and `scheduler` is the address of a Dask cluster, a
+    client or "local". `k` is a number, a range or a list.
+
     The keywords are the options of `julei cluster`, among them `columns`, `ignore`, `id`, `describe`,
     `kind`, `missing`, `weights`, `column_weights` and `sheet`. Bad input raises `InputError`.
 
@@ -75,7 +81,7 @@ def cluster(
     [0, 0, 0, 0, 1, 1, 1]
     """
     given: dict[str, Any] = dict(locals())
-    del given["data"], given["options"]
+    del given["data"], given["options"], given["scheduler"]
     defaults = {name: own.default for name, own in signature(cluster).parameters.items()}
     command, lang, given["steps"] = command_of(data, given | options, defaults), language_asked(lang), steps or None
     check_count("--seed", seed, 0)
@@ -95,9 +101,13 @@ def cluster(
         limits,
         outliers == "aside",
     )
-    with using_threads(threads), progress.shown():
+    with (
+        using_threads(threads),
+        progress.shown(),
+        room_for(memory, scheduler, request.is_ordered, request.whole_for) as room,
+    ):
         progress.stage("Reading the table")
-        analysis = analyse((open_large if request.streams else open_table)(data, options), options, request)
+        analysis = analyse(open_large(data, options, room), options, request)
         return Result(Account(analysis, Story(analysis), lang, command), threads)
 
 

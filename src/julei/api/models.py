@@ -2,10 +2,10 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 import polars as pl
@@ -13,18 +13,21 @@ import polars as pl
 from julei.analysis import summary
 from julei.analysis.archive import to_bytes
 from julei.analysis.explain import Trait
-from julei.analysis.labelled import WORDS, Labelled, Spilled
+from julei.analysis.labelled import Labelled, free_name
 from julei.analysis.model import FittedModel
-from julei.analysis.stream import assign_parts
-from julei.api.saving import save_file, save_folder
+from julei.api.room import room_for
+from julei.api.saving import PARTS, save_file, save_folder
 from julei.engine import progress
 from julei.engine.arrays import Array
 from julei.engine.threads import threads as using_threads
 from julei.report import terminal
 from julei.report.language import language_asked, voice
-from julei.tables.parts import Parts
-from julei.tables.plan import Reading, open_large, open_table
+from julei.tables.plan import Reading, open_large
+from julei.tables.table import Table
 from julei.tables.write import check_writable, write_parts
+
+if TYPE_CHECKING:
+    from julei.analysis.spilled import Spilled
 
 Location = str | os.PathLike[str]
 
@@ -45,6 +48,8 @@ class Model:
         *,
         update: bool = False,
         threads: int | None = None,
+        memory: int | str | None = None,
+        scheduler: Any = None,
         lang: str | None = None,
         **options: Unpack[Reading],
     ) -> "Assignment":
@@ -56,13 +61,13 @@ class Model:
         fitted, lang = self._fitted, language_asked(lang)
         if update:
             fitted.check_updatable()
-        with using_threads(threads), progress.shown():
-            opener = open_large if fitted.method.ordered else open_table
-            source = opener(_as_rows(data, len(self.columns)), options, Reading, tuple(self.columns))
-            outcome = (
-                assign_parts(fitted, source, update) if isinstance(source, Parts) else fitted.assign(source, update)
-            )
-            return Assignment(outcome[0], outcome[1], update, lang)
+        with using_threads(threads), progress.shown(), room_for(memory, scheduler, update) as room:
+            source = open_large(_as_rows(data, len(self.columns)), options, room, Reading, tuple(self.columns))
+            if isinstance(source, Table):
+                return Assignment(*fitted.assign(source, update), update, lang)
+            from julei.analysis.stream import assign_parts
+
+            return Assignment(*assign_parts(fitted, source, update), update, lang)
 
     def save(self, path: Location) -> None:
         save_file(Path(path), lambda draft: draft.write_bytes(to_bytes(self._fitted)))
@@ -74,9 +79,10 @@ class Model:
 class Assignment:
     """`labels` has a cluster for every row, counting from 0, or −1 for a row that was set aside."""
 
-    def __init__(self, fitted: FittedModel, labelled: Labelled | Spilled, is_new: bool, lang: str) -> None:
+    def __init__(self, fitted: FittedModel, labelled: "Labelled | Spilled", is_new: bool, lang: str) -> None:
         self._fitted, self._labelled, self._is_new, self.lang = fitted, labelled, is_new, lang
         self.model, self.notes = Model(fitted), labelled.notes
+        self._names = self.model.names if fitted.guide else None
 
     @cached_property
     def labels(self) -> Array:
@@ -85,7 +91,7 @@ class Assignment:
     @cached_property
     def table(self) -> Any:
         """The rows as they came, plus `cluster` and per-row facts, in the library that came in."""
-        return self._labelled.table.native(pl.concat(self._rows()), keep_index=True)
+        return self._labelled.native(self._names)
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -106,19 +112,23 @@ class Assignment:
         model = {"model.julei": lambda path: path.write_bytes(to_bytes(self._fitted))} if self._is_new else {}
         return {
             **model,
-            f"clusters.{format}": lambda path: write_parts(self._rows(), path, format),
+            **self._table_output(format),
             "summary.json": lambda path: path.write_text(
                 json.dumps(self.summary, ensure_ascii=False, indent=2) + "\n", "utf-8"
             ),
         }
 
-    def _rows(self) -> Iterator[pl.DataFrame]:
-        names = pl.Series([None, *self.model.names], dtype=pl.String)
-        for piece in self._labelled.pieces():
-            cells, added = piece.table.cells(), {"cluster": pl.Series(piece.labels)}
-            added |= {"cluster_name": names.gather(piece.labels + 1)} if self._fitted.guide else {}
-            added |= {name: _column(name, values) for name, values in piece.facts.items()}
-            yield cells.hstack([column.alias(_free(name, cells.columns)) for name, column in added.items()])
+    def _table_output(self, format: str) -> dict[str, Callable[[Path], object]]:
+        """Dask's workers each write their own parts, except to a sheet."""
+        labelled, names = self._labelled, self._names
+        if isinstance(labelled, Labelled) or labelled.parts.is_local or format == "xlsx":
+            return {f"clusters.{format}": lambda path: write_parts(labelled.frames(names), path, format)}
+        return {PARTS: partial(labelled.write_each, names, format)}
+
+    def close(self) -> None:
+        """Leave a Dask cluster that was joined or started for this result, as collecting it would."""
+        if not isinstance(self._labelled, Labelled):
+            self._labelled.records.close()
 
     def __repr__(self) -> str:
         return terminal.assignment(self.summary, voice(self.lang))
@@ -126,7 +136,7 @@ class Assignment:
 
 def profile_of(leading: dict[str, Any], traits: list[Trait]) -> pl.DataFrame:
     columns = {trait.column.name: trait.values[:-1] for trait in traits}
-    return pl.DataFrame({_free(name, list(columns)): cells for name, cells in leading.items()} | columns)
+    return pl.DataFrame({free_name(name, list(columns)): cells for name, cells in leading.items()} | columns)
 
 
 def _as_rows(data: Any, width: int) -> Any:
@@ -144,15 +154,3 @@ def _as_rows(data: Any, width: int) -> Any:
 
 def _all_names(fitted: FittedModel) -> list[str]:
     return [*fitted.names, *(f"#{cluster}" for cluster in range(len(fitted.names), fitted.k))][: fitted.k]
-
-
-def _column(name: str, values: Array) -> pl.Series:
-    if name == "second_choice":
-        return pl.Series(values).replace(-1, None)
-    return pl.Series(WORDS[name]).gather(values) if name in WORDS else pl.Series(values, nan_to_null=True)
-
-
-def _free(name: str, taken: list[str]) -> str:
-    """A name that no column has, even to a spreadsheet that ignores case."""
-    used = {column.casefold() for column in taken}
-    return next(n for n in (name, *(f"{name}_{i}" for i in range(2, len(taken) + 3))) if n not in used)

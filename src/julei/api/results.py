@@ -40,7 +40,7 @@ class Result(Assignment, Model):
         Assignment.__init__(self, model, analysis.whole, True, account.lang)
         Model.__init__(self, model)
         self.sizes, self.verdict, self.scores = analysis.sizes, analysis.verdict, analysis.scores
-        self.medoids, self.command = analysis.medoids, account.command
+        self.medoids, self.command = analysis.medoid_rows, account.command
         self.steps = analysis.trace.steps if analysis.trace else []
         self.importance = {trait.column.name: trait.importance for trait in account.story.traits}
 

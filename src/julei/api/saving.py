@@ -1,7 +1,9 @@
 """Writing outputs whole or not at all."""
 
 import contextlib
+import fnmatch
 import itertools
+import re
 import shutil
 import uuid
 from collections.abc import Callable, Iterator
@@ -9,7 +11,9 @@ from pathlib import Path
 
 from julei.errors import InputError
 
+PARTS = "clusters.parts"  # the folder in which Dask's workers write the table
 RESULTS: tuple[str, ...] = (
+    PARTS,
     "clusters.csv",
     "clusters.xlsx",
     "clusters.parquet",
@@ -29,7 +33,11 @@ def check_figures(format: str | None) -> None:
 
 def free_folder(source: str) -> Path:
     """STEM.clusters in the current folder, or the next name that is free."""
-    stem = "input" if source == "-" else Path(Path(source).name.removesuffix(".gz")).stem
+    path = Path(source).absolute()
+    path = next(own for own in (path, *path.parents) if own.exists() or not re.search(r"[*?[]", str(own)))
+    stem = (
+        "input" if source == "-" else Path(path.resolve().name if path.is_dir() else path.name.removesuffix(".gz")).stem
+    )
     names = (Path(f"{stem}.clusters" + (f"-{n}" if n > 1 else "")) for n in itertools.count(1))
     return next(name for name in names if not name.exists())
 
@@ -47,12 +55,24 @@ def check_file(path: Path, force: bool, inputs: tuple[str | Path, ...] = ()) -> 
     with _writing(path):
         if not path.exists():
             return
-        if path.is_dir():
-            raise InputError(f"{path} is a folder, so it cannot be written as a file.")
-        if any(Path(source).exists() and path.samefile(source) for source in inputs):
+        if path.is_dir() != (path.name == PARTS):
+            raise InputError(
+                f"{path} is a folder, so it cannot be written as a file."
+                if path.is_dir()
+                else f"{path} is in the way of a folder of that name."
+            )
+        if any(_is_read(path, Path(source).expanduser()) for source in inputs):
             raise InputError(f"Writing there would replace {path}, which is being read; give another --out.")
         if not force:
             raise InputError(f"{path} exists already; replace it with --force, or give another --out.")
+
+
+def _is_read(path: Path, source: Path) -> bool:
+    """Whether it is the source, holds it, or is among the files of a folder or a pattern."""
+    if source.exists() and path.samefile(source):
+        return True
+    path, source = path.resolve(), source.resolve()
+    return path in source.parents or source in path.parents or fnmatch.fnmatch(str(path), str(source))
 
 
 def save_file(path: Path, write: Callable[[Path], object]) -> None:
@@ -72,6 +92,8 @@ def save_folder(folder: Path, outputs: dict[str, Callable[[Path], object]], forc
             drafts.rename(folder)
             return
         check_folder(folder, force)  # another run may have finished meanwhile
+        if (folder / PARTS).exists():
+            (folder / PARTS).rename(drafts / "earlier")
         for name in RESULTS:
             if name in outputs:
                 (drafts / name).replace(folder / name)

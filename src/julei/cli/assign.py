@@ -11,7 +11,7 @@ from julei.cli.output import checked_folder, finish
 
 def assign(
     model: Annotated[Path, Argument(metavar="MODEL", help="A `model.julei`, or the folder that holds one.")],
-    file: o.File,
+    file: o.Input,
     update: Annotated[
         bool,
         o.option(o.METHOD, "Let a leader model learn from the rows, and write the new model too.", None, "--update"),
@@ -22,6 +22,8 @@ def assign(
     separator: o.Separator = None,
     decimal: o.Decimal = None,
     threads: o.Threads = None,
+    memory: o.Memory = None,
+    scheduler: o.Scheduler = None,
     out: o.Out = None,
     format: o.Format = "csv",
     force: o.Force = False,

@@ -13,7 +13,7 @@ RULES, AFTER = f"Constraints ({taking('min_size')})", "After the fit"
 
 
 def cluster(
-    file: o.File,
+    file: o.Input,
     method: Annotated[str, option(METHOD, f"auto (default), {', '.join(METHODS)}.", "NAME", "--method", "-m")] = "auto",
     k: Annotated[
         str | None, option(METHOD, "The number of clusters, or a range to choose from, as in 2-15.", "K", "-k", "--k")
@@ -81,6 +81,8 @@ def cluster(
     steps: Annotated[bool, option(METHOD, f"Show each step ({taking('steps')}).", None, "--steps")] = False,
     seed: o.Seed = 0,
     threads: o.Threads = None,
+    memory: o.Memory = None,
+    scheduler: o.Scheduler = None,
     columns: o.Columns = None,
     ignore: o.Ignore = None,
     id: o.Id = None,

@@ -9,6 +9,7 @@ from typer import Argument, Option
 from julei.spaces.metrics import METRICS
 
 READING, COLUMNS, DISTANCE, METHOD, OUTPUT = "Reading", "Columns", "Scaling and distance", "Method", "Output"
+LARGE = "Large inputs"
 
 
 def option(panel: str, help: str, metavar: str | None = None, *flags: str) -> Any:
@@ -60,6 +61,21 @@ Power = Annotated[float | None, option(DISTANCE, "Minkowski's power.", "P", "-p"
 Out = Annotated[Path | None, option(OUTPUT, "The folder to write; `STEM.clusters` by default.", "DIR", "--out", "-o")]
 Format = Annotated[str, option(OUTPUT, "Of the labelled table: csv (default), xlsx or parquet.", "NAME")]
 Force = Annotated[bool, option(OUTPUT, "Replace earlier results in --out.", None, "--force")]
+Memory = Annotated[
+    str | None,
+    option(LARGE, "Such as `1GiB`; an input that needs more is read in parts. By default 3/4 of what is free.", "SIZE"),
+]
+Scheduler = Annotated[
+    str | None, option(LARGE, "The address of a Dask scheduler, or `local` to start a cluster here.", "ADDRESS")
+]
+Input = Annotated[
+    str,
+    Argument(
+        metavar="FILE",
+        help="CSV or other text, Excel, ODS, Parquet, JSON Lines or SPSS; a folder of parts, or a pattern in quotes; "
+        "`-` is standard input.",
+    ),
+]
 Json = Annotated[bool, option(OUTPUT, "Print JSON and nothing else.", None, "--json")]
 Lang = Annotated[str | None, option(OUTPUT, "en or zh (中文); by default that of the locale.", "LANG")]
 Threshold = Annotated[float | None, option(METHOD, "Cut a tree at this height, instead of giving -k.", "HEIGHT")]

@@ -1,5 +1,6 @@
 """The start and the end of commands that write a folder of results."""
 
+import contextlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,7 +35,8 @@ def finish(
     from julei.report.language import voice
     from julei.report.text import visible
 
-    folder = result.write(out or free_folder(file), format=format, force=force and out is not None, **more)
+    with contextlib.closing(result):
+        folder = result.write(out or free_folder(file), format=format, force=force and out is not None, **more)
     if as_json:
         print_json(result.summary)
     else:

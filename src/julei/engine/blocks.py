@@ -7,6 +7,7 @@ Only a resident source is sure to keep its blocks' state. Elsewhere that is a ca
 is read again or changes workers, and a step must give the same outcome without it.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -136,7 +137,8 @@ class Shelved:
 
     def take(self, indices: Array | slice) -> Array:
         """For a few rows: every block is told of them all."""
-        indices = np.arange(*indices.indices(self.shape[0])) if isinstance(indices, slice) else indices
+        if isinstance(indices, slice):
+            return joined(self, _taken, range(self.shape[0])[indices])
         rising, places = np.unique(indices, return_inverse=True)
         return joined(self, _taken, rising)[places]
 
@@ -145,9 +147,9 @@ def _form(block: Block) -> tuple[tuple[int, ...], np.dtype[Any], bool]:
     return (rows := dense(block)).shape, rows.dtype, bool(block.weights.any())
 
 
-def _taken(block: Block, rising: Array) -> Array:
-    own = rising[slice(*rising.searchsorted([block.start, block.start + len(block.weights)]))]
-    return dense(block)[own - block.start]
+def _taken(block: Block, rising: Any) -> Array:
+    own = rising[bisect_left(rising, block.start) : bisect_left(rising, block.start + len(block.weights))]
+    return dense(block)[np.asarray(own, np.intp) - block.start]
 
 
 def dense(block: Block) -> Array:

@@ -1,12 +1,16 @@
 """Dask arrays and data frames as groups for a shelf."""
 
+import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import dask
+import dask.array
 import numpy as np
 
 from julei.engine.shelf import Local, Shelf
+from julei.engine.workers import Workers, current
 from julei.errors import InputError
 
 
@@ -30,27 +34,30 @@ def lengths(data: Any) -> list[int]:
 
 def default_site() -> Shelf:
     """The current client's workers, or else this machine."""
-    from julei.engine.workers import current
-
     return current() or Local()
 
 
 def chunks_on(site: Shelf, data: Any, weights: Any = None) -> Shelf:
     """An item for each chunk that has rows: where it starts, the chunk, and its weights or None."""
-    import dask
-
     data = by_rows(data)
-    sizes = lengths(data)
+    with site.client.as_current() if isinstance(site, Workers) else contextlib.nullcontext():
+        cuts = _cut(weights, sizes := lengths(data))
     if not any(sizes):
         raise InputError("There are no rows to read in the data.")
-    items = zip(np.cumsum([0, *sizes]).tolist(), np.ravel(data.to_delayed()), _cut(weights, sizes), strict=False)
+    items = zip(np.cumsum([0, *sizes]).tolist(), np.ravel(data.to_delayed()), cuts, strict=False)
     groups = [dask.delayed(_group)(*item) for item, size in zip(items, sizes, strict=True) if size]
     return site.holding([_Computed(group) for group in groups] if isinstance(site, Local) else groups)
 
 
-def _cut(weights: Any, sizes: list[int]) -> list[Any]:
-    import dask.array
+def frame_of(frames: Shelf) -> Any:
+    """A Dask frame from a shelf of pandas frames."""
+    import dask.dataframe
+    import pandas as pd
 
+    return dask.dataframe.from_delayed([dask.delayed(pd.concat)(group) for group in frames.groups], verify_meta=False)
+
+
+def _cut(weights: Any, sizes: list[int]) -> list[Any]:
     if weights is None or np.isscalar(weights):
         return [weights] * len(sizes)
     weights = _sized(weights.to_dask_array() if hasattr(weights, "to_dask_array") else dask.array.asarray(weights))

@@ -1,11 +1,17 @@
-"""Refusing a job that cannot fit, before it starts."""
+"""How much memory there is, and refusing a job that cannot fit before it starts."""
 
 import contextlib
+import re
+from numbers import Integral
 from pathlib import Path
 
 from julei.errors import InputError
 
 _ALWAYS_FITS = 1 << 27
+_USUAL_SHARE = 0.75
+_UNITS = {"": 1} | {
+    f"{unit}{i}": base ** (power + 1) for power, unit in enumerate("kmgt") for i, base in (("", 1000), ("i", 1024))
+}
 
 
 def available() -> int:
@@ -17,6 +23,27 @@ def available() -> int:
         limit = int(Path("/sys/fs/cgroup/memory.max").read_text())
         free = min(free, limit - psutil.Process().memory_info().rss)
     return free
+
+
+def bytes_asked(memory: object) -> int | None:
+    """From a number of bytes, or text such as 512MiB or 1.5GB."""
+    if memory is None:
+        return None
+    if isinstance(memory, Integral) and int(memory) > 0:
+        return int(memory)
+    found = re.fullmatch(r"(\d{1,18}(?:\.\d+)?) ?([kmgt]i?|(?=b))b?", str(memory).strip().casefold())
+    if not found or float(found[1]) * _UNITS[found[2]] < 1:
+        raise InputError(f"--memory takes a size with its unit, such as 512MiB or 4GiB, not {memory!r}.")
+    return int(float(found[1]) * _UNITS[found[2]])
+
+
+def budget(memory: int | None) -> int:
+    """What a job may use: what was asked for, or else a share of what is free."""
+    return memory or int(_USUAL_SHARE * available())
+
+
+def fits(size: float, memory: int | None) -> bool:
+    return (memory is None and size <= _ALWAYS_FITS) or size <= budget(memory)
 
 
 def require(size: int, what: str, instead: str) -> None:

@@ -31,6 +31,9 @@ class Shelf(Protocol):
     def holding(self, groups: Sequence[Any]) -> Self:
         """Other items, to be worked on in the same place."""
 
+    def close(self) -> None:
+        """End a connection that was made for this shelf and those that came of it."""
+
 
 @dataclass
 class Local:
@@ -59,20 +62,20 @@ class Local:
         return self.keeping(self.map(step, *arguments))
 
     def keeping(self, items: Iterable[Any]) -> Self:
-        spill = Spill()
-        for item in items:
-            spill.append(item)
-        return self.holding([spill])
+        return self.holding(list(map(Spill().append, items)))
 
     def beside(self, other: Self) -> Self:
-        return self.holding([Paired(self, other)])
+        return self.holding([_Paired(self, other)])
 
     def holding(self, groups: Sequence[Any]) -> Self:
         return replace(self, groups=groups)
 
+    def close(self) -> None:
+        pass
+
 
 @dataclass
-class Paired:
+class _Paired:
     firsts: Iterable[Any]
     seconds: Iterable[Any]
 

@@ -23,7 +23,6 @@ class Spill:
             raise InputError(f"Cannot make a temporary file: {error.strerror}. Set TMPDIR to a folder.") from None
         weakref.finalize(self, self.file.close)
         self._size = 0
-        self._records: list[list[tuple[int, int]]] = []  # for each object, the spans of its pickle and its arrays
 
     def write(self, blocks: Iterable[bytes | memoryview]) -> None:
         for block in blocks:
@@ -37,19 +36,25 @@ class Spill:
                     "Free some space, or set TMPDIR to another folder."
                 ) from None
 
-    def append(self, item: Any) -> None:
+    def append(self, item: Any) -> "Spot":
         arrays: list[pickle.PickleBuffer] = []
         rest, spans = pickle.dumps(item, 5, buffer_callback=arrays.append), list[tuple[int, int]]()
         for block in (memoryview(rest), *(array.raw() for array in arrays)):
             start = round_up(self._size, _ALIGNMENT if spans else mmap.ALLOCATIONGRANULARITY)
             self.write([bytes(start - self._size), block])
             spans.append((start, self._size))
-        self._records.append(spans)
+        return Spot(self, spans)
+
+
+class Spot:
+    """Where an object's pickle and its arrays lie. Iterating gives the object."""
+
+    def __init__(self, spill: Spill, spans: list[tuple[int, int]]) -> None:
+        self._spill, self._spans = spill, spans
 
     def __iter__(self) -> Iterator[Any]:
-        """The objects that were appended. Their arrays are read-only views of the file, paged in as they are used."""
-        for spans in self._records:
-            first, last = spans[0][0], spans[-1][1]
-            pages = memoryview(mmap.mmap(self.file.fileno(), last - first, access=mmap.ACCESS_READ, offset=first))
-            rest, *arrays = (pages[start - first : stop - first] for start, stop in spans)
-            yield pickle.loads(rest, buffers=arrays)
+        """Its arrays are read-only views of the file, which take memory only while they are in use."""
+        first, last = self._spans[0][0], self._spans[-1][1]
+        pages = memoryview(mmap.mmap(self._spill.file.fileno(), last - first, access=mmap.ACCESS_READ, offset=first))
+        rest, *arrays = (pages[start - first : stop - first] for start, stop in self._spans)
+        yield pickle.loads(rest, buffers=arrays)

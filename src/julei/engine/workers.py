@@ -6,6 +6,7 @@ import pickle
 import shutil
 import tempfile
 import time
+import warnings
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -14,7 +15,6 @@ from functools import partial
 from typing import Any, Self
 
 from julei.engine import progress
-from julei.engine.shelf import Paired
 from julei.engine.threads import Outcome, thread_count, threads
 from julei.errors import InputError
 
@@ -26,7 +26,7 @@ try:
 except ImportError:
     raise InputError("Dask needs an extra package: pip install 'julei[dask]'.") from None
 
-ANSWER_SECONDS, IDLE_SECONDS = 10.0, 60.0  # of waiting for the scheduler, and for it to have a worker
+ANSWER_SECONDS, IDLE_SECONDS = 10.0, 60.0  # of waiting to connect, and for a scheduler that is silent or has no worker
 _POLL_SECONDS = 0.5
 _LOOPBACK = "127.0.0.1"
 
@@ -36,7 +36,8 @@ class Workers:
     client: Any
     address: str
     groups: Sequence[Any] = ()
-    owner: object = None  # of a connection that was made for this job, and ends with its last shelf
+    seconds: Sequence[Any] | None = None  # groups whose items are paired with theirs
+    owner: "_Owner | None" = None  # of a connection that was made for this job, and ends with its last shelf
 
     def map(self, step: Callable[..., Outcome], *arguments: Any) -> list[Outcome]:
         with self._faults():
@@ -44,39 +45,47 @@ class Workers:
 
     def kept(self, step: Callable[..., Any], *arguments: Any) -> Self:
         with self._faults():
-            return replace(self, groups=self._run(step, arguments))
+            return replace(self, groups=self._run(step, arguments), seconds=None)
 
     def beside(self, other: Self) -> Self:
-        with self._faults():
-            return replace(self, groups=self.client.map(Paired, self.groups, other.groups, pure=False))
+        return replace(self, seconds=other.groups)
 
     def holding(self, groups: Sequence[Any]) -> Self:
         """Groups may be delayed. They are never scattered, since Dask could not make those again."""
         with self._faults():
             tasks = [g if dask.is_dask_collection(g) else dask.delayed(pickle.loads)(pickle.dumps(g)) for g in groups]
-            return replace(self, groups=self.client.compute(tasks))
+            return replace(self, groups=self.client.compute(tasks), seconds=None)
+
+    def close(self) -> None:
+        if self.owner:
+            self.owner.close()
 
     def _run(self, step: Callable[..., Any], arguments: tuple[Any, ...]) -> list[Any]:
         # Pickled here, so that the scheduler passes the work on unopened.
         work, name = cloudpickle.dumps((step, arguments)), f"julei{step.__name__}"
-        futures = self.client.map(partial(_each, work), self.groups, key=name, pure=False)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")  # a model that holds rows of the summary
+            futures = self.client.map(
+                partial(_each, work), *filter(None, [self.groups, self.seconds]), key=name, pure=False
+            )
         self._wait(futures)
-        if failed := next((future for future in futures if future.status == "error"), None):
+        if failed := next((future for future in futures if future.status in ("error", "cancelled")), None):
             failed.result()
         return list(futures)
 
     def _wait(self, futures: list[Any]) -> None:
         """Dask itself would wait for ever on a scheduler that is silent or has no workers."""
         staffed = time.monotonic()
-        while True:
-            with contextlib.suppress(TimeoutError):
-                distributed.wait(futures, _POLL_SECONDS)
-                return
-            progress.pulse()
-            if self.client.nthreads(callback_timeout=ANSWER_SECONDS * 6):
-                staffed = time.monotonic()
-            elif time.monotonic() - staffed > IDLE_SECONDS:
-                raise InputError(f"The Dask scheduler at {self.address} has no workers; start some with dask worker.")
+        for future in futures:
+            while not future.done():
+                try:
+                    future.exception(_POLL_SECONDS)
+                except TimeoutError:
+                    if self.client.nthreads(callback_timeout=IDLE_SECONDS):
+                        staffed = time.monotonic()
+                    elif time.monotonic() - staffed > IDLE_SECONDS:
+                        raise InputError(f"The Dask scheduler at {self.address} has no workers.") from None
+                progress.pulse()
 
     @contextlib.contextmanager
     def _faults(self) -> Iterator[None]:
@@ -97,17 +106,17 @@ class Workers:
             raise InputError(f"The Dask scheduler at {self.address} has stopped, or cannot be reached.") from None
 
 
-def _each(work: bytes, group: Iterable[Any]) -> list[Any]:
+def _each(work: bytes, *groups: Iterable[Any]) -> list[Any]:
     step, arguments = pickle.loads(work)
     with threads(1):  # the worker has threads of its own
-        return [step(item, *arguments) for item in group]
+        return [step(item, *arguments) for item in (zip(*groups, strict=True) if groups[1:] else groups[0])]
 
 
 class _Owner:
     """Closes a connection when it is collected, or else at exit."""
 
     def __init__(self, stack: contextlib.ExitStack) -> None:
-        weakref.finalize(self, stack.pop_all().close)
+        self.close = weakref.finalize(self, stack.pop_all().close)
 
 
 def current() -> Workers | None:

@@ -5,13 +5,17 @@ that puts a mismatch one deviation apart, as in a column of numbers. That gives 
 a number's variance, since a split along it removes all of its variance and only part of a number's.
 """
 
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from julei.engine.arrays import Array
 from julei.tables.column import Column
-from julei.tables.scale import Scaling, fit_scaling, sort_observed
+from julei.tables.observed import Observed, Sorted, sort_observed
+from julei.tables.scale import Scaling, fit_scaling
+
+Observe: TypeAlias = Callable[[int], Observed]  # an input's measured values, by its position
 
 MOST_LEVELS = 64
 _UNORDERED = ("nominal", "binary", "presence")
@@ -83,36 +87,40 @@ def measured(column: Column, values: Array) -> Array:
     return np.log(values) if takes_log(column) else values
 
 
-def fit_coding(column: Column, values: Array, weights: Array | None, scale: str) -> Coding:
+def observed(column: Column, values: Array, weights: Array | None) -> Sorted:
+    return sort_observed(measured(column, values), weights)
+
+
+def fit_coding(column: Column, values: Observed, scale: str) -> Coding:
     """The coding at a factor of 1. `balanced` sets the factors."""
     if column.kind in _UNORDERED:
-        shares = _level_shares(values, weights)
+        shares = _level_shares(values)
         two_sided = column.kind != "nominal"  # one indicator is enough
         kept = np.array([1]) if two_sided else np.sort(np.argsort(-shares, kind="stable")[:MOST_LEVELS])
         variance = float((shares[kept] * (1 - shares[kept])).sum())
         return Coding(column, fill=tuple(shares[kept].tolist()), indicated=tuple(kept.tolist()), variance=variance)
-    observed = sort_observed(measured(column, values), weights)
     as_given = column.kind == "ordinal" or (column.kind == "ratio" and scale == "auto")
     scale = ("none" if column.kind == "ordinal" else "zscore") if as_given else scale
-    scaling, deviation = fit_scaling(observed, scale, ranked=column.treatment == "rank")
-    fill = scaling.apply(observed.quantiles(np.array([0.5])))
+    scaling, deviation = fit_scaling(values, scale, ranked=column.treatment == "rank")
+    fill = scaling.apply(values.quantiles(np.array([0.5])))
     return Coding(column, scaling, tuple(fill.tolist()), variance=deviation**2)
 
 
-def _level_shares(codes: Array, weights: Array | None) -> Array:
-    observed = sort_observed(codes, weights)
-    counts = np.bincount(observed.values.astype(np.intp), observed.weights, minlength=2)
+def _level_shares(column: Observed, steps: int = 1) -> Array:
+    """`steps` turns an ordinal's places on [0, 1] back into its codes."""
+    assert isinstance(column, Sorted)
+    counts = np.bincount(np.rint(column.values * steps).astype(np.intp) + 1, column.weights, minlength=3)[
+        1:
+    ]  # −1 is unseen
     return counts / counts.sum()
 
 
-def balanced(
-    codings: list[Coding], values: list[Array], weights: Array | None, scale: str, power: float
-) -> list[Coding]:
+def balanced(codings: list[Coding], observe: Observe, scale: str, power: float) -> list[Coding]:
     """Set each column's factor from its kind and its weight. `power` is that of the metric."""
     variances = [coding.variance for coding in codings if coding.is_number and coding.variance]
     typical = 1.0 if scale in ("none", "minmax") or not variances else float(np.median(variances))
     result = []
-    for coding, column_values in zip(codings, values, strict=True):
+    for j, coding in enumerate(codings):
         kind, squared = coding.column.kind, 1.0
         if kind == "nominal":
             squared = typical / 2
@@ -121,7 +129,8 @@ def balanced(
         elif kind != "ordinal":
             squared = typical
         elif coding.variance:
-            squared = typical / 2 * (1 - np.sum(_level_shares(column_values, weights) ** 2)) / coding.variance
+            shares = _level_shares(observe(j), len(coding.column.levels) - 1)
+            squared = typical / 2 * (1 - np.sum(shares**2)) / coding.variance
         weight = coding.column.weight ** (1 / power) if coding.column.weight else 0.0
         result.append(coding._replace(factor=float(np.sqrt(squared) * weight)))
     return result

@@ -36,7 +36,7 @@ def from_file(path: str, options: Options) -> Table:
 
 
 def name_of(path: str) -> str:
-    return "standard input" if path == "-" else Path(path).name
+    return "standard input" if path == "-" else Path(path).name or Path(path).absolute().name
 
 
 def format_of(data: bytes) -> str:
@@ -71,7 +71,7 @@ def reading(name: str) -> Iterator[None]:
         yield
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise InputError(f"{name} is a damaged or truncated gzip file.") from None
-    except (pl.exceptions.PolarsError, OSError) as error:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         if reason := getattr(error, "strerror", None):
             raise InputError(f"Cannot read {name}: {reason.lower()}.") from None
         raise InputError(f"{name} is a damaged or truncated Parquet file.") from None

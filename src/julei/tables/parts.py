@@ -1,147 +1,191 @@
-"""A large file as a series of tables, so that memory need not grow with its length."""
+"""A large input as a shelf of tables, so that memory need not grow with its length."""
 
-import contextlib
-import gzip
-import os
-import sys
-from collections.abc import Iterable, Iterator
-from functools import partial
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from julei.engine import progress
+from julei.engine.arrays import Array
+from julei.engine.memory import budget
+from julei.engine.shelf import Local, Shelf
 from julei.engine.spill import Spill
 from julei.errors import InputError
-from julei.tables.delimited import read_delimited_parts
-from julei.tables.dialect import blocks_to_utf8
-from julei.tables.files import format_of, from_bytes, name_of, reading
-from julei.tables.frames import from_columns
+from julei.tables.frames import from_memory
 from julei.tables.header import Options
-from julei.tables.limits import MAX_CELL_LENGTH
+from julei.tables.opening import Room
+from julei.tables.pieces import Contents, Part, Piece
 from julei.tables.table import Table
+from julei.tables.wording import quote, say, some
 
-LARGE_BYTES, PART_BYTES = 64 << 20, 8 << 20
-_MOST_SAMPLED, _SAMPLED_CELLS = 100_000, 2_000_000
-
-
-def open_file(path: str, options: Options) -> "Table | Parts":
-    """Input that can be read only once, such as a pipe, is first copied to a temporary file."""
-    name, source, copy = name_of(path), Path(path).expanduser(), None
-    with reading(path):
-        if path == "-" or not source.is_file():
-            copy = Spill()
-            with contextlib.nullcontext(sys.stdin.buffer) if path == "-" else source.open("rb") as stream:
-                copy.write(_blocks(stream))
-        parts = Parts(copy.file if copy else source, name, options, copy)
-        if options.sheet is None and parts.is_large():
-            return parts
-        with parts.opened() as file:
-            data = file.read()
-    table = from_bytes(data, name, options)
-    table.decimal = options.decimal
-    return table
+PART_BYTES = 8 << 20
+_PARTS_IN_A_PIECE = 4
+_PROGRAM_BYTES, _WORK_PER_BYTE = 400 << 20, 24  # memory apart from the rows, and for a part in hand
+_MOST_NOTES, _HEADER_BYTES = 8, 1 << 16
 
 
+@dataclass
 class Parts:
-    """Each pass reads the file again. After the first, `n_rows` and `notes` are known."""
+    """Each pass over a shelf reads the input again."""
 
-    def __init__(self, source: Path | IO[bytes], name: str, options: Options, owner: object = None) -> None:
-        self._source, self.name, self._options, self._owner = source, name, options, owner
-        self._stamp, self.n_rows, self.notes = self._changed_at(), 0, list[str]()
+    blank: Table  # the input's name, columns and notes, with one empty row
+    n_rows: int
+    typed: Shelf
+    cells: Shelf  # the same with text left as it is, for passes that want only the cells
+    is_dask: bool = False  # it came as a Dask collection
 
-    def _changed_at(self) -> tuple[int, ...]:
-        return ((status := self._source.stat()).st_size, status.st_mtime_ns) if isinstance(self._source, Path) else ()
+    @property
+    def is_local(self) -> bool:
+        return isinstance(self.typed, Local)
 
-    @contextlib.contextmanager
-    def opened(self) -> Iterator[Any]:
-        """The bytes from their start, unpacked."""
-        source = self._source
-        with source.open("rb") if isinstance(source, Path) else os.fdopen(source.fileno(), "rb", closefd=False) as file:
-            file.seek(0)
-            yield gzip.GzipFile(fileobj=file) if format_of(file.peek(2)) == "gzip" else file
+    @property
+    def notes(self) -> list[str]:
+        return self.blank.notes
 
-    def is_large(self) -> bool:
-        with self.opened() as file:
-            form = format_of(file.read(4096))
-            if form == "parquet" and not isinstance(file, gzip.GzipFile):
-                frame = self._scanned()
-                return bool(8 * frame.select(pl.len()).collect().item() * len(frame.collect_schema()) > LARGE_BYTES)
-            return form == "text" and file.seek(LARGE_BYTES) >= 0 and bool(file.read(1))
+    @property
+    def is_square(self) -> bool:
+        """As a matrix of distances is, with or without its names."""
+        return abs(self.n_rows - len(self.blank.names)) <= 2
 
-    def _scanned(self) -> pl.LazyFrame:
-        return pl.scan_parquet(self._source, glob=False)
+    def gathered(self) -> Table:
+        return replace(self.sample(self.cells.map(picked, None)), sampled_from=None, numbers=None)
 
-    def tables(self, typed: bool = True) -> Iterator[Table]:
-        """Unless they are `typed`, text is left as it is, which is quicker where only the cells are wanted."""
-        n_rows, notes = 0, list[str]()
-        with reading(self.name), self.opened() as file:
-            if format_of(file.peek(5)) == "parquet":
-                tables = self._parquet_parts()
-            else:
-                blocks = blocks_to_utf8(_blocks(file, whole_lines=True), self.name, self._options.encoding, notes)
-                tables = read_delimited_parts(_whole_records(blocks), self.name, self._options, typed)
-            for table in tables:
-                if self._changed_at() != self._stamp:
-                    raise InputError(f"{self.name} has changed since it was first read; run again on a copy.")
-                table.decimal, n_rows, last_notes = self._options.decimal, n_rows + table.n_rows, table.notes
-                progress.pulse()
-                yield table
-        self.n_rows, self.notes = n_rows, [*notes, *last_notes]
-
-    def _parquet_parts(self) -> Iterator[Table]:
-        whole = self._scanned()
-        size = max(1024, 4 * PART_BYTES // (8 * len(whole.collect_schema())))
-        for start in range(0, whole.select(pl.len()).collect().item(), size):
-            frame = whole.slice(start, size).collect()
-            table = from_columns(frame.columns, frame, self.name)
-            table.rows_before = start
-            yield table
-
-    def sample(self, random: np.random.Generator) -> Table:
-        """Rows drawn evenly from the whole file, in its order."""
-        frames, keys, places, limit = list[pl.DataFrame](), np.empty(0), np.empty(0, np.int64), 1.0
-        for table in self.tables(typed=False):
-            size = min(_MOST_SAMPLED, max(1000, _SAMPLED_CELLS // len(table.names)))
-            own = random.random(table.n_rows)
-            rows = np.flatnonzero(own < limit)
-            frames.append(_copied(table.cells()[rows]))
-            keys, places = np.append(keys, own[rows]), np.append(places, table.rows_before + rows)
-            if len(keys) > size * 1.25:
-                kept = keys < (limit := np.partition(keys, size)[size])
-                frames, keys, places = [_copied(pl.concat(frames).filter(kept))], keys[kept], places[kept]
-        cells = pl.concat(frames, rechunk=True)
-        sample = Table(self.name, cells, table.has_header, self.notes, decimal=table.decimal, separator=table.separator)
-        sample.sampled_from, sample.numbers = self.n_rows, places
-        return sample
+    def sample(self, picks: Iterable[Table | None]) -> Table:
+        """One table of rows that were picked from the parts."""
+        own = {"name": self.blank.name, "notes": [*self.notes], "to_native": self.blank.to_native}
+        return replace(stacked(picks), sampled_from=self.n_rows, **own)  # type: ignore[arg-type]
 
 
-def _copied(frame: pl.DataFrame) -> pl.DataFrame:
-    """With text of its own: picked rows otherwise keep alive the buffers of all that they came from."""
-    return frame.with_columns(pl.col(pl.String) + "")
+def picked(part: Part, rows: Array | None) -> Table | None:
+    """Some rows, or all, as a table that can travel and knows their places in the input."""
+    table, start = part.table, part.start
+    if rows is not None and not len(rows):
+        return None
+    # Text is copied, since picked rows would keep alive the buffers of all that they came from.
+    cells = table.cells() if rows is None else table.cells()[rows].with_columns(pl.col(pl.String) + "")
+    rows = np.arange(table.n_rows) if rows is None else rows
+    numbers = start + rows.astype(np.int64) if table.numbers is None else table.numbers[rows]
+    loose: dict[str, Any] = dict.fromkeys(["read_cells", "to_native", "lines", "index_numbers"])
+    return replace(table, values=cells, numbers=numbers, rows_before=0, **loose)
 
 
-def _blocks(stream: Any, whole_lines: bool = False) -> Iterator[bytes]:
-    for block in iter(partial(stream.read, PART_BYTES), b""):
-        yield block + stream.readline(MAX_CELL_LENGTH) if whole_lines else block
+def stacked(picks: Iterable[Table | None]) -> Table:
+    """In the order of the input, with no row twice."""
+    tables = [pick for pick in picks if pick]
+    numbers, rows = np.unique(np.concatenate([table.numbers for table in tables]), return_index=True)
+    cells = pl.concat([table.values for table in tables], how="vertical_relaxed", rechunk=True)
+    return replace(
+        tables[0], values=cells if np.array_equal(rows, np.arange(cells.height)) else cells[rows], numbers=numbers
+    )
 
 
-def _whole_records(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    """Cut anew where a line ends outside quotation marks, with enough left for the last to show a footer."""
-    held = b""
-    for block in blocks:
-        held += block
-        if len(held) < PART_BYTES:
-            continue
-        ending = b"\n" if b"\n" in held else b"\r"
-        cut = plain = held.rfind(ending, 0, len(held) - min(PART_BYTES // 8, 1 << 18)) + 1
-        quotes = held.count(b'"', 0, cut) if b'"' in held else 0
-        while quotes % 2 and cut > max(plain - 2 * MAX_CELL_LENGTH, 0):
-            earlier = held.rfind(ending, 0, cut - 1) + 1
-            cut, quotes = earlier, quotes - held.count(b'"', earlier, cut)
-        if cut := plain if quotes % 2 else cut:  # a stray mark, as in 5" nail, opens nothing
-            yield held[:cut]
-            held = held[cut:]
-    yield held
+def from_files(files: Mapping[str, Path | Spill], name: str, options: Options, room: Room) -> Parts:
+    site = room.workers or _local(room)
+    pieces = _with_rows([Piece(source, own, options, PART_BYTES).stamped() for own, source in files.items()])
+    contents = list(site.holding([[piece] for piece in pieces]).map(Piece.contents))
+    schema, starts = _shared_schema(pieces, contents), np.cumsum([0, *(own.n_rows for own in contents)]).tolist()
+    if not starts[-1]:
+        raise InputError(f"There are no rows to read in {name}.")
+    groups = [
+        run
+        for piece, own, start in zip(pieces, contents, starts, strict=False)
+        for run in _runs(replace(piece, start=start, schema=schema), own)
+    ]
+    typed = site.holding(groups)
+    cells = site.holding([replace(group, typed=False) for group in groups]) if contents[0].form == "text" else typed
+    return Parts(
+        Table(name, pl.DataFrame(schema=schema).clear(1), notes=_notes(pieces, contents)), starts[-1], typed, cells
+    )
+
+
+def from_collection(data: Any, room: Room) -> Parts:
+    """A Dask array or frame. It goes to the workers of `room`, or else to those of the current client."""
+    from julei.engine.chunks import chunks_on, default_site
+
+    room.check_shared()
+    site = room.workers or default_site()
+    tables = chunks_on(_local(room) if isinstance(site, Local) else site, data).kept(_part_of)
+    lengths, (blank, *_) = zip(*tables.map(_glance), strict=True)
+    blank.to_native = (lambda frame, _: frame.to_pandas()) if hasattr(data, "map_partitions") else None
+    return Parts(blank, sum(lengths), tables, tables, is_dask=True)
+
+
+def _part_of(chunk: tuple[int, Any, None]) -> Part:
+    start, rows, _ = chunk
+    return Part(replace(from_memory(rows), rows_before=start), start)
+
+
+def _glance(part: Part) -> tuple[int, Table]:
+    return part.table.n_rows, Table(part.table.name, part.table.values.clear(1), notes=part.table.notes)
+
+
+def _local(room: Room) -> Local:
+    return Local(at_once=max(1, (budget(room.memory) - _PROGRAM_BYTES) // (_WORK_PER_BYTE * PART_BYTES)))
+
+
+def _with_rows(pieces: list[Piece]) -> list[Piece]:
+    """Without the files that hold nothing, or only the header of the longest, as idle writers leave them."""
+    longest = max(pieces, key=lambda piece: piece.stamp[:1])
+    header = _fields(longest.head(_HEADER_BYTES).partition(b"\n")[0])
+    short = (piece for piece in pieces if piece is not longest and piece.stamp[0] < _HEADER_BYTES)
+    idle = {piece.name for piece in short if _fields(piece.head(_HEADER_BYTES)) in ([b""], header)}
+    return [piece for piece in pieces if piece.name not in idle]
+
+
+def _fields(line: bytes) -> list[bytes]:
+    return sorted(re.split(rb"[,;\t|]", line.strip()))
+
+
+def _shared_schema(pieces: list[Piece], contents: list[Contents]) -> dict[str, pl.DataType]:
+    """Columns are matched by name, and take a type that holds every file's."""
+    first, name = contents[0], pieces[0].name
+    for piece, own in zip(pieces, contents, strict=True):
+        if own.form != first.form:
+            raise InputError(
+                f"{piece.name} is {own.form}, and {name} is {first.form}; one is damaged, or does not belong. "
+                "Choose the files with a pattern, such as 'folder/*.parquet'."
+            )
+        lacks, adds = ([n for n in a.schema if n not in b.schema] for a, b in ((first, own), (own, first)))
+        if lacks or adds:
+            faults = [f"{verb} {some(names)}" for verb, names in (("lacks", lacks), ("adds", adds)) if names]
+            raise InputError(f"{piece.name} has other columns than {name}: it {' and '.join(faults)}.")
+    schema = dict(first.schema)
+    for piece, own in zip(pieces, contents, strict=True):
+        for column in (column for column in schema if own.schema[column] != schema[column]):
+            pair = (pl.DataFrame(schema={"x": kinds[column]}) for kinds in (schema, own.schema))
+            try:
+                schema[column] = pl.concat(pair, how="vertical_relaxed").dtypes[0]
+            except pl.exceptions.PolarsError:
+                raise InputError(
+                    f"Column {quote(column)} is {own.schema[column]} in {piece.name}, but {schema[column]} before it."
+                ) from None
+    return schema
+
+
+def _runs(piece: Piece, contents: Contents) -> Iterator[Piece]:
+    """Parquet can be read from any row on, so several workers can share a file."""
+    if contents.form != "parquet":
+        yield piece
+        return
+    rows, size = range(contents.n_rows), _PARTS_IN_A_PIECE * piece.part_rows
+    yield from (replace(piece, rows=rows[first : first + size]) for first in rows[::size])
+
+
+def _notes(pieces: list[Piece], contents: list[Contents]) -> list[str]:
+    if len(pieces) == 1:
+        return contents[0].notes
+    names: dict[str, list[str]] = {}
+    for piece, own in zip(pieces, contents, strict=True):
+        for note in own.notes:
+            names.setdefault(note, []).append(piece.name)
+    notes: list[str] = [say("Read {:,} files as one table, in the order of their names.", len(pieces))]
+    if keys := list(
+        dict.fromkeys(key for piece in pieces for key in re.findall(r"([^/\\=]+)=[^/\\]*[/\\]", piece.name))
+    ):
+        notes.append(say("The names of folders give {}, which is not read as a column.", some(keys)))
+    notes += [say("In {}: {}", some(own, 2), note) for note, own in list(names.items())[:_MOST_NOTES]]
+    rest = len(names) - _MOST_NOTES
+    return notes + [say("There are {:,} more such notes on single files.", rest)] * (rest > 0)

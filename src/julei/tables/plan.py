@@ -2,22 +2,25 @@
 
 import os
 from dataclasses import dataclass, replace
-from typing import Any, TypedDict
+from typing import TYPE_CHECKING, Any, TypedDict
 
 import polars as pl
 
-from julei.engine.arrays import Array
+from julei.engine.arrays import Array, is_collection
 from julei.errors import InputError
 from julei.tables.categories import texts
 from julei.tables.columns import ROW_WEIGHTS, Column, infer_columns, row_weights
 from julei.tables.header import Options
-from julei.tables.parts import Parts, open_file
+from julei.tables.opening import Room, open_path
 from julei.tables.read import checked, read
 from julei.tables.requests import EVERY, Names, Settings, kinds_asked
 from julei.tables.roles import CONSTANT
 from julei.tables.spelling import ABSENT, MISSING, PRESENT, form, level_key
 from julei.tables.table import Table
 from julei.tables.wording import quote, say
+
+if TYPE_CHECKING:
+    from julei.tables.parts import Parts
 
 
 class Reading(TypedDict, total=False):
@@ -45,6 +48,7 @@ class Plan:
     columns: list[Column]
     notes: list[str]
     names: list[str] | None = None  # of the rows, where no column holds them
+    shares: Array | None = None  # of a summary's rows: how much of the input each stands for, against the usual 1
 
     @property
     def has_names(self) -> bool:
@@ -63,9 +67,14 @@ class Plan:
         ]
         return replace(self, columns=columns)
 
-    def weights(self, table: Table | None = None) -> Array | None:
-        """Of the plan's own table, or of another part of its file."""
-        return next((row_weights(table or self.table, c) for c in self.columns if c.reason == ROW_WEIGHTS), None)
+    @property
+    def weights_column(self) -> Column | None:
+        return next((column for column in self.columns if column.reason == ROW_WEIGHTS), None)
+
+    def weights(self) -> Array | None:
+        if not (column := self.weights_column):
+            return self.shares
+        return row_weights(self.table, column) * (1.0 if self.shares is None else self.shares)
 
     def row_names(self, rows: Array) -> list[str]:
         """Identifiers where the table has them, and otherwise row numbers from 1."""
@@ -82,11 +91,20 @@ def open_table(data: Any, options: Reading, allowed: Any = Choosing, expect: tup
     return read(data, **_reading(options, allowed), expect=expect)
 
 
-def open_large(data: Any, options: Reading, allowed: Any = Choosing, expect: tuple[str, ...] = ()) -> Table | Parts:
-    """As `open_table`, but a large text or Parquet file is left to be read in parts."""
-    if not isinstance(data, str | os.PathLike):
-        return open_table(data, options, allowed, expect)
-    return open_file(os.fspath(data), checked(Options(**_reading(options, allowed), expect=expect)))
+def open_large(
+    data: Any, options: Reading, room: Room, allowed: Any = Choosing, expect: tuple[str, ...] = ()
+) -> "Table | Parts":
+    """As `open_table`, but also a folder, a pattern or a Dask collection. What `room` cannot hold is left in parts."""
+    reading = _reading(options, allowed)
+    if isinstance(data, str | os.PathLike):
+        return open_path(os.fspath(data), checked(Options(**reading, expect=expect)), room)
+    if is_collection(data):
+        from julei.tables.parts import from_collection
+
+        return from_collection(data, room)
+    if room.workers:
+        raise InputError("A scheduler's workers take a path or a Dask collection, not a table that is in memory.")
+    return open_table(data, options, allowed, expect)
 
 
 def _reading(options: Reading, allowed: Any) -> dict[str, Any]:

@@ -3,7 +3,8 @@
 import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -15,11 +16,14 @@ from julei.errors import InputError
 from julei.spaces.measure import Measure, RowError, fit_measure
 from julei.spaces.metrics import Metric
 from julei.tables.columns import Column
-from julei.tables.features import Coding, balanced, fit_coding, measured
+from julei.tables.features import Coding, Observe, balanced, fit_coding, measured, observed
 from julei.tables.inputs import BY_CELL, check_inputs, input_values, latitude_first, wants_unscaled
 from julei.tables.matrix import FROM_CORRELATIONS
 from julei.tables.reduce import Components, principal_components
 from julei.tables.table import Table
+
+if TYPE_CHECKING:
+    from julei.tables.whole import Whole
 
 GIVEN = "given"  # the metric of a matrix; for correlations, followed by how they became distances
 _EARTH_KILOMETRES = 6371.0088
@@ -61,7 +65,7 @@ class Preparation:
         values = input_values(table, [coding.column for coding in self.codings])
         if self.is_given:
             values = [self._as_distances(table, *pair) for pair in zip(self.codings, values, strict=True)]
-        return self._embedded(table, values, *self._features(values, table.n_rows))
+        return self._embedded(table, values, *self.features(values))
 
     def cells(self, prepared: Prepared) -> Array:
         """The kept rows with one value for each input, for methods that know categories and missing cells."""
@@ -75,9 +79,9 @@ class Preparation:
             raise table.cell_error(name, int(bad[0]), "but a new object needs its distance to every old one")
         return values
 
-    def _features(self, values: list[Array], n: int) -> tuple[Array, Array]:
+    def features(self, values: list[Array]) -> tuple[Array, Array]:
         """The kept rows' features, and how many inputs each row lacks."""
-        ends = np.cumsum([len(coding.fill) for coding in self.codings])
+        n, ends = len(values[0]), np.cumsum([len(coding.fill) for coding in self.codings])
         require(16 * n * int(ends[-1]), f"{n:,} rows of {ends[-1]:,} features", "Choose fewer with --columns.")
         features = np.empty((ends[-1], n))
 
@@ -138,30 +142,41 @@ def prepare(
     metric: Metric,
     p: float | None = None,
     reduce: float | None = None,
+    whole: "Whole | None" = None,
 ) -> tuple[Preparation, Prepared]:
-    """Fit a preparation to a table, and apply it."""
+    """Fit a preparation to a table, or to the `whole` of which that is a sample, and apply it to the table."""
     inputs = sorted(inputs, key=latitude_first) if metric.name == "haversine" else inputs
     values = input_values(table, inputs)
     check_inputs(inputs, values, weights, scale, metric, reduce)
     if scale == "auto" and wants_unscaled(metric):
         scale = "none"
-    if metric.name in BY_CELL:
-        codings = [_cell_coding(*pair, weights, scale) for pair in zip(inputs, values, strict=True)]
-    else:
-        codings = _each(lambda i: fit_coding(inputs[i], values[i], weights, scale), len(inputs), table.n_rows)
-        codings = balanced(codings, values, weights, scale, {"manhattan": 1, "chebyshev": 1}.get(metric.name, p or 2))
+    fit = partial(_codings, inputs, scale, metric, p, table.n_rows)
+    codings = whole.codings(inputs, scale, fit) if whole else fit(lambda i: observed(inputs[i], values[i], weights))
     draft = Preparation(codings, scale, metric.name, Measure("euclidean"))
-    features, missing = draft._features(values, table.n_rows)
-    kept, basis = np.flatnonzero(missing < len(values)), features
-    if reduce or metric.rows == "whitened":  # sums over rows, which must not feel their order
-        kept_weights = None if weights is None else weights[kept]
-        order = canonical_order(features, kept_weights)
-        basis = features[order]
-        if reduce:
-            components = principal_components(basis, None if kept_weights is None else kept_weights[order], reduce)
-            draft, basis = replace(draft, components=components), components.project(basis)
+    features, missing = draft.features(values)
+    basis, basis_weights = features, None if weights is None else weights[missing < len(values)]
+    if whole:
+        basis = whole.extremes(draft) if metric.name in BY_CELL else basis
+        basis = whole.stand_in(draft, weighted=False) if metric.rows == "whitened" else basis
+    elif reduce or metric.rows == "whitened":  # sums over rows, which must not feel their order
+        order = canonical_order(features, basis_weights)
+        basis, basis_weights = features[order], None if basis_weights is None else basis_weights[order]
+    if reduce:
+        spanned = (whole.stand_in(draft, weighted=True), None) if whole else (basis, basis_weights)
+        components = principal_components(*spanned, reduce)
+        draft, basis = replace(draft, components=components), components.project(basis)
     preparation = replace(draft, measure=_measure(metric, basis, inputs, p))
     return preparation, preparation._embedded(table, values, features, missing)
+
+
+def _codings(
+    inputs: list[Column], scale: str, metric: Metric, p: float | None, n: int, observe: Observe
+) -> list[Coding]:
+    if metric.name in BY_CELL:
+        ranked = [Coding(c).is_number and (scale == "rank" or c.treatment == "rank") for c in inputs]
+        return [fit_coding(c, observe(i), "rank") if ranked[i] else Coding(c) for i, c in enumerate(inputs)]
+    codings = _each(lambda i: fit_coding(inputs[i], observe(i), scale), len(inputs), n)
+    return balanced(codings, observe, scale, {"manhattan": 1, "chebyshev": 1}.get(metric.name, p or 2))
 
 
 def canonical_order(rows: Array, *keys: Array | None) -> Array:
@@ -176,11 +191,6 @@ def canonical_order(rows: Array, *keys: Array | None) -> Array:
 
 def _each(step: Callable[[int], Outcome], columns: int, n: int) -> list[Outcome]:
     return parallel_map(step, range(columns)) if n > _THREADED_ROWS else [step(i) for i in range(columns)]
-
-
-def _cell_coding(column: Column, values: Array, weights: Array | None, scale: str) -> Coding:
-    ranked = Coding(column).is_number and (scale == "rank" or column.treatment == "rank")
-    return fit_coding(column, values, weights, "rank") if ranked else Coding(column)
 
 
 def _measure(metric: Metric, rows: Array, inputs: list[Column], p: float | None) -> Measure:

@@ -1,9 +1,11 @@
 """Write a table so that a spreadsheet shows its text as text."""
 
+import contextlib
 import itertools
+import os
+import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
-from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -30,18 +32,30 @@ def check_writable(n_rows: int, n_columns: int, format: str) -> None:
         )
 
 
-def write_table(frame: pl.DataFrame, path: str | PathLike[str], format: str) -> None:
+def write_table(frame: pl.DataFrame, path: str | os.PathLike[str], format: str) -> None:
     check_writable(frame.height, frame.width, format)
     write_parts([frame], Path(path), format)
 
 
 def write_parts(frames: Iterable[pl.DataFrame], path: Path, format: str) -> None:
     """One table from its parts. Only a sheet, which is short, needs them all at once."""
-    if format == "parquet":
-        return _write_parquet(iter(frames), path)
-    plain = (pl.DataFrame(list(map(_plain, frame))) for frame in frames)
-    with path.open("wb") as file:
-        return _write_csv(plain, file) if format == "csv" else _write_xlsx(pl.concat(plain), file)
+    with _as_os_errors():
+        if format == "parquet":
+            return _write_parquet(iter(frames), path)
+        plain = (pl.DataFrame(list(map(_plain, frame))) for frame in frames)
+        with path.open("wb") as file:
+            return _write_csv(plain, file) if format == "csv" else _write_xlsx(pl.concat(plain), file)
+
+
+@contextlib.contextmanager
+def _as_os_errors() -> Iterator[None]:
+    """Polars gives the number of a fault such as a full disk only in its message."""
+    try:
+        yield
+    except (pl.exceptions.PolarsError, OSError) as error:
+        if found := re.search(r"\(os error (\d+)\)", str(error)):
+            raise OSError(int(found[1]), os.strerror(int(found[1]))) from None
+        raise
 
 
 def _write_parquet(frames: Iterator[pl.DataFrame], path: Path) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from julei.analysis.constraints import rules_of
 from julei.analysis.options import MethodOptions
-from julei.analysis.problem import Fitted, Fitter, Problem
+from julei.analysis.problem import AllRows, Fitted, Fitter, Problem
 from julei.analysis.starts import start_asked
 from julei.analysis.steps import centres as steps
 from julei.analysis.steps.trace import Trace
@@ -14,11 +14,12 @@ from julei.engine.arrays import Array
 from julei.engine.blocks import Memory
 from julei.methods.kmeans import minibatch
 from julei.methods.kmeans.fit import STARTS, Settings, effort, kmeans
+from julei.methods.kmeans.lloyd import lloyd
 from julei.search.nearest import distances_to, nearest
 from julei.search.screen import Screened, screen
 from julei.tables.prepare import Preparation, Prepared
 
-_USUAL_K = 8
+_USUAL_K, _TOL = 8, 1e-6
 
 
 def fitter(problem: Problem, method: str, options: MethodOptions, start: Array | None = None) -> Fitter:
@@ -32,30 +33,47 @@ def fitter(problem: Problem, method: str, options: MethodOptions, start: Array |
     def fit(k: int) -> Fitted:
         centres = problem.rows[np.argsort(problem.places)[:k]] if first else init
         random, restarts, trace = problem.random(k), options.n_init or 1, None
+        finish = None
         if method == "minibatch":
             batches = minibatch.Settings(
                 centres, restarts, options.max_iter or 100, 0.0, spherical, options.batch_size or 1024
             )
             found = minibatch.label(data, minibatch.minibatch(data, k, batches, random), spherical)
         else:
-            tol = None if isinstance(centres, str) else 0.0 if start is None else 1e-6
+            tol = None if isinstance(centres, str) else 0.0 if start is None else _TOL
             settings = Settings(
                 centres, restarts, 300 if options.max_iter is None else options.max_iter, tol, spherical
             )
             found = kmeans(data, k, settings, random, rules)
             trace = partial(_traced, problem, data, k, settings) if options.steps else None
-        total = data.variance * data.weight * problem.rows.shape[1]
-        scores = {"sse": found.sse} | ({} if spherical or not total else {"r_squared": max(1 - found.sse / total, 0.0)})
+            is_given = start is None and isinstance(centres, np.ndarray)
+            finish = partial(_finished, settings if is_given else settings._replace(init=found.centres, tol=_TOL))
         return Fitted(
             found.labels,
             {"centres": found.centres},
-            scores,
+            _scores(data, found.sse, spherical),
             trace,
             lambda: {"distance": np.sqrt(distances_to(data, found.centres, found.labels))},
             notes,
+            finish=finish,
         )
 
     return Fitter(fit, len(init), True) if isinstance(init, np.ndarray) else Fitter(fit, fewest=fewest)
+
+
+def _scores(data: Screened, sse: float, spherical: bool) -> dict[str, float]:
+    total = data.variance * data.weight * data.source.shape[1]
+    return {"sse": sse} | ({} if spherical or not total else {"r_squared": max(1 - sse / total, 0.0)})
+
+
+def _finished(settings: Settings, all_rows: AllRows) -> tuple[dict[str, Array], dict[str, float]]:
+    data, start = screen(all_rows(_rows, 1.0)), np.asarray(settings.init)
+    found = lloyd(data, start, settings.max_iter, settings.tol or 0.0, settings.spherical)
+    return {"centres": found.centres}, _scores(data, found.sse, settings.spherical)
+
+
+def _rows(_: Preparation, prepared: Prepared) -> Array:
+    return prepared.rows
 
 
 def assign(rule: dict[str, Array], preparation: Preparation, prepared: Prepared) -> tuple[Array, dict[str, Array]]:

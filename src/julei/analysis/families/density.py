@@ -15,7 +15,7 @@ from julei.methods.density import hdbscan
 from julei.methods.density.dbscan import dbscan, knee
 from julei.search.index import Index
 from julei.search.knn import core_keys
-from julei.tables.wording import count, say
+from julei.tables.wording import say
 
 __all__ = ["assign", "check", "fitter"]
 
@@ -35,7 +35,7 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
         cure = (
             say("a larger --eps or a smaller --min-samples") if method == "dbscan" else say("a smaller --min-samples")
         )
-        fitted.notes.append(say("Left {} as noise (cluster -1); {} leaves fewer.", count(noise, "row"), cure))
+        fitted.notes.append(say("Left {} as noise (cluster -1); {} leaves fewer.", problem.amount(noise), cure))
     return Fitter(lambda _: fitted)
 
 

@@ -8,7 +8,7 @@ from julei.engine import progress
 from julei.engine.arrays import Array
 from julei.methods.density.clique import MOST_DIMENSIONS, MOST_INTERVALS, MOST_KEPT, Grid, Region, clique, label
 from julei.tables.prepare import Preparation, Prepared
-from julei.tables.wording import count, say
+from julei.tables.wording import say
 
 
 def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
@@ -41,7 +41,7 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
             )
         )
     elif noise := int(np.count_nonzero(labels < 0)):
-        notes.append(say("Left {} outside every cluster's dense cells (cluster -1).", count(noise, "row")))
+        notes.append(say("Left {} outside every cluster's dense cells (cluster -1).", problem.amount(noise)))
     rule, settings = {**grid._asdict(), "cells": np.concatenate(cells)}, {"intervals": int(grid.intervals.max())}
     return Fitter(lambda _: Fitted(labels, rule, notes=notes, settings=settings, regions=ranges))
 

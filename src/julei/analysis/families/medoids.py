@@ -42,7 +42,9 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
             {"cost": found.cost, "mean_distance": found.cost / float(problem.masses.sum())},
             partial(steps.trace, problem, states) if options.steps else None,
             facts=lambda: {"distance": found.distances},
-            notes=notes + [_SAMPLED] * found.sampled + [_CLASSIC] * bool(options.steps and method != "pam"),
+            notes=notes
+            + [_SAMPLED] * (found.sampled and not problem.is_summary)
+            + [_CLASSIC] * bool(options.steps and method != "pam"),
             medoids=found.rows,
         )
 

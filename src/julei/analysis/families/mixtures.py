@@ -1,13 +1,15 @@
 """Mixtures in the main job: Gaussian on numbers, and with latent classes where there are categories."""
 
+from functools import partial
+
 import numpy as np
 
 from julei.analysis.options import MethodOptions
-from julei.analysis.problem import Fitted, Fitter, Problem
+from julei.analysis.problem import AllRows, Fitted, Fitter, Problem
 from julei.engine.arrays import Array
-from julei.engine.blocks import Memory
+from julei.engine.blocks import Block, Memory, dense
 from julei.methods.kmeans.sample import coreset_of
-from julei.methods.mixture.em import Criteria, em, evaluate
+from julei.methods.mixture.em import Criteria, em, evaluate, totals_over
 from julei.methods.mixture.fit import SEARCH_TOL, numbers_first, search, source_of
 from julei.methods.mixture.model import COVARIANCES, Form, Mixture
 from julei.methods.mixture.steps import Outputs
@@ -31,12 +33,12 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
         if len(weights) < len(rows):
             form = form._replace(prior=float(min(1.0, problem.evidence.mean())))
             mixture = em(source_of(rows, problem.evidence, k), form, mixture, steps, SEARCH_TOL).mixture
-        return fitted_of(problem, rows, mixture, form)
+        return fitted_of(problem, rows, mixture, form, steps)
 
     return Fitter(fit, criterion="BIC")
 
 
-def fitted_of(problem: Problem, rows: Array, mixture: Mixture, form: Form) -> Fitted:
+def fitted_of(problem: Problem, rows: Array, mixture: Mixture, form: Form, steps: int = 50) -> Fitted:
     """Components that are no row's likeliest are left out."""
     k, notes = len(mixture.weights), []
     source = source_of(rows, problem.evidence, k)
@@ -52,12 +54,35 @@ def fitted_of(problem: Problem, rows: Array, mixture: Mixture, form: Form) -> Fi
     return Fitted(
         outputs.labels,
         mixture._asdict(),
-        {"bic": criteria.bic, "icl": criteria.icl, "log_likelihood": criteria.log_likelihood},
+        _scores(criteria),
         facts=lambda: {"probability": outputs.confidences},
         notes=notes,
         settings=settings | ({"covariance": form.covariance} if len(form.floors) else {}),
         merit=-criteria.bic,
+        finish=partial(_finished, problem, mixture, form, steps),
     )
+
+
+def _scores(criteria: Criteria) -> dict[str, float]:
+    return {"bic": criteria.bic, "icl": criteria.icl, "log_likelihood": criteria.log_likelihood}
+
+
+def _finished(
+    problem: Problem, mixture: Mixture, form: Form, steps: int, all_rows: AllRows
+) -> tuple[dict[str, Array], dict[str, float]]:
+    source = all_rows(_cells, problem.row_weight)
+    form = form._replace(has_gaps=any(source.map(_has_gaps, len(form.floors))))
+    mixture = em(source, form, mixture, steps, SEARCH_TOL).mixture
+    criteria = Criteria.of_totals(totals_over(source, mixture, form), form.parameters(len(mixture.weights)))
+    return mixture._asdict(), _scores(criteria)
+
+
+def _cells(preparation: Preparation, prepared: Prepared) -> Array:
+    return _rows(preparation, prepared)[0]
+
+
+def _has_gaps(block: Block, numbers: int) -> bool:
+    return bool(np.isnan(dense(block)[:, :numbers].sum()))
 
 
 def laid_out(preparation: Preparation, values: Array) -> tuple[Array, Form]:

@@ -1,14 +1,17 @@
 """k-modes and k-prototypes in the main job."""
 
+from functools import partial
+
 import numpy as np
 
 from julei.analysis.constraints import rules_of
 from julei.analysis.options import MethodOptions
-from julei.analysis.problem import Fitted, Fitter, Problem
+from julei.analysis.problem import AllRows, Fitted, Fitter, Problem
 from julei.analysis.starts import start_asked
 from julei.engine.arrays import Array
-from julei.methods.prototypes.fit import STARTS, Settings, kprototypes, usual_gamma
+from julei.methods.prototypes.fit import STARTS, Settings, completed, kprototypes, usual_gamma
 from julei.methods.prototypes.mix import Mix
+from julei.methods.prototypes.run import iterate
 from julei.search.closest import closest
 from julei.search.duplicates import distinct_rows
 from julei.spaces.space import Space
@@ -37,9 +40,20 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
             facts=lambda: {"distance": found.distances},
             notes=notes,
             settings={"gamma": gamma} if method == "kprototypes" else {},
+            finish=partial(
+                _finished, mix, mismatches, found.centres if isinstance(start, str) else start, settings.max_iter
+            ),
         )
 
     return Fitter(fit, fewest=fewest) if isinstance(init, str) else Fitter(fit, len(init), True)
+
+
+def _finished(
+    mix: Mix, mismatches: Array, start: Array, max_iter: int, all_rows: AllRows
+) -> tuple[dict[str, Array], dict[str, float]]:
+    source = all_rows(Preparation.cells, 1.0)
+    found = iterate(source, mix, completed(source, mix, start), max_iter)
+    return {"centres": found.centres, "mismatches": mismatches}, {"cost": found.cost}
 
 
 def _mix(preparation: Preparation, mismatches: Array) -> Mix:
