@@ -115,7 +115,7 @@ def test_a_part_that_changes(rows, folder, tmp_path):
 
 @needs_full_device
 def test_a_full_disk_for_temporary_files(refused, monkeypatch):
-    monkeypatch.setattr(tempfile, "TemporaryFile", lambda buffering: Path("/dev/full").open("wb", buffering))
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda buffering: Path("/dev/full").open("wb", buffering))  # noqa: SIM115
     assert "No space left on device. Free some space, or set TMPDIR" in refused("--memory", "1kB")
 
 

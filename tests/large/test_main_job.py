@@ -13,6 +13,8 @@ from sklearn.metrics import adjusted_rand_score
 
 import julei
 from julei import InputError
+from julei.analysis.catalogue import METHODS
+from julei.tables import survey
 
 N, FAR = 24_000, slice(9000, 9012)
 pytestmark = pytest.mark.usefixtures("small_parts")
@@ -72,7 +74,7 @@ def assert_alike(found, expected):
         {"method": "kmeans", "k": 4, "init": "first", "weights": "w"},
         {"method": "kmeans", "init": "0,0;3,3;99,99", "columns": "x,y", "describe": "kind", "max_iter": 5},
         {"method": "kprototypes", "k": 3, "init": "first", "weights": "w"},
-        {"method": "kmodes", "k": 3, "init": "first", "columns": "kind,w"},
+        {"method": "kmodes", "k": 3, "init": "first", "columns": "kind,w,x", "kind": {"x": "ordinal:4"}},
     ],
 )
 def test_the_same_start_gives_the_same_labels(options, table, folder, client):
@@ -186,6 +188,26 @@ def test_many_categories_are_all_seen(tmp_path):
     found = julei.cluster(tmp_path / "t.parquet", memory="1kB", **options)
     assert_alike(found, julei.cluster(tmp_path / "t.parquet", **options))
     assert "unseen_categories" not in found.table.columns
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_every_method_labels_every_row(method, folder, table, monkeypatch):
+    monkeypatch.setattr(survey, "MOST_ROWS", 500)
+    found = julei.cluster(folder / "all.parquet", method, 3 if METHODS[method].takes_k else None, memory="1MB")
+    assert np.bincount(found.labels + 1).tolist() == [found.summary["noise"], *found.sizes]
+    assert any("a summary of" in note for note in found.notes)
+    if method != "leader":  # whose centres moved on after it gave each label
+        assert np.array_equal(found.assign(table).labels, found.labels)
+
+
+def test_a_cluster_may_have_no_row_in_the_summary(tmp_path):
+    line = np.linspace(0, 1, N)
+    pl.DataFrame({"x": line, "y": line}).write_parquet(tmp_path / "t.parquet")
+    init = [[line[row]] * 2 for row in (0, *range(9000, 9004), *range(9005, 9009), 9004)]
+    found = julei.cluster(tmp_path / "t.parquet", "kmeans", init=init, max_iter=1, memory="1kB")
+    assert found.sizes == julei.cluster(tmp_path / "t.parquet", "kmeans", init=init, max_iter=1).sizes
+    assert len(found.clusters) == 10
+    assert (found.write(tmp_path / "out") / "report.html").exists()
 
 
 def test_a_large_matrix_is_still_taken_for_one(tmp_path):

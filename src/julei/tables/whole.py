@@ -56,6 +56,15 @@ class Whole:
             outlines[j] = replace(outlines[j], known=known)
         return fit(observe)
 
+    def edges(self, column: Column, bins: int) -> list[float]:
+        """The values at which a number is cut into grades of equal counts, of which the first is not empty."""
+        number = [replace(column, kind="numeric", levels=(), edges=())]
+        values = self.parts.typed.kept(_sorted, number, None)
+        n, _, low, high, _ = _totals(values.map(_tallies, number), number)[0]
+        found = select(values, {0: Search(-(-np.arange(bins) * n // bins) + 0.5, low, high, n)})[0]
+        second = select(values, {0: Search(found.upto[:1] + 0.5, low, high, n)})[0].values
+        return list(np.unique(np.maximum(found.values[1:], second)).tolist())
+
     def stand_in(self, draft: Preparation, weighted: bool) -> Array:
         """A few rows with the mean and the covariance of all rows' features: two on each axis of its root."""
         weight, mean, scatter = pooled(
