@@ -171,7 +171,7 @@ def test_a_leader_model_goes_on_without_renumbering(run, tmp_path):
 def long_table(monkeypatch):
     monkeypatch.setattr(parts, "PART_BYTES", 70_000)
     monkeypatch.setattr(survey, "MOST_ROWS", 1000)
-    monkeypatch.setattr(opening, "_IN_ORDER", 140_000)
+    monkeypatch.setattr(opening, "_IN_ORDER", 10_000)
     random = np.random.default_rng(0)
     x = (random.integers(0, 4, 4000) * 10 + random.normal(size=4000)).round(3)
     remarks = [f'这是第{i}位客户的备注，请及时联系, "quoted"\nline' if i % 3 else None for i in range(4000)]
@@ -179,7 +179,7 @@ def long_table(monkeypatch):
     return pl.DataFrame({"n": range(1, 4001), "x": x, "kind": kinds, "remark": remarks, "w": np.arange(4000) % 3})
 
 
-@pytest.mark.parametrize("form", ["csv", "gbk", "utf-16", "gzip", "parquet", "stdin"])
+@pytest.mark.parametrize("form", ["csv", "gbk", "utf-16", "gzip", "parquet", "stdin", "piped parquet"])
 def test_a_file_in_parts_gives_what_it_gives_whole(long_table, form, tmp_path, monkeypatch):
     text, path = (
         f"A title\n\n{long_table[:3000].write_csv()}\n{long_table[3000:].write_csv(include_header=False)}",
@@ -188,17 +188,20 @@ def test_a_file_in_parts_gives_what_it_gives_whole(long_table, form, tmp_path, m
     path.write_bytes(
         gzip.compress(text.encode()) if form == "gzip" else text.encode(form if form in ("gbk", "utf-16") else "utf-8")
     )
-    if form == "parquet":
+    if "parquet" in form:
         long_table.write_parquet(path)
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(path.read_bytes())))
     options = {"method": "leader", "threshold": 4, "scale": "none", "weights": "w", "describe": "kind"}
-    streamed, whole = julei.cluster("-" if form == "stdin" else path, **options), julei.cluster(long_table, **options)
+    streamed, whole = (
+        julei.cluster("-" if form in ("stdin", "piped parquet") else path, **options),
+        julei.cluster(long_table, **options),
+    )
     assert any("in parts" in note for note in streamed.notes)
-    assert ("Skipped 1 empty row." in streamed.notes) == (form != "parquet")
+    assert ("Skipped 1 empty row." in streamed.notes) == ("parquet" not in form)
     assert (streamed.labels.tolist(), streamed.sizes) == (whole.labels.tolist(), whole.sizes)
     assert streamed.profile["x"].to_numpy() == pytest.approx(whole.profile["x"].to_numpy())
     assert streamed.profile["kind"].equals(whole.profile["kind"])
-    format = "parquet" if form == "parquet" else "csv"
+    format = "parquet" if "parquet" in form else "csv"
     written = getattr(pl, f"read_{format}")(streamed.write(tmp_path / "out", format=format) / f"clusters.{format}")
     assert written.drop("distance").equals(whole.table.drop("distance"))
     assert streamed.assign(path, update=True).labels.tolist() == whole.assign(long_table, update=True).labels.tolist()

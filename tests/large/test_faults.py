@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import julei
-from julei.engine import workers
+from julei.engine import joining, workers
 
 pytestmark = pytest.mark.usefixtures("small_parts")
 JOB = ("-m", "kmeans", "-k", 3, "--init", "first", "--max-iter", 6)
@@ -74,7 +74,7 @@ def test_a_killed_worker_changes_nothing(step, n, folder, run, cluster, during_s
 
 
 def test_a_scheduler_that_stops(idle_cluster, refused, during_step, monkeypatch):
-    monkeypatch.setattr(workers, "ANSWER_SECONDS", 1.0)
+    monkeypatch.setattr(joining, "ANSWER_SECONDS", 1.0)
     address = idle_cluster.scheduler_address
     during_step("contents", 1, idle_cluster.close)
     assert f"scheduler at {address} has stopped" in refused("--scheduler", address)
@@ -84,6 +84,12 @@ def test_a_scheduler_that_stops(idle_cluster, refused, during_step, monkeypatch)
 def test_a_scheduler_without_workers(idle_cluster, refused, monkeypatch):
     monkeypatch.setattr(workers, "IDLE_SECONDS", 0.1)
     assert "has no workers" in refused("--scheduler", idle_cluster.scheduler_address)
+
+
+def test_workers_with_another_version(cluster, refused, monkeypatch):
+    theirs = julei.__version__
+    monkeypatch.setattr(julei, "__version__", "99")
+    assert f"need julei 99, and one has {theirs}" in refused("--scheduler", cluster.scheduler_address)
 
 
 @pytest.mark.parametrize("where", ["footer", "pages", "all"])

@@ -46,6 +46,8 @@ def folder(table, tmp_path_factory):
             getattr(own, f"write_{form}")(folder / form / f"part-{number}.{form}")
         (folder / form / "_SUCCESS").touch()
     (folder / "all.csv.gz").write_bytes(gzip.compress((folder / "all.csv").read_bytes(), 1))
+    typed = table.write_csv(separator=";", decimal_comma=True, line_terminator=";\r\n")
+    (folder / "typed.txt").write_bytes(f"客户表\r\n\r\n{typed}".encode("gbk"))
     return folder
 
 
@@ -95,11 +97,19 @@ def test_a_mixture_is_fitted_to_all_rows(table, folder):
     assert streamed.scores["bic"] == pytest.approx(whole.scores["bic"], rel=1e-4)
 
 
-@pytest.mark.parametrize("name", ["all.csv", "all.csv.gz", "csv", "csv/part-*.csv", "parquet"])
+@pytest.mark.parametrize("name", ["all.csv", "all.csv.gz", "typed.txt", "csv", "csv/part-*.csv", "parquet"])
 def test_the_answer_does_not_depend_on_how_the_rows_are_stored(name, folder):
     found, expected = (julei.cluster(folder / own, "kmeans", 3, memory="1MB") for own in (name, "all.parquet"))
     assert_alike(found, expected)
+    assert found.table.columns == expected.table.columns
     assert found.table["id"].cast(int).to_list() == list(range(N))
+
+
+def test_parts_may_differ_in_their_types(tmp_path):
+    pl.DataFrame({"x": [0, 1], "y": [None, None]}).write_parquet(tmp_path / "a.parquet")
+    pl.DataFrame({"x": [10.5, 11.5, 12.5], "y": [1.0, 2.0, 4.0]}).write_parquet(tmp_path / "b.parquet")
+    found = julei.cluster(tmp_path, "kmeans", 2, "none", memory=1)
+    assert found.table.select("x", "cluster").rows() == [(0, 1), (1, 1), (10.5, 0), (11.5, 0), (12.5, 0)]
 
 
 def test_files_that_fit_are_one_table_in_memory(table, folder):
@@ -225,6 +235,8 @@ def test_a_large_matrix_is_still_taken_for_one(tmp_path):
         ({"memory": "1MB", "min_size": 5}, "A constraint needs all rows in memory"),
         ({"scheduler": "local", "steps": True}, "--steps needs all rows in memory"),
         ({"scheduler": "local", "method": "leader"}, "one after another"),
+        ({"scheduler": "tcp://127.0.0.1:port"}, "--scheduler takes an address"),
+        ({"scheduler": "lokal"}, "--scheduler takes an address"),
         ({"scheduler": 8786}, "--scheduler takes an address"),
     ],
 )

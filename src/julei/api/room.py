@@ -16,7 +16,7 @@ def room_for(memory: Any, scheduler: Any, in_order: bool, whole_for: str = "") -
         yield room
         return
     room.check_shared()
-    from julei.engine.workers import connect
+    from julei.engine.joining import connect
 
     workers = connect(scheduler, room.memory)
     try:

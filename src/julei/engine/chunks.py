@@ -9,8 +9,9 @@ import dask
 import dask.array
 import numpy as np
 
+from julei.engine.joining import current
 from julei.engine.shelf import Local, Shelf
-from julei.engine.workers import Workers, current
+from julei.engine.workers import Workers
 from julei.errors import InputError
 
 

@@ -1,13 +1,10 @@
 """A shelf on Dask's workers. Each group is a future, which Dask makes again if its worker is lost."""
 
 import contextlib
-import logging
+import importlib
 import pickle
-import shutil
-import tempfile
 import time
 import warnings
-import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, replace
@@ -15,7 +12,7 @@ from functools import partial
 from typing import Any, Self
 
 from julei.engine import progress
-from julei.engine.threads import Outcome, thread_count, threads
+from julei.engine.threads import Outcome, threads
 from julei.errors import InputError
 
 try:
@@ -26,9 +23,10 @@ try:
 except ImportError:
     raise InputError("Dask needs an extra package: pip install 'julei[dask]'.") from None
 
-ANSWER_SECONDS, IDLE_SECONDS = 10.0, 60.0  # of waiting to connect, and for a scheduler that is silent or has no worker
+__all__ = ["Workers", "dask", "distributed"]
+
+IDLE_SECONDS = 60.0  # of waiting on a scheduler that is silent, or has no worker
 _POLL_SECONDS = 0.5
-_LOOPBACK = "127.0.0.1"
 
 
 @dataclass
@@ -37,7 +35,7 @@ class Workers:
     address: str
     groups: Sequence[Any] = ()
     seconds: Sequence[Any] | None = None  # groups whose items are paired with theirs
-    owner: "_Owner | None" = None  # of a connection that was made for this job, and ends with its last shelf
+    owner: Any = None  # of a connection that was made for this job, and ends with its last shelf
 
     def map(self, step: Callable[..., Outcome], *arguments: Any) -> list[Outcome]:
         with self._faults():
@@ -59,6 +57,21 @@ class Workers:
     def close(self) -> None:
         if self.owner:
             self.owner.close()
+
+    def checked(self) -> Self:
+        """Steps travel by name, so every machine must mean the same by them."""
+
+        def version() -> str:  # a local function travels whole, so it runs where julei is absent
+            return str(importlib.import_module("julei").__version__)
+
+        with self._faults():
+            try:
+                versions = {self.client.run_on_scheduler(version), *self.client.run(version).values()}
+            except ImportError:
+                versions = {"none"}
+        if others := versions - {version()}:
+            raise InputError(f"The Dask scheduler and workers need julei {version()}, and one has {min(others)}.")
+        return self
 
     def _run(self, step: Callable[..., Any], arguments: tuple[Any, ...]) -> list[Any]:
         # Pickled here, so that the scheduler passes the work on unopened.
@@ -96,8 +109,6 @@ class Workers:
                 "The same part killed one Dask worker after another, most likely for lack of memory; "
                 "give the workers more, or split the input into smaller files."
             ) from None
-        except ModuleNotFoundError as error:
-            raise InputError(f"The Dask workers lack {error.name}; install the same julei on each.") from None
         except (CancelledError, ClosedClientError, OSError, RuntimeError, AttributeError) as error:
             if self.client.status == "running" and not isinstance(
                 error, TimeoutError | distributed.core.CommClosedError
@@ -110,55 +121,3 @@ def _each(work: bytes, *groups: Iterable[Any]) -> list[Any]:
     step, arguments = pickle.loads(work)
     with threads(1):  # the worker has threads of its own
         return [step(item, *arguments) for item in (zip(*groups, strict=True) if groups[1:] else groups[0])]
-
-
-class _Owner:
-    """Closes a connection when it is collected, or else at exit."""
-
-    def __init__(self, stack: contextlib.ExitStack) -> None:
-        self.close = weakref.finalize(self, stack.pop_all().close)
-
-
-def current() -> Workers | None:
-    """The workers of the client that Dask's own collections would use."""
-    try:
-        return connect(distributed.get_client())
-    except ValueError:
-        return None
-
-
-def connect(scheduler: Any, memory: int | None = None) -> Workers:
-    """`scheduler` is a client, an address, or "local" for a cluster that shares `memory` on this machine."""
-    if isinstance(scheduler, distributed.Client):
-        if scheduler.status != "running":
-            raise InputError("The Dask client is closed, or its scheduler has stopped.")
-        return Workers(scheduler, scheduler.scheduler.address)
-    if not isinstance(scheduler, str):
-        raise InputError(f"--scheduler takes an address, a Dask client or 'local', not {scheduler!r}.")
-    with contextlib.ExitStack() as stack:
-        target = _local_cluster(stack, memory) if scheduler == "local" else scheduler
-        try:
-            client = distributed.Client(target, timeout=ANSWER_SECONDS, set_as_default=False)
-        except (OSError, TypeError, ValueError, RuntimeError) as error:
-            raise InputError(f"Cannot reach a Dask scheduler at {scheduler}: {error.__cause__ or error}") from None
-        stack.callback(client.close)
-        return Workers(client, client.scheduler.address, owner=_Owner(stack))
-
-
-def _local_cluster(stack: contextlib.ExitStack, memory: int | None) -> Any:
-    """Whoever reaches a scheduler can run code, so it has throwaway TLS keys, and its web servers serve nothing."""
-    count, folder = thread_count(), tempfile.mkdtemp(prefix="julei-")
-    stack.callback(shutil.rmtree, folder, ignore_errors=True)
-    settings = {f"distributed.{node}.http.routes": list[str]() for node in ("scheduler", "worker")}
-    with dask.config.set(settings | {"temporary-directory": folder}):
-        cluster = distributed.LocalCluster(
-            host=_LOOPBACK,
-            security=True,
-            n_workers=count,
-            threads_per_worker=1,
-            memory_limit=memory // count if memory else "auto",
-            dashboard_address=None,
-            scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},
-            silence_logs=logging.CRITICAL,
-        )
-    return stack.enter_context(cluster)

@@ -69,14 +69,18 @@ class GaussianMixture(MixtureEstimator):
         self._check()
         check_choice("init_params", self.init_params, ("kmeans", "k-means++", "random", "random_from_data"))
         is_warm = self.warm_start and hasattr(self, "weights_")
-        source, k, steps = self._source(X, sample_weight, not is_warm), self.n_components, (self.max_iter, self.tol)
+        (rows, source), k, steps = (
+            self._source(X, sample_weight, not is_warm),
+            self.n_components,
+            (self.max_iter, self.tol),
+        )
         if is_warm:
             form, runs = self._form, [em(source, self._form, self._mixture(), *steps, self.lower_bound_)]
         else:
             form, runs = Form(self.covariance_type, np.empty(0, np.int64), np.zeros(source.shape[1])), []
             given = self._given(k, source.shape[1])
             for labels in itertools.islice(
-                self._partitions(source, form, given), 1 if len(given) == 3 else self.n_init
+                self._partitions(rows, source, form, given), 1 if len(given) == 3 else self.n_init
             ):
                 form = form if runs else self._floored(source, form, labels, k)
                 start = (
@@ -101,14 +105,15 @@ class GaussianMixture(MixtureEstimator):
         drawn = zip(means, covariances if full else map(np.diag, covariances), counts, strict=True)
         return np.vstack([random.multivariate_normal(*own) for own in drawn]), np.arange(len(counts)).repeat(counts)
 
-    def _source(self, X: Any, sample_weight: Any, reset: bool) -> Source:
+    def _source(self, X: Any, sample_weight: Any, reset: bool) -> tuple[Array | None, Source]:
+        """The rows as they came, if they are in memory, and their source."""
         if is_collection(X):
             source = source_over(chunks_of(self, X, sample_weight, reset), self)
             check_enough_rows(source.shape[0], self.n_components, "n_components")
-            return source
+            return None, source
         rows = self._new_rows(X, reset)
         check_enough_rows(len(rows), self.n_components, "n_components")
-        return source_of(rows, checked_weights(sample_weight, len(rows)), self.n_components)
+        return rows, source_of(rows, checked_weights(sample_weight, len(rows)), self.n_components)
 
     def _fit_rows(self, X: Any) -> Array:
         return np.asarray(self._new_rows(X), np.float64)
@@ -121,12 +126,12 @@ class GaussianMixture(MixtureEstimator):
             )
         return rows
 
-    def _partitions(self, source: Source, form: Form, given: dict[str, Array]) -> Iterator[Labels]:
+    def _partitions(self, rows: Array | None, source: Source, form: Form, given: dict[str, Array]) -> Iterator[Labels]:
         random, k, n = generator(self.random_state), self.n_components, source.shape[0]
         while len(given) == 3:  # only the floors are left to find
             yield _by_nearest(screen(source), given["means"]) if self.reg_covar == "auto" else np.empty(0)
-        if self.init_params == "kmeans" and source.resident:
-            yield from partitions(source.take(slice(None)), all_weights(source), form, k, random)
+        if self.init_params == "kmeans" and rows is not None:
+            yield from partitions(rows, all_weights(source), form, k, random)
         while self.init_params == "random":
             yield random.permutation(n) % k if source.resident else partial(_at_random, k, int(random.integers(2**63)))
         data, settings = screen(source), Settings()

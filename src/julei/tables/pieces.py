@@ -19,7 +19,8 @@ from julei.tables.files import format_of, from_bytes, reading
 from julei.tables.frames import from_columns
 from julei.tables.header import Options
 from julei.tables.limits import MAX_CELL_LENGTH
-from julei.tables.table import Table
+from julei.tables.table import Table, default_name
+from julei.tables.wording import count, say
 
 
 @dataclass
@@ -74,14 +75,18 @@ class Piece:
         """Text is read through for this, and so checked."""
         with reading(self.name), self._opened() as file:
             if (form := self._form(file)) == "parquet":
-                frame, notes = self._scanned(), list[str]()
+                frame = self._scanned()
                 row = frame.clear(1).collect()
                 table = from_columns(row.columns, row, self.name)
                 return Contents(form, frame.select(pl.len()).collect().item(), dict(table.values.schema), table.notes)
-        n_rows, notes = 0, list[str]()
+        n_rows, notes, filled = 0, list[str](), set[str]()
         for table in replace(self, typed=False)._tables(notes):
             n_rows += table.n_rows
-        return Contents(form, n_rows, dict(table.cells().schema), [*notes, *table.notes])
+            filled |= {own.name for j, own in enumerate(table.values) if own.name != default_name(j) or _has_text(own)}
+        schema = {name: kind for name, kind in table.cells().schema.items() if name in filled}
+        empty = len(table.names) - len(schema)
+        notes += [*table.notes, *[say("Skipped {}.", count(empty, "empty column"))] * bool(empty)]
+        return Contents(form, n_rows, schema, notes)
 
     def head(self, size: int) -> bytes:
         with reading(self.name), self._opened() as file:
@@ -132,6 +137,10 @@ class Piece:
             return table
         cells = pl.DataFrame([table.cells()[name].cast(kind) for name, kind in self.schema.items()])
         return replace(table, values=cells, read_cells=None)
+
+
+def _has_text(cells: pl.Series) -> bool:
+    return bool((cells.cast(pl.String).str.strip_chars() != "").any())
 
 
 def _whole_records(blocks: Iterable[bytes], size: int) -> Iterator[bytes]:
