@@ -111,11 +111,12 @@ def test_parts_with_different_columns(rows, folder, refused, anywhere):
     assert "3.parquet has other columns than 0.parquet: it lacks 'c' and adds 'd'" in refused(*anywhere)
 
 
-def test_a_part_that_changes(rows, folder, tmp_path):
+@pytest.mark.parametrize("format", ["csv", "parquet"])
+def test_a_part_that_changes(format, rows, folder, tmp_path):
     result = julei.cluster(folder, "kmeans", 2, memory="1kB")
-    rows[:10].write_parquet(folder / "1.parquet")
-    with pytest.raises(julei.InputError, match=r"1\.parquet has changed"):
-        result.write(tmp_path / "out")
+    rows[:10].write_parquet(folder / "3.parquet")
+    with pytest.raises(julei.InputError, match=r"3\.parquet has changed"):
+        result.write(tmp_path / "out", format=format)
     assert not (tmp_path / "out").exists()
 
 

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, Unpack
 import polars as pl
 
 from julei.analysis.balance import Comparison, check_extra, compare, read_classes
+from julei.analysis.labelled import free_name
 from julei.analysis.options import check_count
 from julei.analysis.rebalanced import checked_way, possible_ways, rebalanced
 from julei.analysis.rebalancing import WAYS
 from julei.analysis.trials import CLASSIFIERS, MEASURES
-from julei.api.models import _free
 from julei.engine import progress
 from julei.engine.threads import threads as using_threads
 from julei.errors import InputError
@@ -106,7 +106,7 @@ class Balance:
         """`rebalanced`, in Polars."""
         way = self.method if method is None else checked_way(self._found.classes, method)
         rows, origins = rebalanced(self._found.classes, way, self._scale, self._seed)
-        return rows.hstack([origins.alias(_free("origin", rows.columns))])
+        return rows.hstack([origins.alias(free_name("origin", rows.columns))])
 
     def rebalanced(self, method: str | None = None) -> Any:
         """The whole table with equal classes, by "under", "clusters", "over" or "smote"; by default, `self.method`.

@@ -6,11 +6,10 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 import polars as pl
 
-from julei.analysis.labelled import scattered
+from julei.analysis.labelled import free_name, scattered
 from julei.analysis.options import MethodOptions, check_count, check_height, counts_asked
 from julei.analysis.request import Request
 from julei.analysis.unusual import METHODS, MOST_EXPLAINED, Asked, Unusual, find_unusual
-from julei.api.models import _free
 from julei.engine import progress
 from julei.engine.threads import threads as using_threads
 from julei.errors import InputError
@@ -117,7 +116,7 @@ class Outliers:
             ),
             "outlier_columns": reasons,
         }
-        return cells.hstack([column.alias(_free(name, cells.columns)) for name, column in added.items()])
+        return cells.hstack([column.alias(free_name(name, cells.columns)) for name, column in added.items()])
 
     @cached_property
     def table(self) -> Any:

@@ -11,7 +11,7 @@ from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -50,6 +50,18 @@ class Block:
     def __sizeof__(self) -> int:
         """By this Dask sends work to a block rather than the block to the work, and budgets for its state."""
         return int(1.5 * getattr(self.rows, "nbytes", 0)) + 3 * self.weights.nbytes
+
+
+class Remade(Generic[Outcome]):
+    """An argument that is laid out for this machine's vectors. Sent to another, it is made again there."""
+
+    __slots__ = ("_recipe", "value")
+
+    def __init__(self, make: Callable[..., Outcome], *arguments: Any) -> None:
+        self._recipe, self.value = (make, *arguments), make(*arguments)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Remade, self._recipe
 
 
 class Source(Protocol):

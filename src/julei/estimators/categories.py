@@ -10,6 +10,7 @@ from sklearn.utils.validation import validate_data
 
 from julei.engine.arrays import Array
 from julei.errors import InputError
+from julei.estimators.chunked import Chunk
 
 _PLAIN_CODES = 64  # whole numbers within this span of each other are codes as they stand
 _LARGEST = 1e150
@@ -82,6 +83,15 @@ def numbers(cells: Array, position: int) -> Array:
     if (np.abs(values) > _LARGEST).any():
         raise InputError(f"Column {position} holds infinity, or values too large to square (beyond 1e150).")
     return values
+
+
+def numbers_in(chunk: Chunk, estimator: Any) -> list[bool]:
+    return columns_of(estimator, chunk[1], reset=False)[1]
+
+
+def categories_in(chunk: Chunk, estimator: Any, chosen: list[int]) -> list[Array]:
+    columns = columns_of(estimator, chunk[1], reset=False)[0]
+    return [learned_codes(columns[j])[0] for j in chosen]
 
 
 class Encoder:

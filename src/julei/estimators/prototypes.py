@@ -11,9 +11,9 @@ from julei.engine.blocks import Block, dense
 from julei.engine.checks import check_choice, check_number, checked_weights, generator
 from julei.engine.moments import Moments, pooled
 from julei.errors import InputError
-from julei.estimators.categories import Encoder, columns_of, learned_codes, positions
+from julei.estimators.categories import Encoder, categories_in, columns_of, numbers_in, positions
 from julei.estimators.checks import check_enough_rows, warn_if_short
-from julei.estimators.chunked import Chunk, chunks_of, mapped, portable, source_over, totalled
+from julei.estimators.chunked import chunks_of, mapped, portable, source_over, totalled
 from julei.estimators.rules import checked_rules
 from julei.methods.prototypes.fit import STARTS, Settings, kprototypes, kprototypes_over, usual_gamma
 from julei.methods.prototypes.mix import Mix
@@ -53,8 +53,8 @@ class _Prototypes(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     def _over_chunks(self, X: Any, categorical: Any, gamma: Any, weights: Any, links: Any, random: Any) -> Prototypes:
         chunks, light = chunks_of(self, X, weights), portable(self)
-        chosen = self._chosen(categorical, np.all(list(chunks.map(_are_numbers, light)), axis=0).tolist())
-        self._encoder.pool(chunks.map(_categories, light, chosen), chosen, self.n_features_in_)
+        chosen = self._chosen(categorical, np.all(list(chunks.map(numbers_in, light)), axis=0).tolist())
+        self._encoder.pool(chunks.map(categories_in, light, chosen), chosen, self.n_features_in_)
         source = source_over(chunks, self)
         check_enough_rows(source.shape[0], self.n_clusters)
         checked_rules(self, source.shape[0], links[0], links[1], resident=False)
@@ -122,15 +122,6 @@ def _moments(block: Block, levels: Array) -> list[Moments]:
         known = ~np.isnan(values) & (weights > 0)
         found.append(Moments.of(values, weights) if known.all() else Moments.of(values[known], weights[known]))
     return found
-
-
-def _are_numbers(chunk: Chunk, estimator: Any) -> list[bool]:
-    return columns_of(estimator, chunk[1], reset=False)[1]
-
-
-def _categories(chunk: Chunk, estimator: Any, chosen: list[int]) -> list[Array]:
-    columns = columns_of(estimator, chunk[1], reset=False)[0]
-    return [learned_codes(columns[j])[0] for j in chosen]
 
 
 class KPrototypes(_Prototypes):

@@ -1,10 +1,10 @@
 """Write a table so that a spreadsheet shows its text as text."""
 
 import contextlib
+import contextvars
 import itertools
 import os
 import re
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -62,12 +62,23 @@ def _write_parquet(frames: Iterator[pl.DataFrame], path: Path) -> None:
     first, second = next(frames), next(frames, None)
     if second is None:
         return first.write_parquet(path)
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        drafts = []
-        for number, frame in enumerate(itertools.chain([first, second], frames)):
-            drafts.append(Path(folder, str(number)))
-            frame.write_parquet(drafts[-1], compression="lz4")
-        return pl.scan_parquet(drafts, glob=False).sink_parquet(path)
+    from polars.io.plugins import register_io_source
+
+    rest, context, faults = itertools.chain([first, second], frames), contextvars.copy_context(), list[Exception]()
+
+    def source(*_: Any) -> Iterator[pl.DataFrame]:
+        """Polars runs this on a thread of its own, and would wrap its errors."""
+        try:
+            while (frame := context.run(next, rest, None)) is not None:
+                yield frame.cast(schema)
+        except Exception as error:
+            faults.append(error)
+
+    schema = first.schema
+    register_io_source(source, schema=schema).sink_parquet(path)
+    if faults:
+        raise faults[0]
+    return None
 
 
 def _plain(cells: pl.Series) -> pl.Series:

@@ -2,14 +2,12 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from julei.engine.arrays import Array
-from julei.engine.blocks import Block, Memory, Source, dense, dense_rows, summed
+from julei.engine.blocks import Block, Memory, Remade, Source, dense, dense_rows, summed
 from julei.engine.memory import require
 from julei.errors import InputError
 from julei.methods.mixture.model import Form, Mixture, maximised
@@ -61,21 +59,6 @@ def _block_totals(block: Block, mixture: Mixture, form: Form) -> Array:
     return totals_of(evaluate(Memory(dense(block), effort=0), mixture, form.levels, form.has_gaps), block.weights)
 
 
-@dataclass
-class _Model:
-    """Terms are padded to the vectors of the machine that uses them, so they do not travel."""
-
-    mixture: Mixture
-    form: Form
-
-    @cached_property
-    def terms(self) -> Terms:
-        return self.mixture.terms(self.form.levels, self.form.has_gaps)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _Model, (self.mixture, self.form)
-
-
 def effort(k: int, d: int) -> float:
     return k * (1 + d / 24)
 
@@ -84,7 +67,7 @@ def em(source: Source, form: Form, mixture: Mixture, max_iter: int, tol: float, 
     """Until the mean log-likelihood changes by less than `tol`."""
     bounds = []
     for _ in range(max_iter):
-        sums = _summed(source, _Model(mixture, form), _NO_LABELS)
+        sums = _summed(source, mixture, form, _NO_LABELS)
         mixture, before, bound = maximised(mixture, sums, form), bound, float(sums.scores[0] / sums.weights.sum())
         bounds.append(bound)
         if abs(bound - before) < tol:
@@ -103,14 +86,15 @@ def from_labels(source: Source, form: Form, labels: Labels, k: int) -> Mixture:
     mixture = Mixture(np.ones(k), means, np.full((k, d), 1e-200), np.ones((k, form.levels.sum())))
     rough = form._replace(covariance="diag", floors=np.full(d, 1e-200))
     for _ in range(4 if form.has_gaps else 1):
-        mixture = maximised(mixture, _summed(source, _Model(mixture, form), labels), rough)
+        mixture = maximised(mixture, _summed(source, mixture, form, labels), rough)
     if form.full:
         mixture = mixture._replace(covariances=np.eye(d) * mixture.covariances[:, None])
-    return maximised(mixture, _summed(source, _Model(mixture, form), labels), form)
+    return maximised(mixture, _summed(source, mixture, form, labels), form)
 
 
-def _summed(source: Source, model: _Model, labels: Labels) -> Sums:
-    total, *others = source.map(_sum_block, model, labels if callable(labels) else np.asarray(labels, np.int32))
+def _summed(source: Source, mixture: Mixture, form: Form, labels: Labels) -> Sums:
+    terms = Remade(mixture.terms, form.levels, form.has_gaps)
+    total, *others = source.map(_sum_block, terms, labels if callable(labels) else np.asarray(labels, np.int32))
     for other in others:
         for whole, part in zip(total, other, strict=True):
             whole += part
@@ -119,11 +103,13 @@ def _summed(source: Source, model: _Model, labels: Labels) -> Sums:
     return total
 
 
-def _sum_block(block: Block, model: _Model, labels: Labels) -> Sums:
-    terms, d = model.terms, len(model.form.floors)
-    sums, given = new_sums(terms), labels(block) if callable(labels) else labels[block.start :]
-    expect(dense(block), block.weights, given, terms, new_work(terms, d), sums, _NO_OUTPUTS)
-    return sums._replace(firsts=sums.firsts[:, :d], seconds=sums.seconds[:, : max(d, 1), :d])
+def _sum_block(block: Block, model: Remade[Terms], labels: Labels) -> Sums:
+    """Without the padding, which is this machine's."""
+    rows, terms = dense(block), model.value
+    sums, d = new_sums(terms), rows.shape[1] - len(terms.starts)
+    given = labels(block) if callable(labels) else labels[block.start :]
+    expect(rows, block.weights, given, terms, new_work(terms, d), sums, _NO_OUTPUTS)
+    return Sums(sums.weights, sums.firsts[:, :d], sums.seconds[:, : d or 1, :d], sums.counts, sums.scores)
 
 
 def evaluate(source: Source, mixture: Mixture, levels: Array, has_gaps: bool, shares: bool = False) -> Outputs:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from julei.engine.arrays import Array
-from julei.engine.blocks import Memory, Source, dense_rows
+from julei.engine.blocks import Memory, Remade, Source, dense_rows
 from julei.methods.constraints.fit import constrain
 from julei.methods.constraints.rules import NO_RULES, Rules
 from julei.methods.medoids.fit import Task, scouted
@@ -89,7 +89,8 @@ def _stand_in(source: Source, mix: Mix, size: int, random: np.random.Generator) 
     if source.shape[0] <= 1.5 * size:
         return whole_of(source)
     scouts = kprototypes(*coreset_over(source, None, 1, _SAMPLE, random), mix, _SCOUTS, Settings(restarts=1), random)
-    return coreset_over(source, partial(closest_in_block, mix=mix, centres=scouts.centres), _SCOUTS, size, random)
+    rough = partial(closest_in_block, mix=mix, centres=Remade(mix.space, scouts.centres))
+    return coreset_over(source, rough, _SCOUTS, size, random)
 
 
 def _starts(

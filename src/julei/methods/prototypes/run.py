@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from julei.engine.arrays import Array
-from julei.engine.blocks import Block, Source, dense, dense_rows, joined
+from julei.engine.blocks import Block, Remade, Source, dense, dense_rows, joined
 from julei.methods.partition.loop import converge
 from julei.methods.prototypes.mix import Mix
 from julei.search.closest import label_closest
@@ -51,8 +51,8 @@ class _Run:
         self.cost, self.totals, self.improved = np.inf, np.empty(0), True
 
     def assign(self, rows: Any) -> None:
-        self.assigned = self.centres.copy()
-        totals, costs = zip(*rows.map(_sweep, self.mix, self.centres), strict=True)
+        self.assigned = Remade(self.mix.space, self.centres)
+        totals, costs = zip(*rows.map(_sweep, self.mix, self.centres, self.assigned), strict=True)
         self.totals, self.cost, self.improved = sum(totals[1:], totals[0]), sum(costs), sum(costs) < self.cost
 
     def move(self, careful: bool) -> float:
@@ -73,22 +73,22 @@ class _Run:
         return True
 
 
-def closest_in_block(block: Block, mix: Mix, centres: Array) -> tuple[Array, Array]:
+def closest_in_block(block: Block, mix: Mix, centres: Remade[General]) -> tuple[Array, Array]:
     """Labels and costs, which the block holds until it is asked again."""
     if "share" not in block.state:
         space = mix.space(dense(block))
         block.state["share"] = _Share(space, new_strip(space), np.zeros(space.n, np.int32), np.empty(space.n))
     space, strip, labels, costs = block.state["share"]
-    label_closest(space, (0, space.n), mix.space(centres), strip, labels, costs)
+    label_closest(space, (0, space.n), centres.value, strip, labels, costs)
     return labels, costs
 
 
-def _sweep(block: Block, mix: Mix, centres: Array) -> tuple[Array, float]:
-    labels, costs = closest_in_block(block, mix, centres)
+def _sweep(block: Block, mix: Mix, centres: Array, space: Remade[General]) -> tuple[Array, float]:
+    labels, costs = closest_in_block(block, mix, space)
     return mix.totals(dense(block), block.weights, labels, centres), float(np.einsum("i,i", costs, block.weights))
 
 
-def _costliest(block: Block, mix: Mix, centres: Array, count: int) -> Array:
+def _costliest(block: Block, mix: Mix, centres: Remade[General], count: int) -> Array:
     labels, costs = closest_in_block(block, mix, centres)
     costs = costs * (block.weights > 0)
     rows = np.argsort(-costs, kind="stable")[: min(count, np.count_nonzero(costs))]
