@@ -69,7 +69,7 @@ def test_a_full_disk_leaves_earlier_results_whole(run, monkeypatch):
         ("cluster absent.csv", "absent.csv"),
         ("cluster empty.csv", "empty"),
         ("cluster noise.xlsx", "noise.xlsx"),
-        ("cluster .", "directory"),
+        ("distance .", "directory"),
         ("cluster", "FILE"),
         ("cluster t.csv --nope", "--nope"),
         ("cluster t.csv -k 0", "-k"),

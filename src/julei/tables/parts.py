@@ -22,7 +22,7 @@ from julei.tables.table import Table
 from julei.tables.wording import quote, say, some
 
 PART_BYTES = 8 << 20
-_PARTS_IN_A_PIECE = 4
+_PARTS_IN_A_PIECE = 8
 _PROGRAM_BYTES, _WORK_PER_BYTE = 400 << 20, 32  # memory apart from the rows, and for a part in hand
 _MOST_NOTES, _HEADER_BYTES = 8, 1 << 16
 

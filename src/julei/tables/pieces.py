@@ -62,8 +62,8 @@ class Piece:
 
     @property
     def part_rows(self) -> int:
-        """Of Parquet, whose cells take about half the memory that they do as text."""
-        return max(1024, 2 * self.part_bytes // (8 * len(self.schema)))
+        """Of Parquet, at 8 bytes a cell."""
+        return max(1024, self.part_bytes // (8 * len(self.schema)))
 
     def __iter__(self) -> Iterator[Part]:
         for table in self._tables([]):
@@ -108,7 +108,10 @@ class Piece:
         return "packed parquet" if is_packed else form
 
     def _scanned(self) -> pl.LazyFrame:
-        return pl.scan_parquet(self.source if isinstance(self.source, Path) else self.source.file, glob=False)
+        if isinstance(self.source, Path):
+            return pl.scan_parquet(self.source, glob=False)
+        self.source.file.seek(0)
+        return pl.scan_parquet(self.source.file)
 
     def _tables(self, notes: list[str]) -> Iterator[Table]:
         with reading(self.name), self._opened() as file:
