@@ -149,3 +149,14 @@ def test_clusters_with_the_tables_means_are_named_by_where_they_lie():
 
 def test_grades_come_before_values(examples):
     assert julei.cluster(examples / "ages.csv", init=[1, 20, 40]).names == ["Very low age", "Low age", "High age"]
+
+
+def test_a_cluster_is_compared_with_the_noise_too():
+    random = np.random.default_rng(0)
+    rows = np.vstack([random.normal(90, 1, (200, 2)), random.uniform(0, 100, (200, 2))])
+    result = julei.cluster(rows, "dbscan", scale="none", eps=2, min_samples=8)
+    (cluster,) = result.summary["clusters"]
+    assert (cluster["name"].count("High"), cluster["precision"] > 0.9) == (2, True)
+    assert sorted(float(own["overall"]) for own in cluster["features"]) == pytest.approx(
+        np.sort(rows.mean(axis=0)), abs=0.1
+    )

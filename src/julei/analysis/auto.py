@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from julei.analysis.ahead import compile_ahead
 from julei.analysis.catalogue import METHODS, Method
 from julei.analysis.choose import counts_to_try
 from julei.analysis.families import centres
@@ -45,6 +46,7 @@ class Decision(NamedTuple):
 
 def decide(problem: Problem, asked: list[int] | None, by_graph: bool) -> tuple[Method, Problem, Fitted, Decision]:
     progress.stage("Looking for groups")
+    compile_ahead()
     counts, picked = counts_to_try(problem, None, 2, asked), _sampled(problem)
     points = placed(problem, picked)
     is_whole = len(problem.places) <= sample_size(problem) and not problem.is_summary

@@ -12,6 +12,7 @@ from julei.tables.plan import Plan
 from julei.tables.prepare import Preparation
 from julei.tables.table import Table
 
+ASIDE = -2
 _EPOCH = datetime.date(1970, 1, 1)
 Value = float | str | datetime.date | None
 
@@ -48,8 +49,9 @@ class Profile:
             self._tallies.append(kind(column))
 
     def add(self, table: Table, labels: Array) -> "Profile":
-        weights = row_weights(table, self._weights) if self._weights else None
-        weights, labels = (labels >= 0) * (1.0 if weights is None else weights), np.maximum(labels, 0).astype(np.intp)
+        """Noise counts among all rows, as a group that is not shown. Rows labelled `ASIDE` do not count."""
+        weights = row_weights(table, self._weights) if self._weights else 1.0
+        weights, labels = (labels != ASIDE) * weights, np.maximum(labels + 1, 0).astype(np.intp)
         for tally in self._tallies:
             values = encode(table, tally.column)
             known = values >= 0 if tally.column.levels else ~np.isnan(values)
@@ -66,9 +68,16 @@ class Profile:
     def traits(self, order: Array) -> list[Trait]:
         """`order` lists the labels as they are to be shown."""
         with np.errstate(invalid="ignore", divide="ignore"):
-            found = [tally.trait(order) for tally in self._tallies]
+            found = [tally.trait(np.append(order + 1, 0)) for tally in self._tallies]
         empty = list[Value]([None] * (len(order) + 1)), None, np.zeros(len(order)), 0.0, np.zeros(len(order))
-        return [trait or Trait(tally.column, *empty) for trait, tally in zip(found, self._tallies, strict=True)]
+        pairs = zip(found, self._tallies, strict=True)
+        return [_without_last(trait) if trait else Trait(tally.column, *empty) for trait, tally in pairs]
+
+
+def _without_last(trait: Trait) -> Trait:
+    column, values, shares, effects, importance, contrasts, marks = trait
+    values, shares = values[:-2] + values[-1:], shares and shares[:-2] + shares[-1:]
+    return Trait(column, values, shares, effects[:-1], importance, contrasts[:-1], marks[:-1])
 
 
 class _Numbers:

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from julei.analysis.choose import sampling_notes
-from julei.analysis.explain import Profile, Trait
+from julei.analysis.explain import ASIDE, Profile, Trait
 from julei.analysis.fit import Fit, Grounds, fit
 from julei.analysis.judge import View, judge
-from julei.analysis.labelled import Labelled, laid_out, renumbered
+from julei.analysis.labelled import Labelled, laid_out, renumbered, scattered
 from julei.analysis.landmarks import guided
 from julei.analysis.merges import merge_table
 from julei.analysis.model import FittedModel
@@ -78,7 +78,11 @@ def analyse(source: "Table | Parts", choosing: Choosing, request: Request) -> An
     if spilled and spilled.profile:
         whole, spilled.numbers, traits = spilled, numbers, spilled.profile.traits(order)
     elif problem.prepared:
-        traits = Profile(plan, problem.preparation).add(table, labelled.labels).traits(np.sort(order))
+        traits = (
+            Profile(plan, problem.preparation)
+            .add(table, scattered(labels, problem.places, table.n_rows, ASIDE))
+            .traits(np.sort(order))
+        )
     else:
         traits = []
     whole.notes = list(dict.fromkeys([*warnings, *_notes(found, spilled)]))

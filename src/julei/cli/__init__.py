@@ -55,6 +55,7 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console that lacks a character must not end the run
         sys.stdout.reconfigure(errors="backslashreplace")
+    os.environ.setdefault("JULEI_COMPILE_AHEAD", "1")
     status = run(sys.argv[1:])
     if status == 130:  # Ctrl-C: outputs are cleaned up, so do not wait for threads that are still at work
         os._exit(status)

@@ -40,6 +40,13 @@ def folder() -> Path:
     return Path(os.environ.get("JULEI_CACHE_DIR") or platformdirs.user_cache_dir("julei")) / _build()
 
 
+def is_cold(package: str) -> bool:
+    """Whether none of a package's kernels is kept yet, though they could be."""
+    with contextlib.suppress(OSError):
+        folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+    return os.access(folder(), os.W_OK) and not any(folder().glob(f"julei.{package}.*"))
+
+
 @functools.cache
 def _announce() -> None:
     print(

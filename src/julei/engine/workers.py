@@ -21,7 +21,7 @@ try:
     import distributed
     from distributed.client import ClosedClientError
 except ImportError:
-    raise InputError("Dask needs an extra package: pip install 'julei[dask]'.") from None
+    raise InputError("Dask is not installed; install julei with its extra 'dask'.") from None
 
 __all__ = ["Workers", "dask", "distributed"]
 

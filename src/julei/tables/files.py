@@ -108,7 +108,7 @@ def _read_spss(data: bytes, name: str, encoding: str | None) -> Table:
     try:
         import pyreadstat
     except ImportError:
-        raise InputError("SPSS files need an extra package: pip install 'julei[spss]'.") from None
+        raise InputError("SPSS files need the extra 'spss', or: pip install pyreadstat") from None
     try:
         frame, meta = pyreadstat.read_sav(io.BytesIO(data), encoding=encoding, output_format="polars")
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError):

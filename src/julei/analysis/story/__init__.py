@@ -126,7 +126,7 @@ class Story:
 
     @cached_property
     def rules(self) -> list[Rule | None]:
-        if not self._problem.prepared or len(self._analysis.sizes) < 2:
+        if not self._problem.prepared or not np.ptp(self._analysis.labels):
             return [None] * self.k
         ruler = Ruler(self._problem, self._analysis.labels, self.traits)
         return [ruler.rule(cluster) for cluster in range(self.k)]
