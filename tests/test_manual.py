@@ -14,16 +14,21 @@ import shlex
 import shutil
 import subprocess
 import sys
+import types
 from pathlib import Path
 
 import pytest
 from matplotlib import pyplot
 
+import julei
+from julei.analysis import catalogue
+
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+ARCHITECTURE = ROOT / "docs/architecture.md"
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.M | re.S)
-# Blocks that install, benchmark, need a server or work on the clone itself.
-SKIPPED = re.compile(r"pip install|-m benchmarks|dask (scheduler|worker)|scheduler[ =]|Client\(|tools/|\.ci/run")
+# Blocks that install, benchmark, or start or name a server.
+SKIPPED = re.compile(r"pip install|-m benchmarks|scheduler|Client\(|://")
 NOT_RUN = ("diff", "r")  # tests/ecosystem/test_equivalents.py runs R
 
 
@@ -97,9 +102,28 @@ def test_the_readme_lists_every_page():
 
 
 def test_the_files_that_the_architecture_names_exist():
-    named = re.findall(r"`([\w.]+/[\w./]*)`", prose(ROOT / "docs/architecture.md"))
+    named = re.findall(r"`([\w.]+/[\w./]*)`", prose(ARCHITECTURE))
     assert named
     assert [name for name in named if not ((ROOT / name).exists() or (ROOT / "src/julei" / name).exists())] == []
+
+
+def test_the_architectures_edits_fit_the_source():
+    blocks = [code for kind, code in BLOCK.findall(ARCHITECTURE.read_text("utf-8")) if kind == "diff"]
+    kept = [line[1:] for code in blocks for line in code.splitlines(True) if line[0] == " "]
+    source = "".join(path.read_text("utf-8") for path in (ROOT / "src").rglob("*.py"))
+    assert kept
+    assert [line for line in kept if source.count(line) != 1] == []
+
+
+def test_the_architectures_method_works(monkeypatch, examples, tmp_path):
+    module = types.ModuleType("farthest")
+    exec(next(code for kind, code in runnable(ARCHITECTURE) if kind == "python"), vars(module))
+    row = eval(re.search(r"^\+ +(Method\(.*\)),$", ARCHITECTURE.read_text("utf-8"), re.M)[1], dict(vars(catalogue)))
+    monkeypatch.setitem(sys.modules, "julei.analysis.families.farthest", module)
+    monkeypatch.setitem(catalogue.METHODS, "farthest", row)
+    result = julei.cluster(examples / "ages.csv", "farthest", k=2)
+    assert result.sizes == [8, 6]
+    assert julei.load(result.write(tmp_path / "out")).assign({"age": [2, 60]}).labels.tolist() == [0, 1]
 
 
 @pytest.mark.parametrize("name", ["cli.md", "api.md"])
