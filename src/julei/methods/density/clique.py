@@ -4,6 +4,7 @@ Subspaces grow a column at a time. One is kept only if, in some dense cell, each
 the rows more than that column does anyway; otherwise every idle column would ride along.
 """
 
+from functools import lru_cache, partial
 from itertools import combinations
 from typing import NamedTuple
 
@@ -43,8 +44,10 @@ class Grid(NamedTuple):
         """A number for each row's cell, or −1."""
         keys = np.zeros(places.shape[1], np.int64)
         for column in columns:
-            keys = keys * self.intervals[column] + places[column]
-        return np.where(places[list(columns)].min(axis=0) < 0, -1, keys)
+            keys *= self.intervals[column]
+            keys += places[column]
+        keys[places[list(columns)].min(axis=0) < 0] = -1
+        return keys
 
 
 class Region(NamedTuple):
@@ -90,18 +93,20 @@ def clique(
     search = _Search(grid, grid.places(rows[kept]), masses, density)
     found, is_cut = search.subspaces()
     candidates = [region for columns in found for region in search.regions(columns)]
-    members = [np.isin(grid.keys(search.places, region.columns), region.cells) for region in candidates]
+    sizes = [masses[search.members(region)].sum() for region in candidates]
     regions, free = list[Region](), np.ones(len(kept), np.bool_)
-    for i in sorted(range(len(members)), key=lambda i: (-len(candidates[i].columns), -masses @ members[i])):
+    for i in sorted(range(len(sizes)), key=lambda i: (-len(candidates[i].columns), -sizes[i])):
+        least = max(0.6 * sizes[i], _LEAST_SHARE * masses.sum(), 2)
         # What is mostly in earlier clusters is only their shadow on fewer columns.
-        if masses @ (members[i] & free) >= max(0.6 * masses @ members[i], _LEAST_SHARE * masses.sum(), 2):
-            regions, free = [*regions, candidates[i]], free & ~members[i]
+        if sizes[i] >= least and masses[(members := search.members(candidates[i])) & free].sum() >= least:
+            regions, free = [*regions, candidates[i]], free & ~members
     return Subspaces(grid, regions, not is_cut)
 
 
 class _Search:
     def __init__(self, grid: Grid, places: Array, masses: Array, density: float | None) -> None:
         self.grid, self.places, self.masses, self.density = grid, places, masses, density
+        self._counted = lru_cache(MOST_KEPT)(partial(_counted, grid, places, masses))  # subspaces share their faces
         self._usual = [self._baseline(column) for column in range(len(places))]
 
     def subspaces(self) -> tuple[list[Subspace], bool]:
@@ -127,13 +132,9 @@ class _Search:
         numbers, count, _ = components(len(cells), *map(np.concatenate, zip(*pairs, strict=True)))
         return [Region(columns, cells[numbers == number]) for number in range(count)]
 
-    def _counted(self, columns: Subspace) -> tuple[Array, Array]:
-        keys = self.grid.keys(self.places, columns) + 1
-        if self.grid.intervals[list(columns)].prod() <= 16 * len(keys):
-            counts = np.bincount(keys, self.masses)[1:]
-            return np.flatnonzero(counts), counts[counts > 0]
-        cells, which = np.unique(keys, return_inverse=True)
-        return cells[cells > 0] - 1, np.bincount(which, self.masses)[cells > 0]
+    def members(self, region: Region) -> Array:
+        progress.pulse()
+        return np.isin(self.grid.keys(self.places, region.columns), region.cells)
 
     def _dense(self, columns: Subspace) -> tuple[Array, Array]:
         (cells, counts), size = self._counted(columns), float(self.grid.intervals[list(columns)].prod())
@@ -168,6 +169,17 @@ class _Search:
                 ]
             gathers &= _is_beyond(counts, totals * self._usual[column][places[i]], chance, _LIFT)
         return float(counts[gathers].sum())
+
+
+def _counted(grid: Grid, places: Array, masses: Array, columns: Subspace) -> tuple[Array, Array]:
+    """The cells that hold rows, rising, and their weights."""
+    keys = grid.keys(places, columns) + 1
+    if grid.intervals[list(columns)].prod() <= 16 * len(keys):
+        counts = np.bincount(keys, masses)[1:]
+        cells = np.flatnonzero(counts > 0)
+        return cells, counts[cells]
+    cells, which = np.unique(keys, return_inverse=True)
+    return cells[cells > 0] - 1, np.bincount(which, masses)[cells > 0]
 
 
 def _is_beyond(counts: Array, expected: Array | float, chance: float, lift: float) -> Array:
