@@ -57,8 +57,7 @@ def kmedoids(task: Task, k: int, settings: Settings, random: np.random.Generator
     n, given = task.space.n, not isinstance(settings.init, str)
     sampled = settings.algorithm == "sampled" or (settings.algorithm == "auto" and n > max(MOST_EXACT, 100 * k))
     if sampled:
-        start = settings.init if given else _from_sample(task, k, settings, random)
-        rows, swaps = _polished(task, np.asarray(start)), 0
+        rows, swaps = _polished(task, _from_sample(task, k, settings, random)), 0
     else:
         search = _search(_held(task), k, settings, random)
         rows, swaps = search.medoids, int(search.seating.swaps[0]) - k
@@ -118,6 +117,11 @@ def _from_sample(task: Task, k: int, settings: Settings, random: np.random.Gener
     if len(rows) > 1.5 * size:
         scouts = take(task.space, scouted(task, min(k, 16), random))
         rows, weights = coreset(*closest(task.space, scouts), weights, size, random)
+    if not isinstance(settings.init, str):  # given medoids join the sample, with no weight of their own
+        added = np.setdiff1d(settings.init, rows)
+        rows, weights = np.append(rows, added), np.append(weights, np.zeros(len(added)))
+        order = rows.argsort()
+        settings = settings._replace(init=order[rows.searchsorted(settings.init, sorter=order)])
     return rows[_search(task.picked(rows, weights), k, settings, random).medoids]
 
 
