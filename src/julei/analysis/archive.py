@@ -6,9 +6,11 @@ read as they are.
 
 import io
 import json
+import math
 import zipfile
 import zlib
 from pathlib import Path
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
@@ -20,14 +22,17 @@ from julei.engine.arrays import Array
 from julei.engine.memory import require
 from julei.errors import InputError
 from julei.spaces.measure import Measure
+from julei.spaces.metrics import METRICS
 from julei.tables.column import Column
 from julei.tables.features import Coding
-from julei.tables.prepare import Preparation
+from julei.tables.matrix import FROM_CORRELATIONS
+from julei.tables.prepare import GIVEN, Preparation
 from julei.tables.reduce import Components
 
 FORMAT = 3
 _GROUPS = ("rule", "pieces", "guide", "measure", "components")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, AttributeError, RuntimeError)
+_BAD_NUMBERS = (ArithmeticError, SyntaxError, TokenError)  # the last two, from the header of an array
 
 
 def to_bytes(model: FittedModel) -> bytes:
@@ -71,16 +76,24 @@ def read_model(path: Path) -> FittedModel:
         raise InputError(f"Cannot read {path}: {error.strerror or error}.") from None
     except InputError:
         raise
-    except _DAMAGE:
+    except (*_DAMAGE, *_BAD_NUMBERS):
         raise InputError(f"{path.name} is not a julei model, or is damaged.") from None
 
 
 def _arrays(archive: zipfile.ZipFile, group: str) -> dict[str, Array]:
     names = [name for name in archive.namelist() if name.startswith(f"{group}/") and name.endswith(".npy")]
-    return {
-        Path(name).stem: np.load(io.BytesIO(archive.read(name)), allow_pickle=False).astype(np.float64)
-        for name in names
-    }
+    return {Path(name).stem: _array(archive.read(name)) for name in names}
+
+
+def _array(data: bytes) -> Array:
+    """Room is made only for what the bytes hold, whatever their header claims."""
+    file = io.BytesIO(data)
+    np.lib.format.read_magic(file)
+    shape, by_column, dtype = np.lib.format.read_array_header_1_0(file)
+    if dtype.kind not in "biuf":
+        raise ValueError("the array holds no plain numbers")
+    values = np.frombuffer(data, dtype, math.prod(shape), file.tell())
+    return values.reshape(shape, order="F" if by_column else "C").astype(np.float64)
 
 
 def _model(document: dict[str, Any], groups: list[dict[str, Array]]) -> FittedModel:
@@ -92,19 +105,40 @@ def _model(document: dict[str, Any], groups: list[dict[str, Array]]) -> FittedMo
     weights = Column.from_json(document["weights"]) if document.get("weights") else None
     numbers, names = np.array(document["numbers"], np.int32), tuple(map(str, document.get("names", ())))
     model = FittedModel(method, preparation, rule, numbers, pieces, weights, guide, names)
-    # Kernels trust their input, so the shapes must agree before any of them sees the arrays.
+    json.dumps(document, ensure_ascii=False).encode()  # JSON can spell half a character, which no output can
+    with np.errstate(all="ignore"):
+        _check(model)
+    return model
+
+
+def _check_preparation(preparation: Preparation) -> None:
+    names = *METRICS, GIVEN, *(f"{GIVEN} {name}" for name in FROM_CORRELATIONS)
+    codings, measure = preparation.codings, preparation.measure
+    fits = all(len(coding.fill) == max(len(coding.indicated), 1) for coding in codings)
+    if not (codings and fits and preparation.metric in names and measure.power > 0 and preparation.width()):
+        raise ValueError("the inputs do not fit the metric")
+
+
+def _check(model: FittedModel) -> None:
+    """Kernels trust their input, so the shapes must agree before any of them sees the arrays."""
+    preparation, rule, pieces = model.preparation, model.rule, model.pieces
+    _check_preparation(preparation)
     model.family.check(rule, len(model.numbers), preparation)
+    if "centres" in rule and not hasattr(model.family, "spaces"):
+        check_centres(rule["centres"], len(model.numbers), preparation)
+    if "rows" in rule and not preparation.by_cell and not np.isfinite(rule["rows"]).all():
+        raise ValueError("the rows have no place in a tree")
     numbers = np.append(model.numbers, pieces.get("numbers", []))
     if pieces:
         check_centres(pieces["centres"], len(pieces["numbers"]), preparation)
     if (
-        len(pieces.get("parents", [])) != len(numbers) - len(model.numbers)
+        {np.shape(pieces.get(name, [])) for name in ("parents", "numbers")} != {(len(numbers) - len(model.numbers),)}
+        or model.numbers.ndim != 1
         or not np.isin(numbers, range(-1, len(numbers))).all()
     ):
         raise ValueError("the clusters' numbers do not fit")
-    if guide:
+    if model.guide:
         _check_guide(model)
-    return model
 
 
 def _check_guide(model: FittedModel) -> None:
