@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from julei.tables.categories import texts
+from julei.tables.limits import END_DAY, FIRST_DAY
 from julei.tables.numbers import Floats, floats, read_numbers, spread
 from julei.tables.spelling import form
 from julei.tables.table import Table
@@ -58,7 +60,8 @@ def read_dates(table: Table, name: str, order: str = "") -> Dates:
 
 def _days(microseconds: pl.Series) -> Floats:
     """Every route ends in this one division, so that a date has one value however it was spelled."""
-    return floats(microseconds) / MICROSECONDS_PER_DAY
+    days = floats(microseconds) / MICROSECONDS_PER_DAY
+    return np.where((days >= FIRST_DAY) & (days < END_DAY), days, np.nan)
 
 
 def _readings(cells: pl.Series) -> pl.DataFrame:

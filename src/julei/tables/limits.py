@@ -1,16 +1,28 @@
 """The largest input that is read. Below these limits, time and memory are linear in its size."""
 
+import polars as pl
+
 from julei.errors import InputError
+from julei.tables.wording import quote
 
 MAX_COLUMNS = 100_000
 MAX_CELL_LENGTH = 131_072  # The csv module's own limit, which is global and so not ours to change.
 MAX_UNPACKED_BYTES = 4 * 2**30
 MAX_SPANNED_CELLS = 200_000_000
+FIRST_DAY, END_DAY = -719_162, 2_932_897  # the years 1 to 9999, which Python's dates hold, in days since 1970
+_TICKS_PER_DAY = {None: 1, "ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
 
 
 def check_width(n_columns: int) -> None:
     if n_columns > MAX_COLUMNS:
         raise InputError(f"The table has {n_columns:,} columns, and at most {MAX_COLUMNS:,} are read.")
+
+
+def check_dates(frame: pl.DataFrame, name: str) -> None:
+    for cells in (cells for cells in frame if cells.dtype in (pl.Date, pl.Datetime)):
+        days = cells.to_physical() // _TICKS_PER_DAY[getattr(cells.dtype, "time_unit", None)]
+        if ((days < FIRST_DAY) | (days >= END_DAY)).any():
+            raise InputError(f"Column {quote(cells.name)} of {name} has a date outside the years 1 to 9999.")
 
 
 def check_unpacked(n_bytes: int, name: str) -> None:

@@ -56,7 +56,8 @@ def words_of(name: str) -> str:
 def level_key(text: str) -> str:
     """What spellings of one category share. Case counts in one-letter codes; 1.0 is 1 and "yes." is yes."""
     text = tidy(text)
-    return _IDLE_ENDING.sub(r"\1\2", text.casefold()) if len(text) > 1 else text
+    key = _IDLE_ENDING.sub(r"\1\2", text.casefold()) if len(text) > 1 else text
+    return "0" if key == "-0" else key  # what rounding leaves of a small negative number
 
 
 @lru_cache(maxsize=4096)

@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from julei.errors import InputError
-from julei.tables.limits import check_width
+from julei.tables.limits import check_dates, check_width
 from julei.tables.spelling import name_key
 from julei.tables.wording import quote, say, some
 
@@ -52,6 +52,7 @@ class Table:
     def __post_init__(self) -> None:
         if self.values.is_empty():
             raise InputError(f"There are no rows to read in {self.name}.")
+        check_dates(self.values, self.name)
 
     @cached_property
     def names(self) -> list[str]:

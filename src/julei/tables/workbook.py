@@ -1,36 +1,47 @@
 """Spreadsheets: xlsx, xls and ods."""
 
 import io
-import re
 import zipfile
 import zlib
 from contextlib import suppress
-from functools import reduce
+from xml.parsers.expat import ExpatError
 
 import fastexcel
 import polars as pl
 
 from julei.errors import InputError
 from julei.tables.body import as_rows, data_rows, name_columns, take
+from julei.tables.extents import check_archive
 from julei.tables.header import HEAD_ROWS, Options, filled, find_top
-from julei.tables.limits import check_span, check_unpacked
 from julei.tables.spelling import name_key
 from julei.tables.table import Table
 from julei.tables.wording import quote, say, some
 
-_LAST_CELL = re.compile(rb'dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
 # How a number cell comes out as text; 007, 1.50 and an 18-digit ID were text in the sheet.
 _NUMBER_CELL = r"^-?(0|[1-9]\d{0,14})(\.\d*[1-9])?(e[-+]?\d+)?$"
+_DAMAGE = (
+    fastexcel.FastExcelError,
+    zipfile.BadZipFile,
+    zlib.error,
+    ExpatError,
+    EOFError,
+    OSError,
+    LookupError,
+    RuntimeError,
+    ValueError,
+)
 
 
 def read_workbook(data: bytes, name: str, options: Options) -> Table:
     try:
         if data.startswith(b"PK"):
-            _check_archive(zipfile.ZipFile(io.BytesIO(data)), name)
+            check_archive(zipfile.ZipFile(io.BytesIO(data)), name)
         book = fastexcel.read_excel(data)
         sheet = _choose_sheet(book, name, options.sheet)
         grid = _grid(book, sheet)
-    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, RuntimeError):
+    except InputError:
+        raise
+    except _DAMAGE:
         raise InputError(f"{name} is damaged, protected by a password, or not a spreadsheet.") from None
     head = as_rows(grid.head(HEAD_ROWS))
     if not any(map(filled, head)):
@@ -43,17 +54,6 @@ def read_workbook(data: bytes, name: str, options: Options) -> Table:
     values = pl.DataFrame([_typed(body[old]).alias(new) for old, new in name_columns(body, top).items()])
     has_header = top.header is not None
     return Table(name, values, has_header, top.notes, lines=rows + top.start + 1)
-
-
-def _check_archive(archive: zipfile.ZipFile, name: str) -> None:
-    check_unpacked(sum(part.file_size for part in archive.infolist()), name)
-    for part in archive.namelist():
-        if part.startswith("xl/worksheets/"):
-            with archive.open(part) as sheet:
-                corner = _LAST_CELL.search(sheet.read(4096))
-            if corner:
-                width = reduce(lambda number, letter: 26 * number + letter - ord("A") + 1, corner[1], 0)
-                check_span(int(corner[2]), width, f"A sheet of {name}")
 
 
 def _choose_sheet(book: fastexcel.ExcelReader, name: str, wanted: str | int | None) -> str:
