@@ -20,7 +20,7 @@ from julei.search.leaves import FUSED, Boxed
 from julei.search.neighbours import MOST_TREE_COLUMNS
 from julei.search.sweeps import MOST_TABLED, Edges, shortest_links
 
-_REMEMBERED = 256
+_REMEMBERED, _TASK_CELLS = 256, 1 << 31
 _FEW_LINES = 6  # with four columns or fewer, the tree always prunes
 _SWEEP_ADVANTAGE = 6  # n² over this many points in leaves cost as much as a sweep
 
@@ -73,6 +73,8 @@ def _links_by_tree(tree: KdTree, state: _Round) -> Edges | None:
     set_line(tree, GROUP, state.groups)
     _offer_known(state)
     size = max(1024 if n <= 1024 else 256, min(n // 64, 4096))
+    if tree.leaves.shape[1] > _FEW_LINES:  # a task may meet every point, and Ctrl-C waits for it
+        size = min(size, max(64, _TASK_CELLS // (n * tree.leaves.shape[1])))
     starts = range(0, n, size)
 
     def search(start: int) -> int:
