@@ -10,7 +10,6 @@ from functools import reduce
 from typing import IO
 from xml.parsers import expat
 
-from julei.engine.memory import require
 from julei.tables.limits import check_span, check_unpacked
 
 # Cells of one letter and four digits span too little to matter, and passing over them keeps the scan quick.
@@ -27,8 +26,7 @@ def check_archive(archive: zipfile.ZipFile, name: str) -> None:
         if part == "content.xml" or (part.startswith("xl/worksheets/") and part.endswith(".xml")):
             with archive.open(part) as sheet:
                 height, width = _Cursor().extent(sheet) if part == "content.xml" else _xlsx_extent(sheet)
-            check_span(height, width, f"A sheet of {name}")
-            require(_CELL_BYTES * height * width, f"The {height:,} by {width:,} cells of {name}", "Save it as CSV.")
+            check_span(height, width, f"A sheet of {name}", cell_bytes=_CELL_BYTES)
 
 
 def _xlsx_extent(sheet: IO[bytes]) -> tuple[int, int]:

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from julei.engine.memory import require
 from julei.errors import InputError
 from julei.tables.wording import quote
 
@@ -10,6 +11,7 @@ MAX_CELL_LENGTH = 131_072  # The csv module's own limit, which is global and so 
 MAX_UNPACKED_BYTES = 4 * 2**30
 MAX_SPANNED_CELLS = 200_000_000
 FIRST_DAY, END_DAY = -719_162, 2_932_897  # the years 1 to 9999, which Python's dates hold, in days since 1970
+_INSTEAD = "Delete what lies outside the table, or split it."
 _TICKS_PER_DAY = {None: 1, "ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
 
 
@@ -30,10 +32,11 @@ def check_unpacked(n_bytes: int, name: str) -> None:
         raise InputError(f"{name} unpacks to more than {MAX_UNPACKED_BYTES >> 30} GiB; save it as plain CSV.")
 
 
-def check_span(n_rows: int, n_columns: int, name: str, n_bytes: int = 0) -> None:
+def check_span(n_rows: int, n_columns: int, name: str, n_bytes: int = 0, cell_bytes: int = 16) -> None:
     """Cells that a file leaves out still take memory, so a small file may not span very many."""
     if n_rows * n_columns > MAX_SPANNED_CELLS + n_bytes:
         raise InputError(
             f"{name} spans {n_rows:,} rows by {n_columns:,} columns, too many to hold; "
             "delete what lies outside the table, or save the table alone as CSV."
         )
+    require(cell_bytes * n_rows * n_columns, f"{name} spans {n_rows:,} rows by {n_columns:,} columns, which", _INSTEAD)
