@@ -2,21 +2,15 @@
 
 import os
 import signal
-import subprocess
-import sys
 
 import pytest
+from processes import python
 
 SMALL_JOB = """
 import numpy as np
 from julei.search.duplicates import distinct_rows
 print(distinct_rows(np.zeros((9, 2)))[0] + 9.0)
 """
-
-
-def python(code, **environment):
-    arguments = [sys.executable, "-c", code]
-    return subprocess.Popen(arguments, env=os.environ | environment, stdout=-1, stderr=-1, text=True, encoding="utf-8")
 
 
 def test_import_and_help_load_nothing_heavy():
