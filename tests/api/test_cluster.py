@@ -175,11 +175,6 @@ def test_blank_rows_unseen_categories_and_absent_columns():
         model.assign(new.drop(columns="visits"))
 
 
-def test_more_clusters_than_distinct_rows_are_refused():
-    with pytest.raises(InputError, match="only 2 distinct rows"):
-        julei.cluster([1, 1, 1, 5, 5], k=3)
-
-
 def test_a_misspelt_keyword_is_refused():
     with pytest.raises(TypeError, match="colums"):
         julei.cluster([1, 2, 3], colums="x")

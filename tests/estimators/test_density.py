@@ -80,12 +80,6 @@ def test_neighbours_are_the_nearest(seed, k, metric):
     assert np.diff(np.sort(neighbours, axis=1), axis=1).all()
 
 
-@pytest.mark.parametrize("zeros", [0, 15])
-def test_dbscan_far_from_the_origin(zeros):
-    rows = np.pad(np.c_[[0, 1, 10, 11]] + 1.7e9, [(0, 0), (0, zeros)])
-    assert DBSCAN(2, min_samples=2).fit_predict(rows).tolist() == [0, 0, 1, 1]
-
-
 @pytest.mark.parametrize(
     "rows", [np.random.default_rng(0).random((200_000, 2)), np.zeros((200_000, 2))], ids=["even", "equal"]
 )

@@ -2,7 +2,6 @@ import numpy as np
 import oracles
 import pytest
 from sklearn import cluster as peer
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.neighbors import kneighbors_graph
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -33,9 +32,3 @@ def test_same_answer_as_scikit_learn(linkage, neighbours, cut):
 def test_the_threshold_excludes_its_own_height():
     model = AgglomerativeClustering(None, linkage="single", distance_threshold=2).fit([[0], [1], [3], [7]])
     assert model.labels_.tolist() == [0, 0, 1, 2]
-
-
-@pytest.mark.parametrize("kind", [AgglomerativeClustering, Diana, Genie])
-def test_identical_rows_are_never_split(kind):
-    with pytest.warns(ConvergenceWarning, match="only 2 distinct rows"):
-        assert kind(3).fit_predict([[1], [1], [1], [5], [5]]).tolist() == [0, 0, 0, 1, 1]

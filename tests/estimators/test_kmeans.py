@@ -93,29 +93,12 @@ def test_far_from_the_origin(kind, d):
 
 
 @pytest.mark.parametrize("kind", BOTH)
-@pytest.mark.parametrize("unit", [1e-9, 1e9, 1e-100, 1e100])
-def test_units_change_nothing(kind, unit):
-    rows = oracles.blobs(500, 3, 6, spread=3)[0]
-    plain, scaled = (kind(6, random_state=0).fit(rows * factor) for factor in (1, unit))
-    assert oracles.same_partition(plain.labels_, scaled.labels_)
-    assert scaled.inertia_ / unit**2 == pytest.approx(plain.inertia_)
-
-
-@pytest.mark.parametrize("kind", BOTH)
 @pytest.mark.parametrize("init", ["auto", "k-means++", "random", "first"])
 @pytest.mark.parametrize("d", [1, 2])
 def test_too_few_distinct_rows_warns_and_splits_none(kind, init, d):
     with pytest.warns(ConvergenceWarning, match="only 2 distinct rows"):
         model = kind(3, init=init, random_state=0).fit(np.repeat([[1], [1], [1], [5], [5]], d, axis=1))
     assert oracles.same_partition(model.labels_, [0, 0, 0, 1, 1])
-
-
-def test_weights_act_as_repeats():
-    rows, counts = oracles.blobs(200, 3, 4, spread=4)[0], np.arange(200) % 3
-    weighted = KMeans(4, init=rows[:4], tol=0).fit(rows, sample_weight=counts)
-    repeated = KMeans(4, init=rows[:4], tol=0).fit(np.repeat(rows, counts, axis=0))
-    np.testing.assert_allclose(weighted.cluster_centers_, repeated.cluster_centers_)
-    assert weighted.inertia_ == pytest.approx(repeated.inertia_)
 
 
 @pytest.mark.parametrize("kind", BOTH)

@@ -12,6 +12,9 @@ _STARTED = ("init", "n_init", "max_iter")
 
 
 class Method(NamedTuple):
+    """No method feels the threads, and none the origin or the unit unless its metric does. The other invariances
+    are declared here, by `ordered`, `repeats`, `fills` and `cost`."""
+
     name: str
     title: str
     family: str  # the module under analysis/families that fits it and assigns new rows
@@ -20,6 +23,9 @@ class Method(NamedTuple):
     takes_k: bool = True
     cells: bool = False  # it takes categories as codes and leaves missing cells out
     ordered: bool = False  # it takes the rows in the table's order
+    repeats: bool = True  # from the same start, a row of weight w is w copies of it; not so where rows are drawn
+    fills: bool = True  # it returns as many clusters as were asked for
+    cost: str | None = None  # the score that it minimises, which follows from the labels alone
 
 
 def _tree(name: str, title: str, *options: str) -> Method:
@@ -27,13 +33,29 @@ def _tree(name: str, title: str, *options: str) -> Method:
 
 
 _TABLE = (
-    Method("kmeans", say("k-means"), "centres", (*_STARTED, "steps", *RULES), _CENTRED),
-    Method("minibatch", say("mini-batch k-means"), "centres", (*_STARTED, "batch_size"), _CENTRED),
-    Method("kmedoids", say("k-medoids"), "medoids", (*_STARTED, "steps", *RULES), None),
-    Method("pam", "PAM", "medoids", (*_STARTED, "steps", *RULES), None),
-    Method("clara", say("sampled k-medoids"), "medoids", (*_STARTED, *RULES), None),
-    Method("kmodes", say("k-modes"), "prototypes", (*_STARTED, *RULES), ("matching",), cells=True),
-    Method("kprototypes", say("k-prototypes"), "prototypes", (*_STARTED, "gamma", *RULES), ("euclidean",), cells=True),
+    Method("kmeans", say("k-means"), "centres", (*_STARTED, "steps", *RULES), _CENTRED, cost="sse"),
+    Method(
+        "minibatch",
+        say("mini-batch k-means"),
+        "centres",
+        (*_STARTED, "batch_size"),
+        _CENTRED,
+        repeats=False,
+        cost="sse",
+    ),
+    Method("kmedoids", say("k-medoids"), "medoids", (*_STARTED, "steps", *RULES), None, cost="cost"),
+    Method("pam", "PAM", "medoids", (*_STARTED, "steps", *RULES), None, cost="cost"),
+    Method("clara", say("sampled k-medoids"), "medoids", (*_STARTED, *RULES), None, repeats=False, cost="cost"),
+    Method("kmodes", say("k-modes"), "prototypes", (*_STARTED, *RULES), ("matching",), cells=True, cost="cost"),
+    Method(
+        "kprototypes",
+        say("k-prototypes"),
+        "prototypes",
+        (*_STARTED, "gamma", *RULES),
+        ("euclidean",),
+        cells=True,
+        cost="cost",
+    ),
     Method(
         "leader",
         say("leader clustering"),
@@ -58,7 +80,13 @@ _TABLE = (
     Method("hdbscan", "HDBSCAN", "density", ("min_cluster_size", "min_samples", "eps", "selection"), None, False),
     Method("clique", "CLIQUE", "grid", ("intervals", "density"), ("euclidean",), takes_k=False, cells=True),
     Method(
-        "mixture", say("a mixture model"), "mixtures", ("covariance", "n_init", "max_iter"), ("euclidean",), cells=True
+        "mixture",
+        say("a mixture model"),
+        "mixtures",
+        ("covariance", "n_init", "max_iter"),
+        ("euclidean",),
+        cells=True,
+        fills=False,
     ),
     Method("spectral", say("spectral clustering"), "graphs", ("neighbours",), None),
     Method("graph", say("a graph of neighbours"), "members", (), None),

@@ -47,22 +47,9 @@ def test_the_batched_search_ends_where_no_swap_helps_on_any_threads(init):
         assert fit(rows, 5, init=init).rows.tolist() == found.rows.tolist()
 
 
-@pytest.mark.parametrize("algorithm", ["pam", "fasterpam"])
-def test_swaps_escape_where_alternating_would_not(algorithm):
-    values = np.array([0, 1, 2, 10, 11, 12, 30, 31, 32.0])
-    found = fit(values[:, None], 3, algorithm=algorithm, init=np.array([6, 7, 0]))
-    assert (sorted(values[found.rows]), found.cost) == ([1, 11, 31], 6)
-
-
 def test_the_sampled_search_is_near_the_exact_one_and_keeps_a_small_group():
     random = np.random.default_rng(0)
     rows = np.vstack([random.normal(size=(12_000, 3)) + random.integers(0, 3, (12_000, 1)) * 6, np.full((3, 3), 5000)])
     sampled, exact = fit(rows, 4, algorithm="sampled"), fit(rows, 4)
     assert (sampled.sampled, exact.sampled, sampled.rows.max() >= 12_000) == (True, False, True)
     assert sampled.cost <= exact.cost * 1.002
-
-
-@pytest.mark.parametrize(("factor", "shift"), [(1e-9, 0), (1e9, 0), (1, 1.7e9)])
-def test_units_and_origin_do_not_matter(factor, shift):
-    rows = np.random.default_rng(2).integers(0, 1000, (90, 2)).astype(float)
-    assert fit(rows * factor + shift, 4).cost == pytest.approx(fit(rows, 4).cost * factor)
