@@ -21,6 +21,7 @@ STARTS = ("auto", "build", "random", "first")
 MOST_EXACT = 20_000  # rows up to which "auto" tries every swap
 
 _SAMPLE, _SCOUTED, _RESTARTS = 6000, 512, 4
+_FAR = 20  # times the mean distance to a medoid
 _POLISH_ROUNDS, _POLISH_GAIN = 5, 1e-3
 
 
@@ -103,7 +104,20 @@ def _start(task: Task, k: int, init: str | Array, random: np.random.Generator) -
         return init
     if init == "random":
         return without_repeats(task.weights * task.eligible, k, random)
-    return _polished(task, scouted(task, k, random), 1) if init == "auto" else np.arange(k)
+    return _polished(task, _mindful(task, scouted(task, k, random), random), 1) if init == "auto" else np.arange(k)
+
+
+def _mindful(task: Task, medoids: Array, random: np.random.Generator) -> Array:
+    """A plain sample misses a small distant group, and no single swap may then reach it. So look again."""
+    labels, distances = closest(task.space, take(task.space, medoids))
+    cost, k = np.einsum("i,i", distances, task.weights), len(medoids)
+    if distances.max() * task.weights.sum() <= _FAR * cost:
+        return medoids
+    rows, weights = coreset(labels, distances, task.weights, max(_SCOUTED, 8 * k), random)
+    others = rows[_search(task.picked(rows, weights), k, Settings(), random).medoids]
+    return (
+        others if np.einsum("i,i", closest(task.space, take(task.space, others))[1], task.weights) < cost else medoids
+    )
 
 
 def scouted(task: Task, k: int, random: np.random.Generator, size: int = _SCOUTED) -> Array:
