@@ -38,6 +38,7 @@ def levels(points: Array, links: Links) -> list[Level]:
     groups, found = _Groups(points, links), []
     groups.grow()
     while True:
+        progress.pulse()
         partings = [groups.parting(edge) for edge in range(len(groups.links.flows))]
         found.append(Level(np.unique(groups.labels, return_inverse=True)[1], partings))
         if not partings:
