@@ -51,6 +51,7 @@ def test_row_order_from_the_same_start(name):
 @every(lambda m: has_estimator(m) and m.repeats and has_fit_parameter(estimator(m.name), "sample_weight"))
 @pytest.mark.parametrize("least", [0, 1])
 def test_weights_are_repeats_from_the_same_start(name, least):
+    least += name == "dbscan"  # scikit-learn's lets a row of no weight be a core; `cluster` does not
     rows, counts = rows_for(name), np.random.default_rng(1).integers(least, 4, 240)
     counts[places := distinct(rows)] = 2
     copies = rows.repeat(counts, axis=0)
@@ -63,6 +64,16 @@ def test_weights_are_repeats_from_the_same_start(name, least):
     assert_same_partition(labels.repeat(counts), others)
     if METHODS[name].cost:
         assert weighted.inertia_ == pytest.approx(repeated.inertia_)
+
+
+@every(lambda method: method.family == "density")
+def test_rows_of_no_weight_in_a_matrix(name):
+    rows, weights = rows_for(name), np.random.default_rng(1).integers(0, 3, 240)
+    model = started(name, rows, None)
+    labels = model.fit_predict(rows, sample_weight=weights)
+    given = model.set_params(metric="precomputed").fit_predict(cdist(rows, rows), sample_weight=weights)
+    assert labels[weights == 0].max() > 0
+    assert_same_partition(given, labels)
 
 
 @every(has_estimator)

@@ -79,9 +79,11 @@ def test_threads_change_no_bit(name):
 
 @every(lambda method: method.repeats and (method.family != "mixtures"))  # only its estimator takes a start
 @pytest.mark.parametrize("scale", ["none", "zscore"])
-def test_weights_are_repeats(name, scale):
-    rows, counts = rows_for(name, 150), np.random.default_rng(1).integers(1, 4, 150)
+@pytest.mark.parametrize("least", [0, 1])
+def test_weights_are_repeats(name, scale, least):
+    rows, counts = rows_for(name, 150), np.random.default_rng(1).integers(least, 4, 150)
     starts = np.sort(np.unique(rows, axis=0, return_index=True)[1])[:4]
+    counts[starts] = 2
     given = {
         "leader": {"threshold": 4 if scale == "none" else 1.5},
         "dbscan": {"eps": 1.2 if scale == "none" else 0.45, "min_samples": 7},

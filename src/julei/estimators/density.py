@@ -137,7 +137,7 @@ class HDBSCAN(_ByDistance):
         if len(rows) < 2 or (len(rows) if weights is None else weights.sum()) < least:
             raise InputError(f"HDBSCAN needs 2 rows and min_samples={least} at least, not n_samples={len(rows)}.")
         objects = self._objects(rows)
-        self._tree = hdbscan.reachability(Index(objects), least, weights, float(self.alpha))
+        self._tree = hdbscan.reachability(objects, least, weights, float(self.alpha))
         labels, strengths, _ = hdbscan.select(self._tree, weights, selection)
         self.labels_, self.probabilities_ = self._everywhere(labels), np.where(self._unfit == -3, np.nan, 0.0)
         self.probabilities_[self._unfit == 0] = strengths

@@ -28,9 +28,7 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
     mass = float(problem.masses.sum())
     if (options.min_samples or options.min_cluster_size or 2) > mass + 1e-6 or problem.objects.n < 2:
         raise InputError(f"There are too few rows, {mass:,.0f}, for neighbourhoods or clusters of that size.")
-    fitted = (_dbscan if method == "dbscan" else _hdbscan)(
-        problem, Index(problem.objects), mass / problem.row_weight, options
-    )
+    fitted = (_dbscan if method == "dbscan" else _hdbscan)(problem, mass / problem.row_weight, options)
     if noise := int(np.count_nonzero(fitted.labels < 0)):
         cure = (
             say("a larger --eps or a smaller --min-samples") if method == "dbscan" else say("a smaller --min-samples")
@@ -43,33 +41,35 @@ def _in_weight(problem: Problem, rows: float) -> int:
     return round(max(2, int(rows)) * problem.row_weight)
 
 
-def _dbscan(problem: Problem, index: Index, mass: float, options: MethodOptions) -> Fitted:
+def _dbscan(problem: Problem, mass: float, options: MethodOptions) -> Fitted:
+    index = Index(problem.objects)
     usual = max(
         min(2 * len(problem.preparation.codings), 20) * (not problem.preparation.is_given), 4, np.log(mass) ** 2 / 6
     )
     least, eps, notes, curve = options.min_samples or _in_weight(problem, min(usual, mass / 4)), options.eps, [], None
     if eps is None:
-        distances = np.sort(index.distances(core_keys(index, max(least, 2), problem.weights)))
+        keys = core_keys(index, max(least, 2), problem.weights)
+        distances = np.sort(index.distances(keys[problem.masses[index.order] > 0]))
         eps, curve = (
             float(f"{knee(distances) * 1.005:.3g}"),
-            distances[np.linspace(0, index.n - 1, min(index.n, _DRAWN)).astype(int)],
+            distances[np.linspace(0, len(distances) - 1, min(len(distances), _DRAWN)).astype(int)],
         )
         notes.append(say("Chose eps {:g} at the bend of the k-distance curve; give another with --eps.", eps))
-    labels, is_core = found = dbscan(index, float(eps), float(least), problem.weights)
+    labels, is_core = found = dbscan(index, float(eps), float(least), problem.weights, idle_cores=False)
     trace = partial(steps.trace, problem, found, float(eps), float(least)) if options.steps else None
     rule = held(problem, np.flatnonzero(is_core), labels, np.full(labels.max() + 1, float(eps)))
     facts, settings = {"point": (labels >= 0).astype(np.int8) + is_core}, {"eps": min(eps, 1e300), "min_samples": least}
     return Fitted(labels, rule, {}, trace, lambda: facts, notes, settings=settings, k_distances=curve)
 
 
-def _hdbscan(problem: Problem, index: Index, mass: float, options: MethodOptions) -> Fitted:
+def _hdbscan(problem: Problem, mass: float, options: MethodOptions) -> Fitted:
     size = options.min_cluster_size or _in_weight(problem, min(max(5, np.sqrt(mass) / 2), mass / 3))
     least = options.min_samples or options.min_cluster_size or min(size, _in_weight(problem, 15))
     selection = hdbscan.Selection(float(size), str(options.selection).casefold() == "leaf", float(options.eps or 0))
-    tree = hdbscan.reachability(index, least, problem.weights)
+    tree = hdbscan.reachability(problem.objects, least, problem.weights)
     labels, strengths, reaches = hdbscan.select(tree, problem.weights, selection)
     rule, settings = (
-        held(problem, np.arange(index.n), labels, reaches),
+        held(problem, np.flatnonzero(problem.masses), labels, reaches),
         {"min_cluster_size": size, "min_samples": least},
     )
     return Fitted(labels, rule, facts=lambda: {"strength": strengths}, settings=settings)

@@ -30,8 +30,11 @@ class _Leaves(NamedTuple):
     parents: Array
 
 
-def dbscan(index: Index, eps: float, min_samples: float, weights: Array | None) -> Dense:
-    """A border row joins its nearest core row, and of two as near, the earlier."""
+def dbscan(index: Index, eps: float, min_samples: float, weights: Array | None, idle_cores: bool = True) -> Dense:
+    """A border row joins its nearest core row, and of two as near, the earlier.
+
+    With `idle_cores`, as in scikit-learn, a row of no weight can be a core, and so join two clusters.
+    """
     n, searched, radius, count = index.n, index.searched, index.key(eps), -(-index.n // LEAF)
     masses = np.ones(count * LEAF) if weights is None else index.placed(weights)
     sets, flags = np.zeros((2, count), np.int64), np.zeros((2, count), np.bool_)
@@ -40,6 +43,10 @@ def dbscan(index: Index, eps: float, min_samples: float, weights: Array | None) 
         min_samples * (1 - 1e-12),
     )
     index.over_leaves(lambda *span: _count(searched, span, new_walk(), radius, masses, enough, leaves))
+    if not idle_cores and weights is not None:
+        idle = leaves.cores & np.packbits(masses == 0, bitorder="little").view("<u4")
+        leaves.cores[:], leaves.lonely[:] = leaves.cores & ~idle, leaves.lonely | idle
+        leaves.done[:] = leaves.cores == 0
     is_core = np.unpackbits(leaves.cores.astype("<u4").view(np.uint8), count=n, bitorder="little").view(np.bool_)
     groups, visits = np.zeros(n, np.int32), _FIRST_VISITS if isinstance(searched, Boxed) else count
     while not leaves.done.all():

@@ -12,9 +12,14 @@ import numpy as np
 from julei.engine.arrays import Array
 from julei.engine.jit import kernel
 from julei.methods.hierarchy.tree import to_matrix
+from julei.search.closest import closest
 from julei.search.index import Index
 from julei.search.knn import core_keys
+from julei.search.neighbours import nearest_rows
 from julei.search.spanning import spanning_tree
+from julei.search.sweeps import Edges
+from julei.spaces.given import Objects
+from julei.spaces.space import take
 
 _TIED = 1 - 1e-9  # lengths that only rounding parts, as after scaling whole numbers
 
@@ -50,12 +55,27 @@ class Clusters(NamedTuple):
     reaches: Array  # for each cluster, the level at which it parts from the rest
 
 
-def reachability(index: Index, min_samples: float, weights: Array | None, alpha: float = 1.0) -> Reachability:
-    """Distances between rows are divided by `alpha`."""
+def reachability(objects: Objects, min_samples: float, weights: Array | None, alpha: float = 1.0) -> Reachability:
+    """Distances between rows are divided by `alpha`. A row of no weight hangs on its nearest, and bridges no gap."""
+    if weights is None or weights.all() or np.count_nonzero(weights) < 2:
+        edges, cores = _spanned(Index(objects), min_samples, weights, alpha)
+        return Reachability(to_matrix(edges), cores)
+    kept, idle, cores = np.flatnonzero(weights), np.flatnonzero(weights == 0), np.empty(objects.n)
+    edges, cores[kept] = _spanned(Index(objects.picked(kept)), min_samples, weights[kept], alpha)
+    if objects.measure:
+        distances, nearest = nearest_rows(objects.rows[idle], objects.rows[kept], objects.measure)
+    else:
+        nearest, distances = closest(take(space := objects.space(), idle), take(space, kept))
+    cores[idle] = np.maximum(distances / alpha, cores[kept[nearest]])
+    edges = Edges(*map(np.append, edges.renamed(kept), (idle, kept[nearest], cores[idle])))
+    return Reachability(to_matrix(edges.picked(edges.lengths.argsort(kind="stable"))), cores)
+
+
+def _spanned(index: Index, min_samples: float, weights: Array | None, alpha: float) -> tuple[Edges, Array]:
     keys = core_keys(index, min_samples, weights)
     cores = index.unplaced(index.distances(keys))
     edges = spanning_tree(index, keys if alpha == 1 else index.keys(index.distances(keys) * alpha))
-    return Reachability(to_matrix(edges._replace(lengths=edges.lengths / alpha)), cores)
+    return edges._replace(lengths=edges.lengths / alpha), cores
 
 
 def select(tree: Reachability, weights: Array | None, selection: Selection) -> Clusters:
