@@ -9,14 +9,16 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from julei.engine.arrays import Array, is_collection
-from julei.engine.blocks import Source
+from julei.engine.blocks import Source, dense_rows
 from julei.engine.checks import check_choice, check_number, checked_weights
 from julei.errors import InputError
+from julei.estimators.checks import warn_if_short
 from julei.estimators.chunked import mapped, totalled
 from julei.methods.mixture.em import Criteria, Labels, Run, evaluate, totals_of
 from julei.methods.mixture.fit import relative_floors, source_of
 from julei.methods.mixture.model import COVARIANCES, Form, Mixture
 from julei.methods.mixture.steps import Outputs
+from julei.search.duplicates import distinct_rows
 
 
 class MixtureEstimator(DensityMixin, BaseEstimator):  # type: ignore[misc]
@@ -97,6 +99,8 @@ class MixtureEstimator(DensityMixin, BaseEstimator):  # type: ignore[misc]
         self.lower_bounds_, self.lower_bound_, self.n_iter_ = run.bounds, (run.bounds or [-np.inf])[-1], len(run.bounds)
         if source.resident:
             self.labels_ = evaluate(source, mixture, form.levels, form.has_gaps).labels
+            if not np.bincount(self.labels_, minlength=len(mixture.weights)).all():
+                warn_if_short(len(distinct_rows(dense_rows(source, slice(None)) + 0.0)[0]), len(mixture.weights))
         if run.bounds and not run.converged:
             warnings.warn("EM did not converge; raise max_iter or tol.", ConvergenceWarning, stacklevel=3)
         return self

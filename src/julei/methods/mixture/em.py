@@ -83,8 +83,8 @@ def from_labels(source: Source, form: Form, labels: Labels, k: int) -> Mixture:
     )
     require(40 * k * (d + 16) ** (1 + form.full), f"{k:,} covariances of {d:,} columns", "Use diagonal ones.")
     means = np.tile(np.nan_to_num(np.fmax.reduce(some) / 2 + np.fmin.reduce(some) / 2), (k, 1))
-    mixture = Mixture(np.ones(k), means, np.full((k, d), 1e-200), np.ones((k, form.levels.sum())))
-    rough = form._replace(covariance="diag", floors=np.full(d, 1e-200))
+    mixture = Mixture(np.ones(k), means, np.full((k, d), 1e-300), np.ones((k, form.levels.sum())))
+    rough = form._replace(covariance="diag", floors=np.full(d, 1e-300))
     for _ in range(4 if form.has_gaps else 1):
         mixture = maximised(mixture, _summed(source, mixture, form, labels), rough)
     if form.full:

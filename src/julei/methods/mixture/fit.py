@@ -37,7 +37,7 @@ def relative_floors(source: Source, form: Form, labels: Labels, k: int) -> Array
     offsets = start.means - start.weights @ start.means
     within = start.weights @ start.covariances
     total = within + start.weights @ offsets**2
-    rounding = np.square(1e-13 * np.abs(start.means).max(axis=0, initial=0.0)) + 1e-190
+    rounding = np.square(1e-13 * np.abs(start.means).max(axis=0, initial=0.0)) + 1e-290
     usual = np.where(within > np.maximum(1e-20 * total, rounding), within, np.where(total > rounding, total, 0.0))
     return _RELATIVE_FLOOR * np.where(usual > 0, usual, np.maximum(usual.max(initial=0.0) or 1.0, 1e12 * rounding))
 
