@@ -22,6 +22,7 @@ from julei.engine.arrays import Array
 from julei.engine.threads import threads as using_threads
 from julei.report import terminal
 from julei.report.language import language_asked, voice
+from julei.tables.forks import check_process
 from julei.tables.plan import Reading, open_large
 from julei.tables.table import Table
 from julei.tables.write import check_writable, write_parts
@@ -91,6 +92,7 @@ class Assignment:
     @cached_property
     def table(self) -> Any:
         """The rows as they came, plus `cluster` and per-row facts, in the library that came in."""
+        check_process()
         return self._labelled.native(self._names)
 
     @cached_property
@@ -104,6 +106,7 @@ class Assignment:
             return self._write(Path(out), self._outputs(format), format, force)
 
     def _write(self, out: Path, outputs: dict[str, Callable[[Path], object]], format: str, force: bool) -> Path:
+        check_process()
         check_writable(self._labelled.n_rows, len(self._labelled.table.names), format)
         save_folder(out, outputs, force)
         return out

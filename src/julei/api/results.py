@@ -19,6 +19,7 @@ from julei.engine.threads import threads as using_threads
 from julei.report import terminal
 from julei.report.account import Account
 from julei.report.language import language_asked
+from julei.tables.forks import check_process
 
 __all__ = ["Assignment", "Model", "Result"]
 
@@ -46,6 +47,7 @@ class Result(Assignment, Model):
 
     @contextlib.contextmanager
     def _working(self) -> Iterator[Account]:
+        check_process()
         with using_threads(self._threads), progress.shown():
             yield self._account
 

@@ -10,6 +10,7 @@ from julei.engine.arrays import Array, is_collection
 from julei.errors import InputError
 from julei.tables.categories import texts
 from julei.tables.columns import ROW_WEIGHTS, Column, infer_columns, row_weights
+from julei.tables.forks import check_process
 from julei.tables.header import Options
 from julei.tables.opening import Room, open_path
 from julei.tables.read import checked, read
@@ -108,6 +109,7 @@ def open_large(
 
 
 def _reading(options: Reading, allowed: Any) -> dict[str, Any]:
+    check_process()
     if unknown := options.keys() - allowed.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {min(unknown)!r}")
     return {key: value for key, value in options.items() if key in Reading.__annotations__}

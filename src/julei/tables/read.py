@@ -9,6 +9,7 @@ import polars as pl
 
 from julei.errors import InputError
 from julei.tables.files import from_file
+from julei.tables.forks import check_process
 from julei.tables.frames import from_memory
 from julei.tables.header import Options
 from julei.tables.kinds import parsed
@@ -32,6 +33,7 @@ def read(
 
     `expect` holds the column names that a saved model needs, by which the header of a short file is known.
     """
+    check_process()
     if isinstance(source, Table):
         return source
     options = checked(Options(sheet, encoding, header, separator, decimal, expect))
