@@ -6,7 +6,7 @@ import itertools
 import re
 import shutil
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from julei.errors import InputError
@@ -92,13 +92,22 @@ def save_folder(folder: Path, outputs: dict[str, Callable[[Path], object]], forc
             drafts.rename(folder)
             return
         check_folder(folder, force)  # another run may have finished meanwhile
-        if (folder / PARTS).exists():
-            (folder / PARTS).rename(drafts / "earlier")
-        for name in RESULTS:
-            if name in outputs:
-                (drafts / name).replace(folder / name)
-            else:
-                (folder / name).unlink(missing_ok=True)
+        try:
+            _replace_results(folder, drafts, outputs)
+        except KeyboardInterrupt:  # too late to go back, and the files of two runs must not be left mixed
+            _replace_results(folder, drafts, outputs)
+            raise
+
+
+def _replace_results(folder: Path, drafts: Path, written: Collection[str]) -> None:
+    """Called again, it goes on where it stopped."""
+    if (folder / PARTS).exists() and (PARTS not in written or (drafts / PARTS).exists()):
+        (folder / PARTS).rename(drafts / "earlier")
+    for name in RESULTS:
+        if name not in written:
+            (folder / name).unlink(missing_ok=True)
+        elif (drafts / name).exists():
+            (drafts / name).replace(folder / name)
 
 
 @contextlib.contextmanager
