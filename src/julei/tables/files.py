@@ -96,10 +96,15 @@ def _read_json(data: bytes, name: str, encoding: str | None) -> Table:
             value = json.loads(part) if part.strip() else []
         except json.JSONDecodeError as error:
             raise InputError(f"Line {skipped + error.lineno} of {name} is not valid JSON.") from None
+        except (ValueError, RecursionError):
+            raise InputError(f"{name} holds a number too long, or lists nested too deeply, to read.") from None
         rows += value if isinstance(value, list) else [value]
     if not all(isinstance(row, dict) for row in rows):
         raise InputError(f"Every row of {name} must be a JSON object.")
-    table = from_memory(rows)
+    try:
+        table = from_memory(rows)
+    except UnicodeError:
+        raise InputError(f"{name} spells half of a character, as \\ud800 does, which is not text.") from None
     table.name = name
     return table
 
@@ -111,7 +116,7 @@ def _read_spss(data: bytes, name: str, encoding: str | None) -> Table:
         raise InputError("SPSS files need the extra 'spss', or: pip install pyreadstat") from None
     try:
         frame, meta = pyreadstat.read_sav(io.BytesIO(data), encoding=encoding, output_format="polars")
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError):
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, pl.exceptions.PolarsError, TypeError, ValueError):
         raise InputError(f"{name} is a damaged SPSS file, or needs its --encoding.") from None
     labels, measures = meta.variable_value_labels, meta.variable_measure
     columns = (_labelled(cells, labels.get(cells.name, {}), measures.get(cells.name)) for cells in frame)
@@ -120,7 +125,12 @@ def _read_spss(data: bytes, name: str, encoding: str | None) -> Table:
 
 def _labelled(codes: pl.Series, labels: dict[float, str], measure: str | None) -> pl.Series:
     """SPSS value labels in place of the codes, where every code has one."""
-    if measure == "scale" or not labels or not set(codes.drop_nulls().unique()) <= set(labels):
+    if (
+        measure == "scale"
+        or not labels
+        or codes.dtype == pl.Null
+        or not set(codes.drop_nulls().unique()) <= set(labels)
+    ):
         return codes
     order = list(dict.fromkeys(labels[code] for code in sorted(labels)))
     return codes.replace_strict(labels, return_dtype=pl.Enum(order) if measure == "ordinal" else pl.String)

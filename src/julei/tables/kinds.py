@@ -11,7 +11,7 @@ from julei.tables.column import Column
 from julei.tables.dates import MICROSECONDS_PER_DAY, may_be_dates, read_dates
 from julei.tables.encoding import encode, strays, without_codes
 from julei.tables.numbers import Floats, may_be_numbers, read_numbers, spread
-from julei.tables.scale import _ROUNDING as ROUNDING
+from julei.tables.scale import is_rounding
 from julei.tables.spelling import MISSING, level_key, words_of
 from julei.tables.table import Table
 from julei.tables.wording import count, quote, say, some
@@ -124,11 +124,6 @@ def _measured(table: Table, column: Column, values: Floats, codes: Codes) -> Fin
 
 def _extremes(values: Floats) -> tuple[float, float]:
     return float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
-
-
-def is_rounding(low: float, high: float) -> bool:
-    """Whether rounding alone can part two numbers."""
-    return high - low <= ROUNDING * max(abs(low), abs(high)) < np.inf
 
 
 def _find_codes(values: Floats) -> tuple[str, ...]:

@@ -50,12 +50,17 @@ def check_scale(name: str) -> str:
     return known[key]
 
 
+def is_rounding(low: float, high: float) -> bool:
+    """Whether rounding alone can part two numbers."""
+    return high - low <= _ROUNDING * max(abs(low), abs(high)) < np.inf
+
+
 def fit_scaling(
     column: Observed, scale: str, ranked: bool = False, most_knots: int = MOST_KNOTS
 ) -> tuple[Scaling, float]:
     """The scaling, and the deviation that it leaves. `ranked` takes ranks before any other scale."""
     low, high = column.ends
-    if scale != "none" and high - low <= _ROUNDING * max(abs(low), abs(high)):
+    if scale != "none" and is_rounding(low, high):
         return Scaling(low, 0.0), 0.0
     scaling = (
         _ranks(column, most_knots) if ranked or scale == "rank" else _bend(column) if scale == "auto" else Scaling()
