@@ -27,7 +27,7 @@ TOO_LARGE = {
     "affinities": lambda: julei.SpectralClustering(3, affinity="rbf").fit(LONG),
     "outliers": lambda: julei.LocalOutlierFactor(1000).fit(LONG),
     "sparse rows": lambda: julei.DBSCAN().fit(sparse.eye_array(20_000, format="csr")),
-    "variables": lambda: julei.cluster_variables(WIDE),
+    "variables": lambda: julei.cluster_variables(np.where(WIDE < 0.01, np.nan, WIDE)),
     "cross-table": lambda: julei.metrics.cross_table(np.arange(9000), np.arange(9000)),
 }
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import sys
 from numbers import Integral
 from pathlib import Path
 
@@ -15,14 +16,20 @@ _UNITS = {"": 1} | {
 
 
 def available() -> int:
-    """Bytes that are free now, within a container's limit if there is one."""
+    """Bytes that are free now, within a container's limit and the process's own."""
     import psutil
 
     free = int(psutil.virtual_memory().available)
     with contextlib.suppress(OSError, ValueError):
         limit = int(Path("/sys/fs/cgroup/memory.max").read_text())
         free = min(free, limit - psutil.Process().memory_info().rss)
-    return free
+    if sys.platform == "linux":
+        process = psutil.Process()
+        used = process.memory_info()
+        for resource, taken in ((psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data)):
+            if (limit := process.rlimit(resource)[0]) != psutil.RLIM_INFINITY:
+                free = min(free, limit - taken)
+    return max(free, 0)
 
 
 def bytes_asked(memory: object) -> int | None:
