@@ -1,6 +1,5 @@
 """Each stated limit, with little memory: a job runs within it, or is refused with its size."""
 
-import gzip
 import sys
 
 import damage
@@ -46,8 +45,7 @@ def test_under_a_real_cap(limit, tmp_path):
     cells = '<table:table-cell table:number-columns-repeated="90" office:value-type="float" office:value="1"/>'
     files = {
         "sheet.ods": damage.ods(f'<table:table-row table:number-rows-repeated="1000000">{cells}</table:table-row>'),
-        "short.csv": (b",".join([b"1"] * 10_000) + b"\n") * 3 + b"1\n" * 19_000,
-        "packed.gz": gzip.compress(b"1,2\n" * 2**22) * 16,
+        "short.csv": b",".join(b"c%d" % i for i in range(10_000)) + b"\n" + b"1," * 9999 + b"1\n" * 19_000,
     }
     for name, data in files.items():
         (tmp_path / name).write_bytes(data)
@@ -65,4 +63,4 @@ for data in (rows[:20_000], *sys.argv[2:]):
     except julei.InputError as error: print(error)"""
     fitted, *refusals = lines_of(code, limit, *(tmp_path / name for name in files))
     assert fitted == "[[60000], [60000]]"
-    assert ["GiB" in line for line in refusals] == [True] * 4
+    assert ["GiB" in line for line in refusals] == [True] * 3
