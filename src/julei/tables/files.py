@@ -125,8 +125,9 @@ def _read_spss(data: bytes, name: str, encoding: str | None) -> Table:
 
 def _labelled(codes: pl.Series, labels: dict[float, str], measure: str | None) -> pl.Series:
     """SPSS value labels in place of the codes, where every code has one."""
-    used = set(codes.drop_nulls().unique())
-    if measure == "scale" or not used or not used <= set(labels):
+    if measure == "scale" or not labels or codes.dtype not in (pl.Float64, pl.Int64, pl.String):
+        return codes
+    if not set(codes.drop_nulls().unique()) <= set(labels):
         return codes
     order = list(dict.fromkeys(labels[code] for code in sorted(labels)))
     return codes.replace_strict(labels, return_dtype=pl.Enum(order) if measure == "ordinal" else pl.String)

@@ -52,7 +52,7 @@ def check_scale(name: str) -> str:
 
 def is_rounding(low: float, high: float) -> bool:
     """Whether rounding alone can part two numbers."""
-    return high - low <= _ROUNDING * max(abs(low), abs(high)) < np.inf
+    return bool(high - low <= _ROUNDING * max(abs(low), abs(high)) < np.inf)
 
 
 def fit_scaling(
