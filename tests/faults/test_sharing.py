@@ -12,6 +12,7 @@ from processes import lines_of
 from subjects import clustered, estimator, has_estimator, rows_for
 
 import julei
+import julei.api.models
 from julei.analysis.catalogue import METHODS
 from julei.engine import cache
 
@@ -46,6 +47,19 @@ def test_one_model_serves_many_threads():
         with ThreadPoolExecutor(4) as pool:
             found = list(pool.map(model.assign, batches))
         assert all(own.table.equals(model.assign(rows).table) for own, rows in zip(found, batches, strict=True))
+
+
+def test_two_runs_that_choose_one_folder_both_keep_their_results(run, examples, tmp_path, monkeypatch):
+    command, write = ("cluster", examples / "provinces.csv", "-m", "kmeans", "-k"), julei.api.models.write_parts
+
+    def overtaken(*arguments):
+        monkeypatch.setattr(julei.api.models, "write_parts", write)
+        assert run(*command, 2)[0] == 0
+        write(*arguments)
+
+    monkeypatch.setattr(julei.api.models, "write_parts", overtaken)
+    assert run(*command, 3)[0] == 0
+    assert [julei.load(folder).k for folder in sorted(tmp_path.iterdir())] == [2, 3]
 
 
 @needs_fork

@@ -1,6 +1,7 @@
 """The start and the end of commands that write a folder of results."""
 
 import contextlib
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,14 +30,28 @@ def check_table_file(out: Path, force: bool, file: str) -> None:
     check_file(out, force, (file,))
 
 
+def _in_free_folder(write: Callable[[Path], Path], file: str) -> Path:
+    """If another run takes the name while this one writes, the next name."""
+    while True:
+        folder = free_folder(file)
+        try:
+            return write(folder)
+        except InputError:
+            if not folder.exists():
+                raise
+
+
 def finish(
     result: "Assignment", file: str, out: Path | None, format: str, force: bool, as_json: bool, **more: Any
 ) -> None:
     from julei.report.language import voice
     from julei.report.text import visible
 
+    def write(folder: Path) -> Path:
+        return result.write(folder, format=format, force=force and out is not None, **more)
+
     with contextlib.closing(result):
-        folder = result.write(out or free_folder(file), format=format, force=force and out is not None, **more)
+        folder = write(out) if out else _in_free_folder(write, file)
     if as_json:
         print_json(result.summary)
     else:
