@@ -112,3 +112,11 @@ def test_a_bare_matrix_goes_by_position_and_can_be_resampled(blobs, tmp_path):
     assert len(set(julei.cluster(matrix, k=3, must_link=[(0, other)]).labels[[0, other]])) == 1
     result = julei.cluster(matrix, "graph")
     assert (min(result.stability) > 0.9, julei.load(result.write(tmp_path / "out")).k) == (True, 3)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_mixture_finds_small_tight_groups_beside_a_wide_one(seed):
+    random, sizes = np.random.default_rng(seed), [500, 50, 50]
+    centres, spreads = np.repeat([[0, 0], [8, 3], [8, -1]], sizes, axis=0), np.repeat([2, 0.35, 0.35], sizes)
+    result = julei.cluster(centres + random.normal(size=(600, 2)) * spreads[:, None], "mixture", 3)
+    assert result.sizes == pytest.approx(sizes, abs=3)

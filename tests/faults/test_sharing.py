@@ -7,6 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import matplotlib
 import pytest
 from processes import lines_of
 from subjects import clustered, estimator, has_estimator, rows_for
@@ -116,3 +117,16 @@ def test_a_read_only_install_and_home(run, examples, tmp_path):
         subprocess.run(["chmod", "-R", "u+w", fixed], check=True)
     assert (done.returncode, done.stdout, "Traceback" in done.stderr) == (0, wanted, False)
     assert (refused.returncode, refused.stderr) == (2, f"julei: Cannot write {fixed / 'out'}: Permission denied.\n")
+
+
+def test_reports_and_figures_at_once(tmp_path):
+    def job(name, folder):
+        result = clustered(rows_for(name), name)
+        pictures = [result.plot.picture("sizes", "svg") for _ in range(3)]
+        return pictures, (result.write(tmp_path / folder / name) / "report.html").read_bytes()
+
+    names, settings = ["kmeans", "ward", "dbscan", "mixture"], dict(matplotlib.rcParams)
+    alone = [job(name, "alone") for name in names]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(job, names, ["together"] * 4)) == alone
+    assert dict(matplotlib.rcParams) == settings

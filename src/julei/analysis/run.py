@@ -1,7 +1,7 @@
 """The main job, stage by stage."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -100,7 +100,9 @@ def analyse(source: "Table | Parts", choosing: Choosing, request: Request) -> An
         scores=fitted.scores,
         settings=fitted.settings,
         choice=found.choice,
-        stabilities=partial(stabilities, found, labels, request),
+        stabilities=partial(
+            stabilities, replace(found, fitted=replace(fitted, facts=dict, trace=None, finish=None)), labels, request
+        ),
         k_distances=fitted.k_distances,
         regions=fitted.regions and [fitted.regions[own] for own in order],
         traits=traits,

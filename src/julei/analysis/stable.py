@@ -44,7 +44,7 @@ def stabilities(found: Fit, labels: Array, request: Request) -> Array:
     again = request._replace(method=method.name, counts=counts, options=options)
     if found.choice.reason in ("round", "stretched"):  # the automatic choice starts these from groups of its own
         again = request._replace(counts=counts)
-    is_dear = again.chooses or method.family in ("members", "mixtures")
+    is_dear = again.chooses or method.family in ("members", "mixtures", "grid")
 
     def refit(picked: Array) -> Array:
         progress.stage("Resampling")

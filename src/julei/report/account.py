@@ -23,7 +23,7 @@ class Account:
     lang: str
     command: str
 
-    @cached_property
+    @property
     def t(self) -> Voice:
         return voice(self.lang)
 

@@ -2,6 +2,7 @@
 
 import functools
 import io
+import threading
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -25,6 +26,7 @@ _CHINESE_FONTS = (
 )
 ABOVE, BELOW = "#D55E00", "#0072B2"
 LEVELS = ("#2F3B4A", "#D9DEE4", "#6B7A8C", "#F0E2C0", "#A3AEBB", "#B39B6B")  # for categories, unlike any cluster's
+_DRAWING = threading.Lock()  # Matplotlib's settings and the warning filters belong to the whole process
 INK, NOISE = "#555555", "#BBBBBB"
 
 
@@ -68,7 +70,7 @@ def legend(ax: Axes, **placing: Any) -> None:
 def rendered(draw: Callable[..., object], height: float, format: str, width: float = 7.5) -> bytes:
     """In SVG, text stays text, which Matplotlib escapes and the browser draws in its own fonts."""
     picture, is_svg = io.BytesIO(), format == "svg"
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "julei"}), warnings.catch_warnings():
+    with _DRAWING, matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "julei"}), warnings.catch_warnings():
         if is_svg:
             warnings.filterwarnings("ignore", "Glyph .* missing from font")
         figure = Figure(figsize=(width, height), dpi=200, layout="constrained")

@@ -17,6 +17,7 @@ from julei.validity.valleys import FEWEST, chasm, valley
 
 _BOTTLENECK, _NOISE = 3.3, 2.5  # how many times fewer links are a parting, and the flow that chance alone can shift
 _LOW_BAR = 0.5  # evidence at which a merge is put off until all others are made
+_MOST_CLOSED = 100  # groups past which sure partings stay open: one giant would be tested against all the rest
 _LOOSE = 0.01  # links over sizes under which even tiny groups are tested
 
 
@@ -41,7 +42,7 @@ def levels(points: Array, links: Links) -> list[Level]:
         progress.pulse()
         partings = [groups.parting(edge) for edge in range(len(groups.links.flows))]
         found.append(Level(np.unique(groups.labels, return_inverse=True)[1], partings))
-        if not partings:
+        if not partings or (found[-1].k > _MOST_CLOSED and any(level.weakest >= 1 for level in found[:-1])):
             return found
         doubtful = np.array([parting.evidence for parting in partings]) < found[-1].weakest + 0.1
         groups.merge(np.argmax(doubtful * groups.links.flows, keepdims=True))

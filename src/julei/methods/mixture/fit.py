@@ -9,6 +9,7 @@ from julei.engine.arrays import Array
 from julei.engine.blocks import Memory, Source
 from julei.methods.kmeans import fit as means
 from julei.methods.mixture.em import Criteria, Labels, Run, effort, em, evaluate, from_labels
+from julei.methods.mixture.merging import merged
 from julei.methods.mixture.model import Form, Mixture
 from julei.methods.prototypes import fit as prototypes
 from julei.methods.prototypes.mix import Mix
@@ -18,6 +19,7 @@ _RELATIVE_FLOOR = 1e-6
 _TRIAL_STEPS = 12
 SEARCH_TOL = 1e-4
 LOOSE = means.Settings("k-means++", max_iter=2)  # of the starts after the first
+_MOST_MERGED = 12  # components up to which one start is merged from smaller parts
 
 
 def source_of(rows: Array, weights: Array | None, k: int) -> Source:
@@ -59,8 +61,10 @@ def partitions(rows: Array, weights: Array, form: Form, k: int, random: np.rando
     if not (form.has_gaps or len(form.levels)):
         data = screen(Memory(rows, weights, means.effort(k)))
         yield means.kmeans(data, k, means.Settings(), random).labels
-        while True:
-            yield means.kmeans(data, k, LOOSE, random).labels
+        for turn in itertools.count():
+            is_merged = turn == 2 and 1 < k <= _MOST_MERGED and len(rows) >= 30 * k
+            labels = means.kmeans(data, 4 * k if is_merged else k, LOOSE, random).labels
+            yield merged(rows, weights, labels, k) if is_merged else labels
     mix = Mix.of(np.append(np.zeros(d, np.int64), form.levels), 0.5)
     whole = from_labels(
         source_of(rows, weights, 1),
