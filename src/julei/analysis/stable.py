@@ -42,7 +42,8 @@ def stabilities(found: Fit, labels: Array, request: Request) -> Array:
     unset = dict.fromkeys(["init", "steps", "threshold", "must_link", "cannot_link", "min_size", "max_size"])
     options, counts = replace(request.options, **unset | settled), [found.choice.k] if method.takes_k else None
     again = request._replace(method=method.name, counts=counts, options=options)
-    if found.choice.reason in ("round", "stretched"):  # the automatic choice starts these from groups of its own
+    # The automatic choice starts these from groups of its own, which takes some 20 rows for each.
+    if found.choice.reason in ("round", "stretched") and (found.choice.k <= 10 or len(rows) >= 20 * found.choice.k):
         again = request._replace(counts=counts)
     is_dear = again.chooses or method.family in ("members", "mixtures", "grid")
 

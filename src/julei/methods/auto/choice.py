@@ -22,7 +22,7 @@ class Chooser:
     def __init__(self, sample: Sample, random: np.random.Generator) -> None:
         self.sample, self.random, self.links = sample, random, link(sample.points)
         self.levels = levels(sample.points, self.links)
-        self._sure = next(level for level in self.levels if level.weakest >= 1)
+        self._sure = max(self.levels, key=lambda level: min(level.weakest, 1))
         self._labels = split_blends(sample.points, self.links, self._sure.labels, random)
         self.groups = None if _is_one(sample.points, self._labels) else self._labels
 

@@ -17,7 +17,8 @@ from julei.validity.valleys import FEWEST, chasm, valley
 
 _BOTTLENECK, _NOISE = 3.3, 2.5  # how many times fewer links are a parting, and the flow that chance alone can shift
 _LOW_BAR = 0.5  # evidence at which a merge is put off until all others are made
-_MOST_CLOSED = 100  # groups past which sure partings stay open: one giant would be tested against all the rest
+# Among very many groups a giant would be tested against all the rest, so work stops at so many tests of each point.
+_MOST_CLOSED, _MOST_TESTED = 100, 100
 _LOOSE = 0.01  # links over sizes under which even tiny groups are tested
 
 
@@ -42,7 +43,7 @@ def levels(points: Array, links: Links) -> list[Level]:
         progress.pulse()
         partings = [groups.parting(edge) for edge in range(len(groups.links.flows))]
         found.append(Level(np.unique(groups.labels, return_inverse=True)[1], partings))
-        if not partings or (found[-1].k > _MOST_CLOSED and any(level.weakest >= 1 for level in found[:-1])):
+        if not partings or (found[-1].k > _MOST_CLOSED and groups.tested > _MOST_TESTED * len(points)):
             return found
         doubtful = np.array([parting.evidence for parting in partings]) < found[-1].weakest + 0.1
         groups.merge(np.argmax(doubtful * groups.links.flows, keepdims=True))
@@ -60,12 +61,14 @@ class _Groups:
             np.ones(n),
             np.zeros(n),
         )
+        self.tested = 0.0
         self._known: dict[tuple[int, int, float, float], Parting] = {}
 
     def parting(self, edge: int) -> Parting:
         a, b, flow = (line[edge].item() for line in self.links)
         if (key := (a, b, self.sizes[a], self.sizes[b])) not in self._known:
             hold, members = min(self.holds[a], self.holds[b]), [np.flatnonzero(self.labels == own) for own in (a, b)]
+            self.tested += self.sizes[a] + self.sizes[b]
             narrow = math.log((hold + _NOISE) / (flow + _NOISE), _BOTTLENECK)
             gap, (dip, depth) = chasm(self.points, *members), valley(self.points, members[0], members[1])
             dip += min(max(narrow - 0.2, -1.0), 0.5) / 2  # each makes the other more credible, or less
