@@ -9,6 +9,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import julei
 from julei import DBSCAN, HDBSCAN, Clique
+from julei.methods.density.dbscan import dbscan
 from julei.search.index import Index
 from julei.search.knn import nearest_neighbours
 from julei.spaces.given import objects_of
@@ -168,3 +169,16 @@ def test_dbscan_takes_a_sparse_graph_of_distances():
 def test_piles_are_clusters_but_a_grid_of_them_is_one():
     assert HDBSCAN().fit_predict(np.c_[[1.5, 4.7, 12.3] * 10]).max() == 2
     assert HDBSCAN().fit_predict(np.c_[[1, 2, 3, 4, 11, 12, 13, 14] * 10]).max() == 1
+
+
+def test_many_equal_rows_are_folded_without_changing_the_answer():
+    random = np.random.default_rng(0)
+    rows, weights = random.poisson(3, (20_000, 4)).astype(float), random.integers(0, 3, 20_000).astype(float)
+    model, plain = (
+        julei.DBSCAN(1, min_samples=40).fit(rows, None, weights),
+        dbscan(Index(objects_of(rows)), 1.0, 40.0, weights),
+    )
+    assert (model.labels_.tolist(), model.core_sample_indices_.tolist()) == (
+        plain.labels.tolist(),
+        np.flatnonzero(plain.is_core).tolist(),
+    )

@@ -11,10 +11,9 @@ from julei.engine.checks import check_choice, check_number, checked_weights
 from julei.errors import InputError
 from julei.estimators.checks import checked_rows, densified
 from julei.methods.density import hdbscan
-from julei.methods.density.dbscan import dbscan, dbscan_on_graph
+from julei.methods.density.dbscan import dbscan_of, dbscan_on_graph
 from julei.methods.hierarchy.tree import cut_at
 from julei.methods.medoids.middle import members_of, middle
-from julei.search.index import Index
 from julei.spaces.given import Objects, objects_of
 
 _ALGORITHMS = ("auto", "ball_tree", "kd_tree", "brute")
@@ -79,9 +78,7 @@ class DBSCAN(_ByDistance):
         if is_graph and (rows.shape[0] != rows.shape[1] or not (rows.data >= 0).all()):
             raise InputError("A sparse matrix of distances must be square, and hold numbers from 0 up.")
         power = {"p": self.p} if self.p and self.metric == "minkowski" else {}
-        labels, is_core = (
-            dbscan_on_graph(rows, *task) if is_graph else dbscan(Index(self._objects(rows, **power)), *task)
-        )
+        labels, is_core = dbscan_on_graph(rows, *task) if is_graph else dbscan_of(self._objects(rows, **power), *task)
         self.labels_, self.core_sample_indices_ = labels.astype(np.intp), np.flatnonzero(is_core)
         self.components_ = rows[self.core_sample_indices_] if is_graph else rows.take(self.core_sample_indices_, axis=0)
         return self

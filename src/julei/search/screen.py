@@ -19,6 +19,7 @@ LANES = VECTOR_BYTES // 4
 PAIR = 2 * LANES  # groups of centres are made of whole pairs of panels
 FAR = 1e28  # stands for any squared length too large for float32 arithmetic
 _FAR_ROW = 1e14
+_FRAME_CELLS = 8192
 _FRAME_ROWS = 256
 _LARGEST_SUM, _SMALLEST_SPREAD = 1e305, 1e-140
 
@@ -63,7 +64,7 @@ def check_finite(moments: Array) -> None:
 
 def choose_frame(source: Source) -> Frame:
     n, d = source.shape
-    sample, origin = source.take(slice(0, n, -(-n // _FRAME_ROWS))), np.zeros(d)
+    sample, origin = source.take(slice(0, n, -(-n // min(_FRAME_ROWS, max(32, _FRAME_CELLS // d))))), np.zeros(d)
     spread = np.abs(sample.data).max(initial=0.0) if source.sparse else _choose_origin(frozen(sample), origin)
     if 0 < spread <= _SMALLEST_SPREAD:
         raise InputError("The rows differ by too little to square (under 1e-140); multiply them first.")

@@ -13,7 +13,7 @@ from julei.methods.hierarchy.genie import genie
 from julei.methods.hierarchy.graph import merge_along
 from julei.methods.hierarchy.stored import merge_rows
 from julei.methods.hierarchy.tree import to_matrix
-from julei.search.duplicates import distinct_rows
+from julei.search.duplicates import distinct_objects
 from julei.search.index import Index, safe_points
 from julei.search.kdtree import spatial_order
 from julei.search.spanning import spanning_tree
@@ -21,6 +21,7 @@ from julei.search.sweeps import Edges
 from julei.spaces.given import Objects
 
 TREES = (*LINKAGES, "genie", "diana")
+_FEW_ROWS, _MATRIX_ROWS = 500, 6000
 _ALIASES = {"ward.d2": "ward", "mcquitty": "weighted"} | {name.casefold(): name for name in TREES}
 
 
@@ -47,7 +48,7 @@ def build_tree(
     if method in ("single", "genie"):
         edges = spanning_tree(Index(objects))
         return to_matrix(genie(edges, sizes, gini) if method == "genie" else edges)
-    firsts, kinds = distinct_rows(objects.rows) if objects.measure else (np.arange(n), np.arange(n))
+    firsts, kinds = distinct_objects(objects) if objects.measure else (np.arange(n), np.arange(n))
     if len(firsts) == n:
         return to_matrix(_merges(objects, method, sizes))
     copies = np.flatnonzero(firsts[kinds] != np.arange(n))
@@ -61,13 +62,18 @@ def _merges(objects: Objects, method: str, sizes: Array) -> Edges:
     if method == "diana":
         return diana(objects.space(), sizes)
     linkage = LINKAGES[method]
-    if not (linkage.squared and objects.is_euclidean):
-        if objects.measure is None:
-            return merge_rows(objects.space(), sizes, linkage, repeats=False)
+    if not (linkage.squared and objects.is_euclidean) or _suits_a_matrix(objects.n, objects.rows.shape[1]):
+        if objects.measure is None or objects.n <= _FEW_ROWS:
+            return merge_rows(objects.space(), sizes, linkage, repeats=objects.measure is not None)
         order = spatial_order(np.nan_to_num(objects.rows))  # so that merges touch neighbouring cells
         return merge_rows(objects.picked(order).space(), sizes[order], linkage, repeats=True).renamed(order)
     points, unit = safe_points(objects.rows, centred=True)
     return _rooted(merge_centres(points, sizes, linkage.rule), unit)
+
+
+def _suits_a_matrix(n: int, d: int) -> bool:
+    """Wide rows defeat the k-d tree, so measuring each pair once is quicker while the pairs are few."""
+    return d >= 12 and n <= min(40 * d, _MATRIX_ROWS)
 
 
 def _constrained(objects: Objects, method: str, sizes: Array, connectivity: tuple[Array, Array]) -> Edges:
