@@ -23,7 +23,7 @@ def relative(ours, theirs):
 
 def excess(ours, theirs):
     """For costs, where lower is welcome."""
-    return max(ours / theirs - 1, 0.0)
+    return 0.0 if ours <= theirs else ours / max(theirs, 1e-300) - 1
 
 
 def table(family, n, d, k, random, dtype=np.float64):

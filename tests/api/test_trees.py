@@ -150,3 +150,12 @@ def test_a_matrix_is_clustered_as_distances_and_new_objects_come_as_distances():
     assert np.array_equal(result.assign(square[:4] + 0.01).labels, result.labels[:4])
     with pytest.raises(InputError, match="own values"):
         julei.cluster(square, "kmeans")
+
+
+def test_single_linkage_on_many_equal_rows_has_the_heights_of_the_distinct_ones():
+    rows = np.random.default_rng(0).poisson(2, (20_000, 3)) * [1.0, 1.5, 2.2]
+    distinct, tree = np.unique(rows, axis=0), julei.linkage(rows, "single")
+    assert tree[-1, 3] == len(rows)
+    np.testing.assert_allclose(
+        tree[:, 2], np.pad(julei.linkage(distinct, "single")[:, 2], (len(rows) - len(distinct), 0))
+    )

@@ -7,6 +7,7 @@ from scipy.stats import multivariate_normal
 from sklearn.metrics import adjusted_rand_score
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+import julei
 from julei import GaussianMixture, LatentClassMixture
 from julei.engine.threads import threads
 
@@ -104,3 +105,8 @@ def test_a_full_covariance_finds_the_species_of_penguins():
     penguins = load_penguins()
     labels = LatentClassMixture(3, random_state=0).fit_predict(penguins.drop(columns=["species", "year"]))
     assert adjusted_rand_score(penguins.species, labels) > 0.95
+
+
+def test_wide_precisions_invert_the_covariances():
+    model = julei.GaussianMixture(2, random_state=0).fit(np.random.default_rng(0).normal(size=(600, 75)))
+    np.testing.assert_allclose(model.precisions_ @ model.covariances_, np.tile(np.eye(75), (2, 1, 1)), atol=1e-8)

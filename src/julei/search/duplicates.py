@@ -6,7 +6,7 @@ from julei.engine.arrays import Array, frozen
 from julei.engine.jit import kernel
 from julei.spaces.given import Objects
 
-_TELLING = 16
+_TELLING, _PROBED, _VARIED = 16, 4096, 0.9
 
 
 def distinct_rows(rows: Array) -> tuple[Array, Array]:
@@ -14,6 +14,14 @@ def distinct_rows(rows: Array) -> tuple[Array, Array]:
     n = len(rows)
     firsts, kinds, table = np.empty(n, np.int64), np.empty(n, np.int64), np.zeros(2 << n.bit_length(), np.int32)
     return firsts[: _number_rows(frozen(rows).view(np.uint32), table, firsts, kinds)], kinds
+
+
+def has_many_copies(objects: Objects) -> bool:
+    """By a sample, for searches that are too quick to pay for finding only a few."""
+    if not objects.measure or objects.n < 4 * _PROBED:
+        return False
+    probe = objects.rows[:: objects.n // _PROBED + 1]
+    return len(distinct_rows(probe)[0]) < _VARIED * len(probe)
 
 
 def distinct_objects(objects: Objects) -> tuple[Array, Array]:

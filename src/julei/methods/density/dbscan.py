@@ -7,14 +7,14 @@ import numpy as np
 from julei.engine.arrays import Array
 from julei.engine.jit import kernel, part, scratch
 from julei.engine.simd import load, lowest_bit, pack, total, where
-from julei.search.duplicates import distinct_rows
+from julei.search.duplicates import distinct_rows, has_many_copies
 from julei.search.forest import components, find, join, number_sets
 from julei.search.index import Index
 from julei.search.kdtree import GROUP, LEAF, LEAF_VECTORS, set_line
 from julei.search.leaves import NO_GROUP, Boxed, Searched, Walk, begin, measure, new_walk, next_leaf, rows_of, within
 from julei.spaces.given import Objects
 
-_FIRST_VISITS, _PROBED, _VARIED = 64, 4096, 0.9
+_FIRST_VISITS = 64
 
 
 class Dense(NamedTuple):
@@ -33,9 +33,8 @@ class _Leaves(NamedTuple):
 
 
 def dbscan_of(objects: Objects, eps: float, min_samples: float, weights: Array | None) -> Dense:
-    """Where a sample shows many equal rows, each is searched once, with the weight of all."""
-    probe = objects.rows[:: objects.n // _PROBED + 1]
-    if not objects.measure or objects.n < 4 * _PROBED or len(distinct_rows(probe)[0]) > _VARIED * len(probe):
+    """Where many rows are equal, each is searched once, with the weight of all."""
+    if not has_many_copies(objects):
         return dbscan(Index(objects), eps, min_samples, weights)
     firsts, kinds = distinct_rows(objects.rows)
     masses = np.bincount(kinds, weights).astype(np.float64)

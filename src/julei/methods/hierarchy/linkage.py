@@ -13,7 +13,7 @@ from julei.methods.hierarchy.genie import genie
 from julei.methods.hierarchy.graph import merge_along
 from julei.methods.hierarchy.stored import merge_rows
 from julei.methods.hierarchy.tree import to_matrix
-from julei.search.duplicates import distinct_objects
+from julei.search.duplicates import distinct_objects, has_many_copies
 from julei.search.index import Index, safe_points
 from julei.search.kdtree import spatial_order
 from julei.search.spanning import spanning_tree
@@ -45,7 +45,7 @@ def build_tree(
     sizes = np.ones(n) if sizes is None else sizes
     if connectivity is not None:
         return to_matrix(_constrained(objects, method, sizes, connectivity))
-    if method in ("single", "genie"):
+    if method == "genie" or (method == "single" and not has_many_copies(objects)):
         edges = spanning_tree(Index(objects))
         return to_matrix(genie(edges, sizes, gini) if method == "genie" else edges)
     firsts, kinds = distinct_objects(objects) if objects.measure else (np.arange(n), np.arange(n))
@@ -59,6 +59,8 @@ def build_tree(
 
 
 def _merges(objects: Objects, method: str, sizes: Array) -> Edges:
+    if method == "single":
+        return spanning_tree(Index(objects))
     if method == "diana":
         return diana(objects.space(), sizes)
     linkage = LINKAGES[method]

@@ -42,7 +42,7 @@ class Mixture(NamedTuple):
         """Upper triangles U for which U Uᵀ is the precision, or for variances, one over the deviations."""
         try:
             if self.covariances.ndim == 3:
-                return np.triu(np.linalg.inv(np.linalg.cholesky(self.covariances)).transpose(0, 2, 1))
+                return np.triu(_inverses(np.linalg.cholesky(self.covariances)).transpose(0, 2, 1))
             if (self.covariances > 0).all():
                 return self.covariances**-0.5
         except np.linalg.LinAlgError:
@@ -62,6 +62,17 @@ class Mixture(NamedTuple):
             np.log(np.maximum(self.weights, 1e-300)) + np.log(diagonals).sum(axis=1) - d * math.log(2 * math.pi) / 2
         )
         return Terms(constants, means, own_roots, precisions, logs, levels.cumsum() - levels, full)
+
+
+def _inverses(lowers: Array) -> Array:
+    """Of lower triangles. Wide ones go by halves, which spares the work on their zeros."""
+    if (half := lowers.shape[1] // 2) < 16:
+        return np.linalg.inv(lowers)
+    result = np.zeros_like(lowers)
+    first = result[:, :half, :half] = _inverses(lowers[:, :half, :half])
+    second = result[:, half:, half:] = _inverses(lowers[:, half:, half:])
+    result[:, half:, :half] = -second @ lowers[:, half:, :half] @ first
+    return result
 
 
 def maximised(before: Mixture, sums: Sums, form: Form) -> Mixture:
