@@ -51,7 +51,7 @@ def chart(runs, path):
         ax.plot(*zip(*points, strict=True), "os^"[number], color=colour, markersize=4.5, alpha=0.8, label=name)
     ax.set_xticks(ticks := [0.5, 1, 2, 5, 10, 30, 100, 300], map(str, ticks))
     ax.set_yticks(np.arange(len(jobs)) + 0.11 * (len(runs) - 1), jobs)
-    ax.set(xlim=(0.9 * ax.dataLim.x0 if ax.dataLim.x0 > 0.01 else 0.25, None), ylim=(len(jobs), -0.5))
+    ax.set(xlim=(0.8 * min(line.get_xdata().min() for line in ax.lines), None), ylim=(len(jobs), -0.5))
     ax.grid(axis="x", color="#dddddd")
     ax.minorticks_off()
     ax.spines[["top", "right"]].set_visible(False)

@@ -83,17 +83,20 @@ def _in_points(ax: Axes, points: Array) -> tuple[Array, float]:
 
 
 def _name_points(ax: Axes, points: Array, names: list[str]) -> None:
-    """From the outside in, leaving out a name that would cover another."""
-    (spots, width), taken = _in_points(ax, points), list[tuple[float, float, float]]()
+    """From the outside in, on whichever side is free. A name that would cover another, or a point, is left out."""
+    spots, width = _in_points(ax, points)
+    taken = np.hstack([spots - 2, spots + 2])  # left, bottom, right and top
     for i in np.argsort(-np.square(spots - spots.mean(axis=0)).sum(axis=1), kind="stable"):
         name, (x, y) = short(names[i], 14), spots[i]
-        length = 0.7 * _FONT * cell_len(name) + 6
-        side = 1 if x + length < width * 1.05 else -1
-        start, end = sorted([x, x + side * length])
-        if not any(start < right and left < end and abs(y - level) < 1.5 * _FONT for left, right, level in taken):
-            taken.append((start, end, y))
-            style = {"fontsize": _FONT, "color": INK, "ha": "left" if side > 0 else "right", **users_text()}
-            ax.annotate(name, points[i], (4 * side, 3), textcoords="offset points", **style)
+        for side in (1, -1):
+            start, end = sorted([x + 4 * side, x + side * (0.7 * _FONT * cell_len(name) + 6)])
+            box = np.array([start, y - 0.7 * _FONT, end, y + 0.7 * _FONT])
+            is_free = not ((box[:2] < taken[:, 2:]) & (taken[:, :2] < box[2:])).all(axis=1).any()
+            if is_free and start > -0.07 * width and end < 1.07 * width:
+                taken = np.vstack([taken, box])
+                style = {"fontsize": _FONT, "color": INK, "ha": "left" if side > 0 else "right", **users_text()}
+                ax.annotate(name, points[i], (5 * side, 0), textcoords="offset points", va="center", **style)
+                break
 
 
 def _number_clusters(ax: Axes, points: Array, labels: Array) -> None:
