@@ -13,9 +13,10 @@ if TYPE_CHECKING:
     from julei.api.balance import Balance, balance
     from julei.api.distances import binary_counts, cdist, pdist, scale
     from julei.api.main import cluster, load
+    from julei.api.models import Assignment, Model
     from julei.api.outliers import Outliers, outliers
     from julei.api.partitions import refine
-    from julei.api.results import Assignment, Model, Result
+    from julei.api.results import Result
     from julei.api.score import Scores, score
     from julei.api.tree import Tree
     from julei.api.trees import cut, dendrogram, hierarchy, linkage
@@ -38,7 +39,8 @@ __version__ = "0.1.0"
 _HOMES = {
     "api.distances": ("binary_counts", "cdist", "pdist", "scale"),
     "api.main": ("cluster", "load"),
-    "api.results": ("Assignment", "Model", "Result"),
+    "api.models": ("Assignment", "Model"),
+    "api.results": ("Result",),
     "api.tree": ("Tree",),
     "api.trees": ("cut", "dendrogram", "hierarchy", "linkage"),
     "api.variables": ("cluster_variables",),

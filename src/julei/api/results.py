@@ -21,8 +21,6 @@ from julei.report.account import Account
 from julei.report.language import language_asked
 from julei.tables.forks import check_process
 
-__all__ = ["Assignment", "Model", "Result"]
-
 if TYPE_CHECKING:
     from julei.api.tree import Tree
     from julei.report.figures import Plots
