@@ -11,10 +11,10 @@ from julei.engine.arrays import Array
 from julei.search.finder import Finder
 from julei.tables.column import Column
 from julei.tables.inputs import BY_CELL
+from julei.tables.limits import EPOCH
 
 _PEERS = 3  # times k, so that a group small enough to be flagged is a minority among its own peers
 _CLUSTER_PEERS, _MOST_CAUSES, _LEAST_OF_FIRST = 1000, 3, 0.25
-_EPOCH = datetime.date(1970, 1, 1)
 
 
 class Cause(NamedTuple):
@@ -111,4 +111,4 @@ def shown(column: Column, value: float) -> float | str | datetime.date:
     """An encoded value, in the table's own terms."""
     if column.levels:
         return column.levels[int(value)]
-    return _EPOCH + datetime.timedelta(value) if column.kind == "date" else float(value)
+    return EPOCH + datetime.timedelta(value) if column.kind == "date" else float(value)

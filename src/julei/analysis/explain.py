@@ -8,12 +8,12 @@ import numpy as np
 
 from julei.engine.arrays import Array
 from julei.tables.columns import CATEGORICAL, Column, encode, row_weights
+from julei.tables.limits import EPOCH
 from julei.tables.plan import Plan
 from julei.tables.prepare import Preparation
 from julei.tables.table import Table
 
 ASIDE = -2
-_EPOCH = datetime.date(1970, 1, 1)
 Value = float | str | datetime.date | None
 
 
@@ -111,7 +111,7 @@ class _Numbers:
         effects = np.nan_to_num((sums / sizes - overall) / deviation, posinf=0, neginf=0)
         means: list[Value] = []
         for mean in (self._origin + self._unit * np.append(sums / sizes, overall)).tolist():
-            means.append(None if np.isnan(mean) else _EPOCH + datetime.timedelta(mean) if is_date else mean)
+            means.append(None if np.isnan(mean) else EPOCH + datetime.timedelta(mean) if is_date else mean)
         importance = float(np.average(effects**2, weights=sizes))
         return Trait(self.column, means, None, effects, importance, _against_the_rest(effects, sizes))
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from julei.analysis.labelled import scattered
+from julei.analysis.labelled import renumbered, scattered
 from julei.engine.arrays import Array
 from julei.search.rivals import Rivals, rivals, rivals_nearby
 from julei.tables.prepare import Preparation, Prepared
@@ -30,7 +30,7 @@ def margins(model: "FittedModel", prepared: Prepared, labels: Array) -> dict[str
         return {}
     if hasattr(model.family, "choices") and model.is_as_fitted:
         confidence, seconds = model.family.choices(model.rule, model.preparation, prepared)
-        seconds = np.append(model.numbers, -1).astype(np.int32)[seconds]
+        seconds = renumbered(seconds, model.numbers)
     else:
         with np.errstate(invalid="ignore", divide="ignore"):
             confidence, seconds = np.fmax(1 - found.own / found.other, 0.0), found.seconds

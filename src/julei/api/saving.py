@@ -10,6 +10,7 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from julei.errors import InputError
+from julei.report import PICTURES
 
 PARTS = "clusters.parts"  # the folder in which Dask's workers write the table
 RESULTS: tuple[str, ...] = (
@@ -22,23 +23,22 @@ RESULTS: tuple[str, ...] = (
     "summary.json",
 )
 FIGURES = "map places sizes profile importance distributions silhouette distances curve k_distance dendrogram rounds"
-_PICTURES = ("png", "svg", "pdf")
-RESULTS += tuple(f"figure-{name}.{ending}" for name in FIGURES.split() for ending in _PICTURES)
+RESULTS += tuple(f"figure-{name}.{ending}" for name in FIGURES.split() for ending in PICTURES)
 
 
 def check_figures(format: str | None) -> None:
-    if format is not None and format not in _PICTURES:
+    if format is not None and format not in PICTURES:
         raise InputError(f"--figures takes png, svg or pdf, not {format!r}.")
 
 
-def free_folder(source: str) -> Path:
-    """STEM.clusters in the current folder, or the next name that is free."""
+def free_name(source: str, kind: str, ending: str = "") -> Path:
+    """STEM.KIND and the ending in the current folder, or the next name that is free."""
     path = Path(source).absolute()
     path = next(own for own in (path, *path.parents) if own.exists() or not re.search(r"[*?[]", str(own)))
     stem = (
         "input" if source == "-" else Path(path.resolve().name if path.is_dir() else path.name.removesuffix(".gz")).stem
     )
-    names = (Path(f"{stem}.clusters" + (f"-{n}" if n > 1 else "")) for n in itertools.count(1))
+    names = (Path(f"{stem}.{kind}" + (f"-{n}" if n > 1 else "") + ending) for n in itertools.count(1))
     return next(name for name in names if not name.exists())
 
 

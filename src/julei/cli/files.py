@@ -1,14 +1,14 @@
 """Commands that may write one table and one figure."""
 
-import itertools
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from julei.api.saving import check_file, free_folder, save_file
+from julei.api.saving import check_file, free_name, save_file
 from julei.cli.options import print_json
 from julei.cli.output import check_table_file
 from julei.errors import InputError
+from julei.report import PICTURES
 from julei.tables.wording import say
 
 
@@ -16,9 +16,7 @@ def figure_path(plot: Path | None, file: str, kind: str) -> Path | None:
     """By default STEM.KIND.png in the current folder, or the next name that is free."""
     if plot is not None:
         return None if str(plot).casefold() == "none" else plot
-    stem = free_folder(file).stem
-    names = (Path(f"{stem}.{kind}{f'-{n}' * (n > 1)}.png") for n in itertools.count(1))
-    return next(name for name in names if not name.exists())
+    return free_name(file, kind, ".png")
 
 
 def check_outputs(file: str, out: Path | None, plot: Path | None, force: bool) -> None:
@@ -26,7 +24,7 @@ def check_outputs(file: str, out: Path | None, plot: Path | None, force: bool) -
     if out is not None:
         check_table_file(out, force, file)
     if plot is not None:
-        if plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        if plot.suffix[1:].lower() not in PICTURES:
             raise InputError(f"--plot must end in .png, .svg or .pdf, not {plot.name!r}.")
         check_file(plot, force, (file,))
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from julei.api.saving import RESULTS, check_file, check_folder, free_folder
+from julei.api.saving import RESULTS, check_file, check_folder, free_name
 from julei.cli.options import print_json
 from julei.errors import InputError
 from julei.tables.wording import count, joined, say
@@ -33,7 +33,7 @@ def check_table_file(out: Path, force: bool, file: str) -> None:
 def _in_free_folder(write: Callable[[Path], Path], file: str) -> Path:
     """If another run takes the name while this one writes, the next name."""
     while True:
-        folder = free_folder(file)
+        folder = free_name(file, "clusters")
         try:
             return write(folder)
         except InputError:

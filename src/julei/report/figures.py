@@ -9,7 +9,7 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from julei.errors import InputError
-from julei.report import charts, curves, maps
+from julei.report import PICTURES, charts, curves, maps
 from julei.report.account import Account
 from julei.report.dendrogram import draw_dendrogram
 from julei.report.style import plain_axes, rendered
@@ -115,7 +115,7 @@ class Plots:
     def picture(self, name: str, format: str, **options: Any) -> bytes:
         if name not in self._figures:
             raise InputError(f"There is no figure {name!r}. This result has {', '.join(self.names)}.")
-        if format not in ("png", "svg", "pdf"):
+        if format not in PICTURES:
             raise InputError(f"A figure is saved as png, svg or pdf, not {format!r}.")
         return rendered(partial(getattr(self, name), **options), self._figures[name][1], format)
 

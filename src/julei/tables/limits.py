@@ -1,5 +1,7 @@
 """The largest input that is read. Below these limits, time and memory are linear in its size."""
 
+import datetime
+
 import polars as pl
 
 from julei.engine.memory import require
@@ -10,6 +12,7 @@ MAX_COLUMNS = 100_000
 MAX_CELL_LENGTH = 131_072  # The csv module's own limit, which is global and so not ours to change.
 MAX_UNPACKED_BYTES = 4 * 2**30
 MAX_SPANNED_CELLS = 200_000_000
+EPOCH = datetime.date(1970, 1, 1)
 FIRST_DAY, END_DAY = -719_162, 2_932_897  # the years 1 to 9999, which Python's dates hold, in days since 1970
 _INSTEAD = "Delete what lies outside the table, or split it."
 _TICKS_PER_DAY = {None: 1, "ms": 86_400 * 10**3, "us": 86_400 * 10**6, "ns": 86_400 * 10**9}
