@@ -25,7 +25,7 @@ def faiss_steps(data):
     import faiss
 
     rows, k, start = data[0].astype(np.float32), data[1], data[2].astype(np.float32)
-    model = faiss.Kmeans(rows.shape[1], k, niter=STEPS, max_points_per_centroid=len(rows))
+    model = faiss.Kmeans(rows.shape[1], k, niter=STEPS, min_points_per_centroid=1, max_points_per_centroid=len(rows))
 
     def call():  # it reseeds empty clusters at random, so its answer is not compared
         model.train(rows, init_centroids=start)

@@ -1,5 +1,7 @@
 """Arrays in the one form that kernels are compiled for."""
 
+import ctypes
+import math
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -25,15 +27,13 @@ def frozen(array: Array, dtype: DTypeLike | None = None) -> Array:
     return view
 
 
-def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
-    """Zeros that start on a cache line: a vector load that straddles two costs double."""
-    size = np.dtype(dtype).itemsize
-    for length in shape:
-        size *= length
-    if size < 4096:  # not worth the microseconds that finding the address takes
-        return np.zeros(shape, dtype)
-    raw = np.zeros(size + 64, np.uint8)
-    return np.ndarray(shape, dtype, raw, -raw.ctypes.data % 64)
+def aligned(shape: tuple[int, ...], dtype: DTypeLike, make: Any = np.zeros) -> Array:
+    """Zeros, or with `np.empty` anything, that start on a cache line: a vector load that straddles two costs double."""
+    size = np.dtype(dtype).itemsize * math.prod(shape)
+    if size < 4096:  # not worth the microsecond that finding the address takes
+        return make(shape, dtype)
+    raw = make(size + 64, np.uint8)
+    return np.ndarray(shape, dtype, raw, -ctypes.addressof(ctypes.c_char.from_buffer(raw)) % 64)
 
 
 def is_collection(data: Any) -> bool:

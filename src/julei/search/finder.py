@@ -9,15 +9,16 @@ from julei.engine.arrays import Array, frozen
 from julei.engine.jit import kernel, scratch
 from julei.engine.simd import load, lowest_bit, maximum, pack, store, zeros
 from julei.engine.threads import parallel_map
-from julei.search.index import FROM_SQUARES, IN_TREES, Index, from_squares
+from julei.search.index import Index
 from julei.search.kdtree import FAN_VECTORS, LEAF, LEAF_VECTORS, spatial_order
-from julei.search.knn import in_order, nearest_neighbours, new_lists, require_lists, take_in
+from julei.search.knn import nearest_neighbours
 from julei.search.leaves import DOWN, STACK, Boxed, grown
-from julei.search.scans import scan, scan_mutually
-from julei.search.shortlists import SPARE, Shortlister
+from julei.search.lists import in_order, new_lists, require_lists, take_in
+from julei.search.scans import scan, without
+from julei.search.shortlists import Shortlister, repay
 from julei.spaces.given import Objects
 
-_TREE_COLUMNS, _WIDE_COLUMNS, _WIDE_ROWS, _TASK = 15, 32, 1000, 2048
+_TASK = 2048
 
 
 class Nearest(NamedTuple):
@@ -30,26 +31,24 @@ class Nearest(NamedTuple):
 class Finder:
     def __init__(self, objects: Objects) -> None:
         self.objects, self.n = objects, objects.n
-        self._formula = objects.measure.metric.formula if objects.measure else -1
         self._width = objects.rows.shape[1]
 
     def of_own(self, k: int) -> Nearest:
         """Each row's nearest others."""
-        require_lists(self.n, k)
-        if self._formula in IN_TREES and self._width <= _TREE_COLUMNS:
-            return _without(Nearest(*nearest_neighbours(self._index, k + 1)), np.arange(self.n))
-        if self._shortlists(k):
-            return self._shortlisted(None, k)
-        return Nearest(*scan_mutually(self.objects.space(), k))
+        return Nearest(*without(*nearest_neighbours(self._index, k + 1), np.arange(self.n)))
 
     def of_new(self, new: Array, k: int) -> Nearest:
         """New rows come as the measure embeds them or, for a matrix, as their distances to all of its rows."""
         require_lists(len(new), k)
         if self.objects.measure is None:
             return _least(new if self.objects.chosen is None else new[:, self.objects.chosen], k)
-        if self._formula in IN_TREES and self._width + 6 <= self.n.bit_length():
+        if self._index.has_tree and self._width + 6 <= self.n.bit_length():
             return self._descended(new, k)
-        return self._shortlisted(new, k) if self._shortlists(k) else self._scanned(new, k)
+        if self._index.is_squared and repay(self.n, self._width, k):
+            squares, places = self._shortlister.nearest(np.asarray(new, np.float64) / self._index.unit, k)
+            return Nearest(self._index.distances(squares), self._index.order[places].astype(np.int32))
+        queries, space = self.objects.measure.spaces(new, self.objects.rows)
+        return Nearest(*scan(queries, space, k))
 
     @cached_property
     def _index(self) -> Index:
@@ -57,49 +56,21 @@ class Finder:
 
     @cached_property
     def _shortlister(self) -> Shortlister:
-        return Shortlister(self.objects.rows)
-
-    def _shortlists(self, k: int) -> bool:
-        return self._formula in FROM_SQUARES and self._width >= _WIDE_COLUMNS and self.n > max(_WIDE_ROWS, k + SPARE)
-
-    def _scanned(self, new: Array, k: int) -> Nearest:
-        assert self.objects.measure is not None
-        queries, space = self.objects.measure.spaces(new, self.objects.rows)
-        return Nearest(*scan(queries, space, k))
-
-    def _shortlisted(self, new: Array | None, k: int) -> Nearest:
-        assert self.objects.measure is not None
-        squares, rows, doubtful = self._shortlister.nearest(new, k)
-        found = Nearest(from_squares(squares, self.objects.measure), rows)
-        if len(doubtful):
-            found.distances[doubtful], found.rows[doubtful] = (
-                _without(self._scanned(self.objects.rows[doubtful], k + 1), doubtful)
-                if new is None
-                else self._scanned(new[doubtful], k)
-            )
-        return found
+        return Shortlister(self._index.points)
 
     def _descended(self, new: Array, k: int) -> Nearest:
-        index, points = self._index, np.asarray(new, np.float64) / self._index.unit
+        index, boxed, points = self._index, self._index.boxed, np.asarray(new, np.float64) / self._index.unit
         found, order = Nearest(*new_lists(len(new), k)), spatial_order(points)  # near queries meet the same leaves
 
         def run(start: int) -> None:
             own = order[start : start + _TASK]
             keys, places = new_lists(len(own), k)
-            _descend(index.searched, frozen(points[own]), keys, places)  # type: ignore[arg-type]
+            _descend(boxed, frozen(points[own]), keys, places)
             keys, places = in_order(keys, places)
             found.distances[own], found.rows[own] = index.distances(keys), index.order[places]
 
         parallel_map(run, range(0, len(new), _TASK))
         return found
-
-
-def _without(found: Nearest, selves: Array) -> Nearest:
-    """A row that is not first in its own list is among equals there, so the first takes its place."""
-    rows = found.rows[:, 1:].copy()
-    if (found.rows[:, 0] != selves).any():
-        np.copyto(rows, found.rows[:, :1], where=rows == selves[:, None])
-    return Nearest(found.distances[:, 1:].copy(), rows)
 
 
 def _least(distances: Array, k: int) -> Nearest:

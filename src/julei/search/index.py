@@ -5,6 +5,7 @@ Searches compare keys, which rise with the distance: squares, say, or the chords
 
 import math
 from collections.abc import Callable
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -13,9 +14,11 @@ from julei.engine.arrays import Array, round_up
 from julei.engine.threads import parallel_map
 from julei.search.kdtree import LEAF, build, spatial_order
 from julei.search.leaves import FUSED, LARGEST, PLAIN, SUMMED, Boxed, Searched
+from julei.search.sieve import sieved
 from julei.spaces import metrics
 from julei.spaces.given import Objects
 from julei.spaces.measure import Measure
+from julei.spaces.pairwise import written_out
 from julei.spaces.space import Space, euclidean
 
 Outcome = TypeVar("Outcome")
@@ -23,6 +26,10 @@ Outcome = TypeVar("Outcome")
 _FOLDS = {metrics.MANHATTAN: SUMMED, metrics.CHEBYSHEV: LARGEST}
 FROM_SQUARES = (None, metrics.SQUARED, metrics.COSINE, metrics.ARC)
 IN_TREES = (*FROM_SQUARES, *_FOLDS)
+MOST_TREE_COLUMNS = 64  # beyond which boxes seldom rule out a nearest row
+FEW = 1024  # rows whose square of keys stays in cache
+_SIEVED, _TASK = 12, 1 << 22
+_NEARBY = np.arange(-4, 5)
 
 
 class Index:
@@ -31,22 +38,43 @@ class Index:
     def __init__(self, objects: Objects) -> None:
         self._objects, self.n, self.unit = objects, objects.n, 1.0
         self._formula = objects.measure.metric.formula if objects.measure else -1
-        self.searched: Searched
-        if self._formula in IN_TREES:
-            points, self.unit = safe_points(objects.rows, centred=False)
-            squares = PLAIN if points.shape[1] < 8 else FUSED  # so that a tie rounds as it would by hand
-            self.searched = Boxed(build(points), _FOLDS.get(self._formula or 0, squares), self.n)
-            self.order = self.searched.tree.order
+        self.width = objects.rows.shape[1] if objects.measure else 8
+        self.has_tree, self.is_squared = self._formula in IN_TREES, self._formula in FROM_SQUARES
+        self.is_wide = self.width > MOST_TREE_COLUMNS
+        self._is_kept = self.is_wide and self.n <= FEW  # as a square of keys
+        self.lists: tuple[Array, Array] | None = None  # see `knn.scanned`
+        if self.has_tree:
+            self._points, self.unit = safe_points(objects.rows, centred=False)
+            self.order = np.arange(self.n) if self._is_kept else spatial_order(self._points)
         else:
             self.order = spatial_order(np.nan_to_num(objects.rows)) if objects.measure else np.arange(self.n)
-            self.searched = (objects.picked(self.order) if objects.measure else objects).space()
 
+    @cached_property
+    def points(self) -> Array:
+        """By place, where there is a tree."""
+        return self._points if self._is_kept else self._points.take(self.order, axis=0)
+
+    @cached_property
+    def boxed(self) -> Boxed:
+        squares = PLAIN if self.width < 8 else FUSED  # so that a tie rounds as it would by hand
+        return Boxed(build(self._points, order=self.order), _FOLDS.get(self._formula or 0, squares), self.n)
+
+    @cached_property
     def space(self) -> Space:
-        """The keys between places."""
-        if not isinstance(self.searched, Boxed):
-            return self.searched
-        objects = self._objects._replace(rows=np.asarray(self._objects.rows[self.order], np.float64) / self.unit)
-        return objects.space() if self._formula in _FOLDS else euclidean([objects.rows])[0]._replace(root=False)
+        """The keys between places. Those of a few wide rows are measured once, and kept."""
+        if self.is_squared:
+            space: Space = euclidean([self.points])[0]._replace(root=False)
+        elif self.has_tree:
+            space = self._objects._replace(rows=self.points).space()
+        else:
+            space = (self._objects.picked(self.order) if self._objects.measure else self._objects).space()
+        return written_out(space) if self._is_kept else space
+
+    def within_radius(self) -> Searched:
+        """What is quickest to search for all rows within a distance."""
+        if not self.has_tree or self._is_kept:
+            return self.space
+        return sieved(self.boxed, self.points) if self.is_squared and self.width >= _SIEVED else self.boxed
 
     def distances(self, keys: Array) -> Array:
         if self._formula not in FROM_SQUARES:
@@ -66,8 +94,8 @@ class Index:
         guess = self.keys(np.array([distance]))
         if self._formula == metrics.ARC:
             return float(guess[0]) * (1 + 1e-12)
-        near = np.maximum(guess.view(np.int64) + np.arange(-4, 5), 0).view(np.float64)  # floats rise with their bits
-        return float(near[self.distances(near) <= distance].max())
+        near = np.maximum(guess.view(np.int64) + _NEARBY, 0).view(np.float64)  # floats rise with their bits
+        return float(near[self.distances(near).searchsorted(distance, "right") - 1])
 
     def placed(self, values: Array) -> Array:
         """Values of rows by place, padded with zeros to whole leaves."""
@@ -82,9 +110,10 @@ class Index:
 
     def over_leaves(self, step: Callable[[int, int], Outcome]) -> list[Outcome]:
         """`step(first, last)` for runs of leaves, on threads. A run is short even if it meets every row."""
-        count, width = -(-self.n // LEAF), self._objects.rows.shape[-1] if self._objects.measure else 8
-        prunes = isinstance(self.searched, Boxed) and width <= 4
-        size = max(16 if count <= 16 else 2, min(count // 32, 512 if prunes else (1 << 26) // (self.n * (width + 4))))
+        count, prunes = -(-self.n // LEAF), self.has_tree and self.width <= 4
+        work = LEAF * (256 if prunes else self.n) * (12 + (0 if self._is_kept else self.width))  # of a leaf
+        least, most = -(-_TASK // work), 512 if prunes else (_TASK << 9) // work
+        size = count if count < 3 * least else max(least, min(count // 32, most))
         return parallel_map(lambda first: step(first, min(first + size, count)), range(0, count, size))
 
 

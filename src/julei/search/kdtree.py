@@ -3,13 +3,14 @@
 Besides its coordinates, a point has an inverse size and a group, and boxes bound those too.
 """
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
 
 from julei.engine.arrays import Array, aligned, frozen
 from julei.engine.jit import kernel, part, scratch
-from julei.engine.simd import VECTOR_BYTES, Tile, least, load, minimum, prefetch
+from julei.engine.simd import VECTOR_BYTES, Tile, least, load, minimum, prefetch, store, zeros
 from julei.engine.threads import parallel_map
 
 LEAF, FAN = 32, 16
@@ -30,25 +31,33 @@ class KdTree(NamedTuple):
     order: Array
 
 
-def build(points: Array, inverses: Array | float = 0.5, groups: Array | None = None) -> KdTree:
-    """By default, each point is a group of its own."""
-    n, d = points.shape
-    order, count = spatial_order(points), -(-n // LEAF)
-    leaves = aligned((count, d + 2, LEAF), np.float64)
-    parallel_map(lambda i: _fill_leaves(frozen(points), order[i * LEAF :], leaves[i : i + 2048]), range(0, count, 2048))
+def build(
+    points: Array, inverses: Array | float = 0.5, groups: Array | None = None, order: Array | None = None
+) -> KdTree:
+    """By default, each point is a group of its own. `order` is their `spatial_order`, if that is known."""
+    (n, d), order = points.shape, spatial_order(points) if order is None else order
+    points, count = frozen(points), -(-n // LEAF)
+    leaves, size = aligned((count, d + 2, LEAF), np.float64, np.empty), _SHARED // (4 * (d + 2)) + 1
+    lines = np.empty((2, n))
+    lines[0], lines[1] = inverses, np.arange(n) if groups is None else groups
+    parallel_map(lambda i: _fill_leaves(points, lines, order[i * LEAF :], leaves[i : i + size]), range(0, count, size))
+    firsts, parents = _shape(count)
+    boxes = aligned((2, len(firsts), d + 2, FAN), np.float64, np.empty)
+    boxes[0], boxes[1] = np.inf, -np.inf
+    tree = KdTree(leaves, boxes[0], boxes[1], firsts, parents, order)
+    _fit_boxes(tree, 0, d + 2)
+    return tree
+
+
+@functools.lru_cache(4)
+def _shape(count: int) -> tuple[Array, Array]:
+    """The children and parents of a tree with that many leaves."""
     children, first = [], 0
     while first == 0 or count > 1:
         children.append(np.arange(first, first + count, FAN))
         first, count = first + count, len(children[-1])
     firsts = np.concatenate(children)
-    parents = np.repeat(np.arange(len(firsts)), np.diff(firsts, append=first))
-    boxes = aligned((2, len(firsts), d + 2, FAN), np.float64)
-    boxes[0], boxes[1] = np.inf, -np.inf
-    tree = KdTree(leaves, boxes[0], boxes[1], firsts, parents, order)
-    _fit_boxes(tree, 0, d)
-    set_line(tree, INVERSE, inverses[order] if isinstance(inverses, np.ndarray) else np.full(n, inverses))
-    set_line(tree, GROUP, order if groups is None else groups[order])
-    return tree
+    return firsts, np.repeat(np.arange(len(firsts)), np.diff(firsts, append=first))
 
 
 def set_line(tree: KdTree, line: int, values: Array) -> None:
@@ -139,11 +148,16 @@ def _partition(keys: Array, order: Array, low: int, high: int, pivot: float) -> 
 
 
 @kernel
-def _fill_leaves(points: Array, order: Array, leaves: Array) -> None:
-    for place in range(len(leaves) * LEAF):
-        prefetch(points, (order[min(place + 16, len(order) - 1)], 0))
-        for line in range(points.shape[1] if place < len(order) else leaves.shape[1]):
-            leaves[place // LEAF, line, place % LEAF] = points[order[place], line] if place < len(order) else np.nan
+def _fill_leaves(points: Array, lines: Array, order: Array, leaves: Array) -> None:
+    d = points.shape[1]
+    for leaf in range(len(leaves)):
+        own, cells = order[leaf * LEAF : (leaf + 1) * LEAF], leaves[leaf]
+        for row in order[(leaf + 1) * LEAF : (leaf + 2) * LEAF]:
+            prefetch(points, (row, 0))
+        for line in range(d + 2):
+            store(cells, (line, 0), zeros(cells, 1, LEAF_VECTORS) + np.nan)
+            for lane, row in enumerate(own):
+                cells[line, lane] = points[np.uint64(row), line] if line < d else lines[line - d, np.uint64(row)]
 
 
 @kernel

@@ -1,19 +1,25 @@
-"""Each row's k nearest rows, itself among them."""
+"""Each row's k nearest rows, itself among them: leaf by leaf where the tree prunes, and otherwise from all pairs."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from julei.engine.arrays import Array
-from julei.engine.jit import kernel, part
-from julei.engine.memory import require
-from julei.engine.simd import least, load, lowest_bit, minimum
+from julei.engine.jit import kernel
+from julei.engine.simd import least, load, lowest_bit
+from julei.engine.threads import parallel_map
 from julei.search.index import Index
 from julei.search.kdtree import LEAF, LEAF_VECTORS
 from julei.search.leaves import NO_GROUP, Searched, Walk, begin, measure, new_walk, next_leaf, rows_of, within
+from julei.search.lists import in_order, new_lists, require_lists, take_in
+from julei.search.scans import scan_mutually
+from julei.search.shortlists import Shortlister, repay
 
 _CELLS_AT_ONCE = 1 << 20
-_SORTED = 32  # the longest list that is kept in order, rather than as a heap
+_LEAST_SCANNED = 8  # which fill a vector, and settle most links of a spanning tree
+_LONGEST_SCANNED = 256  # a scan holds every row's list at once
+_FEW_COLUMNS, _TRIAL_ROWS = 15, 4096
+_SCAN_ADVANTAGE = 3  # a pair in the tree costs as much as this many in a scan, and twice that in a shortlist
 
 
 def nearest_neighbours(index: Index, k: int) -> tuple[Array, Array]:
@@ -42,71 +48,66 @@ def core_keys(index: Index, mass: float, weights: Array | None) -> Array:
     return result
 
 
-def require_lists(n: int, k: int) -> None:
-    require(32 * n * k, f"The {k:,} neighbours of {n:,} rows", "Ask for fewer.")
+def scanned(index: Index, k: int) -> tuple[Array, Array]:
+    """By place, from all pairs: the keys and places of at least k nearest others. The index keeps them."""
+    if index.lists is None or index.lists[0].shape[1] < k:
+        k = max(k, min(_LEAST_SCANNED, index.n - 1))
+        index.lists = (
+            Shortlister(index.points).nearest(None, k) if _shortlists(index, k) else scan_mutually(index.space, k)
+        )
+    return index.lists
 
 
-def new_lists(n: int, k: int) -> tuple[Array, Array]:
-    """Keys and places, for `take_in`."""
-    return np.full((n, k), np.inf), np.zeros((n, k), np.int32)
-
-
-def in_order(keys: Array, places: Array) -> tuple[Array, Array]:
-    """The lists that `take_in` left, nearest first."""
-    if keys.shape[1] <= _SORTED:
-        return keys, places
-    order = keys.argsort(axis=1)
-    return np.take_along_axis(keys, order, 1), np.take_along_axis(places, order, 1)
+def _shortlists(index: Index, k: int) -> bool:
+    return index.is_squared and repay(index.n, index.width, k)
 
 
 def _search(index: Index, k: int, keep: Callable[[slice, Array, Array], None]) -> None:
+    if 1 < k <= _LONGEST_SCANNED and not _tree_prunes(index, k):
+        keys, places = (lines[:, : k - 1] for lines in scanned(index, k - 1))
+        return keep(slice(None), np.c_[np.zeros(index.n), keys], np.c_[np.arange(index.n), places])
+    searched = index.boxed if index.has_tree else index.space
+
     def run(first: int, last: int) -> None:
         step = max(1, _CELLS_AT_ONCE // (LEAF * k))
         for start in range(first, last, step):
             own = slice(start * LEAF, min(min(start + step, last) * LEAF, index.n))
             keys, places = new_lists(own.stop - own.start, k)
-            _nearest(index.searched, start, new_walk(), keys, places)
+            _nearest(searched, start, new_walk(), keys, places)
             keep(own, *in_order(keys, places))
 
     index.over_leaves(run)
+    return None
+
+
+def _tree_prunes(index: Index, k: int) -> bool:
+    """Where that depends on the rows, a few leaves try it."""
+    if not index.has_tree or (index.n < _TRIAL_ROWS and index.width > _FEW_COLUMNS):
+        return False
+    if index.width < 8 or index.n < _TRIAL_ROWS:
+        return True
+    count, boxed = index.n // LEAF, index.boxed
+    trial = range(count // 8, count, max(_TRIAL_ROWS // LEAF, count // 4))
+    met = parallel_map(lambda leaf: _nearest(boxed, leaf, new_walk(), *new_lists(LEAF, k)), trial)
+    return sum(met) / len(trial) * _SCAN_ADVANTAGE * (1 + _shortlists(index, k)) < index.n
 
 
 @kernel
-def _nearest(searched: Searched, first: int, walk: Walk, keys: Array, places: Array) -> None:
+def _nearest(searched: Searched, first: int, walk: Walk, keys: Array, places: Array) -> int:
+    """Returns how many times a row was measured against a leaf."""
+    met = 0
     for base in range(0, len(keys), LEAF):
         home, radius = first + base // LEAF, 1e308
         asking = rows_of(searched.n, home)
         for i in range(LEAF):
             walk.radii[i] = radius if asking >> i & 1 else -1.0
-        begin(walk, home, False)
+        begin(walk, home, False, True)
         while (leaf := next_leaf(searched, walk, radius, NO_GROUP) if radius >= 0 else -1) >= 0:
             rows = measure(searched, walk, asking, leaf)
             while rows:
-                i, rows = lowest_bit(rows), rows & (rows - 1)
+                i, rows, met = lowest_bit(rows), rows & (rows - 1), met + 1
                 near = within(walk, i)
                 if near:
                     walk.radii[i] = take_in(keys[base + i], places[base + i], walk.keys[i], near, leaf * LEAF)
             radius = -least(0.0 - load(walk.radii, 0, LEAF_VECTORS))
-
-
-@part()
-def take_in(keys: Array, places: Array, found: Array, near: int, start: int) -> float:
-    """Add the `near` ones of a leaf to a row's list, and return the largest key that could still enter it."""
-    k = np.uint64(len(keys))
-    worst = np.uint64(0) if k > _SORTED else k - np.uint64(1)
-    while near:
-        j, near = lowest_bit(near), near & (near - 1)
-        key, at = found[j], worst
-        if not key < keys[worst]:
-            continue
-        while True:
-            if k > _SORTED:
-                other = np.uint64(2) * at + np.uint64(1)
-                other += np.uint64(other + np.uint64(1) < k and keys[other + np.uint64(1)] > keys[other])
-            else:
-                other = at - np.uint64(1)
-            if other >= k or keys[other] <= key:
-                break
-            keys[at], places[at], at = keys[other], places[other], other
-        keys[at], places[at] = key, start + j
-    return float(minimum(keys[worst], 1e308)) if keys[worst] else -1.0
+    return met

@@ -4,7 +4,7 @@ Each has a version for a k-d tree, whose boxes rule leaves and rows out, and one
 a leaf's rows is the bits of an integer.
 """
 
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,10 +15,13 @@ from julei.search.kdtree import FAN, FAN_VECTORS, LEAF, LEAF_VECTORS, KdTree
 from julei.spaces.formulas import HEIGHT
 from julei.spaces.space import Space, fill
 
+if TYPE_CHECKING:
+    from julei.search.sieve import Sieved
+
 PLAIN, FUSED, SUMMED, LARGEST = range(4)  # how differences make a key; the first two are squares
 NO_GROUP = np.nan
 STACK = 10 * FAN
-_DEPTH, _TOP, _HOME, _FORWARD = range(STACK, STACK + 4)
+_DEPTH, _TOP, HOME, _FORWARD, RANKED = range(STACK, STACK + 5)
 DOWN = 1 - 2.0**-45  # past what rounding can part a box's key from a row's
 
 
@@ -28,7 +31,7 @@ class Boxed(NamedTuple):
     n: int
 
 
-Searched: TypeAlias = Boxed | Space
+Searched: TypeAlias = "Boxed | Sieved | Space"
 
 
 class Walk(NamedTuple):
@@ -41,14 +44,20 @@ class Walk(NamedTuple):
 
 
 def new_walk() -> Walk:
-    return Walk(np.empty(STACK + 4, np.int64), np.empty(STACK), np.empty(LEAF), aligned((LEAF, LEAF), np.float64))
+    return Walk(
+        np.empty(STACK + 5, np.int64), np.empty(STACK), np.empty(LEAF), aligned((LEAF, LEAF), np.float64, np.empty)
+    )
 
 
 @part()
-def begin(walk: Walk, home: int, forward: bool) -> None:
-    """Start at a leaf itself, and go on to the others, or only to those `forward` of it."""
+def begin(walk: Walk, home: int, forward: bool, ranked: bool) -> None:
+    """Start at a leaf itself, and go on to the others, or only to those `forward` of it.
+
+    Unless keys are `ranked`, all that matters is on which side of the radii they lie.
+    """
     walk.waiting[0], walk.floors[0], walk.waiting[_DEPTH] = home, 0.0, 1
-    walk.waiting[_TOP], walk.waiting[_HOME], walk.waiting[_FORWARD] = home, home, forward
+    walk.waiting[_TOP], walk.waiting[HOME], walk.waiting[_FORWARD] = home, home, forward
+    walk.waiting[RANKED] = ranked
 
 
 @part()
@@ -62,7 +71,7 @@ def next_leaf(space: Space, walk: Walk, radius: float, group: float) -> int:
 
     Going forward, a tree may pass over leaves whose rows all have that group, or none.
     """
-    count, home, step = (space.n + LEAF - 1) // LEAF, walk.waiting[_HOME], walk.waiting[_DEPTH] - 1
+    count, home, step = (space.n + LEAF - 1) // LEAF, walk.waiting[HOME], walk.waiting[_DEPTH] - 1
     walk.waiting[_DEPTH] += 1
     if walk.waiting[_FORWARD]:
         return int(home + step if home + step < count else -1)
@@ -71,6 +80,11 @@ def next_leaf(space: Space, walk: Walk, radius: float, group: float) -> int:
 
 @part(of=next_leaf, on=Boxed)
 def _(boxed: Boxed, walk: Walk, radius: float, group: float) -> int:
+    return next_in_tree(boxed, walk, radius, group)
+
+
+@part()
+def next_in_tree(boxed: "Boxed | Sieved", walk: Walk, radius: float, group: float) -> int:
     tree, state, leaves = boxed.tree, walk.waiting, len(boxed.tree.leaves)
     while True:
         if state[_DEPTH]:
@@ -91,10 +105,10 @@ def _(boxed: Boxed, walk: Walk, radius: float, group: float) -> int:
 
 
 @part()
-def _push_children(boxed: Boxed, walk: Walk, node: int, wanted: int, radius: float, group: float) -> None:
+def _push_children(boxed: "Boxed | Sieved", walk: Walk, node: int, wanted: int, radius: float, group: float) -> None:
     tree, state, floors = boxed.tree, walk.waiting, scratch(FAN, np.float64)
-    d, parent = tree.leaves.shape[1] - 2, tree.parents[state[_HOME]]
-    lane, keys = state[_HOME] - tree.children[parent], zeros(floors, 1, FAN_VECTORS)
+    d, parent = tree.leaves.shape[1] - 2, tree.parents[state[HOME]]
+    lane, keys = state[HOME] - tree.children[parent], zeros(floors, 1, FAN_VECTORS)
     for line in range(d):
         below = load(tree.lows, (node, line, 0), FAN_VECTORS) - tree.highs[parent, line, lane]
         above = tree.lows[parent, line, lane] - load(tree.highs, (node, line, 0), FAN_VECTORS)
@@ -132,7 +146,7 @@ def measure(space: Space, walk: Walk, rows: int, leaf: int) -> int:
 
     Returns the rows that were measured; the others have nothing there within their radii.
     """
-    _fill_keys(space, walk.waiting[_HOME], rows, leaf, walk.keys)
+    _fill_keys(space, walk.waiting[HOME], rows, leaf, walk.keys)
     return rows
 
 
@@ -149,7 +163,7 @@ def _fill_keys(space: Space, home: int, rows: int, leaf: int, keys: Array) -> No
 
 @part(of=measure, on=Boxed)
 def _(boxed: Boxed, walk: Walk, rows: int, leaf: int) -> int:
-    tree, home, fold = boxed.tree, walk.waiting[_HOME], boxed.fold
+    tree, home, fold = boxed.tree, walk.waiting[HOME], boxed.fold
     d, node = tree.leaves.shape[1] - 2, tree.parents[leaf]
     lane, keys = leaf - tree.children[node], zeros(walk.keys, 1, LEAF_VECTORS)
     for line in range(d):

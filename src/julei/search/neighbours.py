@@ -9,14 +9,13 @@ from julei.engine.jit import kernel
 from julei.engine.simd import lanes, load, lowest_bit, pack
 from julei.engine.threads import parallel_map
 from julei.search.descent import cheapest
-from julei.search.index import FROM_SQUARES, from_squares
+from julei.search.index import FROM_SQUARES, MOST_TREE_COLUMNS, from_squares
 from julei.search.kdtree import LEAF, KdTree, build
 from julei.spaces.formulas import HEIGHT
 from julei.spaces.measure import Measure
 from julei.spaces.pairwise import row_spans
 from julei.spaces.space import STRIP, Space, euclidean, fill, new_strip
 
-MOST_TREE_COLUMNS = 64
 _PROBES, _TASK = 32, 1024
 _TILE_ADVANTAGE = 3  # a point in a leaf costs as much as this many in a tile
 

@@ -1,6 +1,7 @@
 """Neighbours by measuring every pair, a tile at a time: for any space, and for rows too wide for a tree."""
 
 import math
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -47,10 +48,23 @@ def scan_mutually(space: Space, k: int) -> tuple[Array, Array]:
         min(round_up(max(space.n // 32, math.isqrt(_TASK // pair_cost(space))), _STEP), 2048),
     )
     spans = [(start, min(start + size, space.n)) for start in range(0, space.n, size)]
-    for turn in range(len(spans)):
-        pairs = [(span, spans[turn - i]) for i, span in enumerate(spans) if span <= spans[turn - i]]
+    turns = (
+        [(span, spans[turn - i]) for i, span in enumerate(spans) if span < spans[turn - i]]
+        for turn in range(len(spans))
+    )
+    for pairs in filter(
+        None, chain([[(span, span) for span in spans]], turns)
+    ):  # near rows first, if rows are in order
         parallel_map(lambda pair: _offer(space, pair[0], space, pair[1], True, new_strip(space), lists), pairs)
     return _unpadded(lists)
+
+
+def without(keys: Array, rows: Array, selves: Array) -> tuple[Array, Array]:
+    """Lists less their own rows. One that is not first in its list is among equals there, so the first stands in."""
+    others = rows[:, 1:].copy()
+    if (rows[:, 0] != selves).any():
+        np.copyto(others, rows[:, :1], where=others == selves[:, None])
+    return keys[:, 1:].copy(), others
 
 
 def _empty(queries: Space, k: int) -> _Lists:

@@ -1,8 +1,8 @@
 """The minimum spanning tree, by Borůvka's rounds: every component takes its shortest link out.
 
 Few columns use the k-d tree. Many columns, other spaces, and rounds in which the tree stops pruning
-use sweeps over all pairs. Ties need no rule: a cycle of links can only be of one length, and the
-union-find drops one of them.
+use lists of neighbours as far as those go, and then sweeps over all pairs. Ties need no rule: a cycle of
+links can only be of one length, and the union-find drops one of them. Few rows take Prim's algorithm.
 """
 
 from typing import NamedTuple
@@ -14,13 +14,15 @@ from julei.engine.jit import kernel, scratch
 from julei.engine.threads import parallel_map
 from julei.search.descent import cheapest
 from julei.search.forest import components
-from julei.search.index import Index
+from julei.search.index import FEW, Index
 from julei.search.kdtree import GROUP, INVERSE, LEAF, KdTree, read_point, set_line
-from julei.search.leaves import FUSED, Boxed
-from julei.search.neighbours import MOST_TREE_COLUMNS
+from julei.search.knn import scanned
+from julei.search.square import prim
 from julei.search.sweeps import MOST_TABLED, Edges, shortest_links
+from julei.spaces.pairwise import square
 
 _REMEMBERED, _TASK_CELLS = 256, 1 << 31
+_PRIM_ROWS = 400  # times the root of the columns
 _FEW_LINES = 6  # with four columns or fewer, the tree always prunes
 _SWEEP_ADVANTAGE = 6  # n² over this many points in leaves cost as much as a sweep
 
@@ -37,35 +39,65 @@ class _Round(NamedTuple):
 
 def spanning_tree(index: Index, floors: Array | None = None) -> Edges:
     """Shortest first. No edge is shorter than the `floors` of its ends, which are keys in the index's order."""
-    n, searched, found = len(index.order), index.searched, list[Edges]()
-    groups, count, floors = np.arange(n, dtype=np.int32), n, np.zeros(n) if floors is None else floors
-    if isinstance(searched, Boxed) and searched.fold <= FUSED and len(searched.tree.leaves[0]) - 2 <= MOST_TREE_COLUMNS:
-        set_line(searched.tree, INVERSE, floors)
-        partners, squares = np.full(n, -1, np.int32), floors.copy()
+    n, floors = index.n, np.zeros(index.n) if floors is None else floors
+    if n <= min(_PRIM_ROWS * (index.width if index.is_squared else 8) ** 0.5, FEW):
+        edges = prim(square(index.space), floors).renamed(index.order)
+    else:
+        edges = Edges(*map(np.concatenate, zip(*_rounds(index, floors), strict=True))).renamed(index.order)
+    edges = edges.picked(edges.lengths.argsort())  # not stable, but the same for the same edges
+    return Edges(edges.firsts, edges.seconds, index.distances(edges.lengths))
+
+
+def _rounds(index: Index, floors: Array) -> list[Edges]:
+    n, found = index.n, list[Edges]()
+    groups, count = np.arange(n, dtype=np.int32), n
+    if index.is_squared and not index.is_wide and index.lists is None:
+        tree, partners, squares = index.boxed.tree, np.full(n, -1, np.int32), floors.copy()
+        set_line(tree, INVERSE, floors)
         while count > 1 and (
             links := _links_by_tree(
-                searched.tree, _Round(groups, partners, squares, np.full(count, np.inf), np.zeros(count, np.int32))
+                tree, _Round(groups, partners, squares, np.full(count, np.inf), np.zeros(count, np.int32))
             )
         ):
             groups, count = _contract(groups, count, links, found)
-    space = index.space() if count > 1 else None
-    while space and count > 1:
+    if count > 1 and (index.lists or count**2 > 32 * n):
+        lists = scanned(index, 1)
+        while count > 1 and (links := _links_by_lists(*lists, floors, groups, count)):
+            groups, count = _contract(groups, count, links, found)
+    while count > 1:
         every_pair = count <= MOST_TABLED and count**2 <= 32 * n
-        groups, count = _contract(groups, count, shortest_links(space, groups, count, every_pair, floors), found)
-    edges = _sorted([edges.renamed(index.order) for edges in found])
-    return edges._replace(lengths=index.distances(edges.lengths))
-
-
-def _sorted(found: list[Edges]) -> Edges:
-    firsts, seconds, lengths = map(np.concatenate, zip(*found, strict=True))
-    order = np.argsort(lengths)  # not stable, but the same for the same edges
-    return Edges(firsts, seconds, lengths).picked(order)
+        groups, count = _contract(groups, count, shortest_links(index.space, groups, count, every_pair, floors), found)
+    return found
 
 
 def _contract(groups: Array, count: int, links: Edges, found: list[Edges]) -> tuple[Array, int]:
     numbers, count, joined = components(count, groups.take(links.firsts), groups.take(links.seconds))
     found.append(links.picked(np.flatnonzero(joined)))
     return numbers.take(groups), count
+
+
+def _links_by_lists(keys: Array, places: Array, floors: Array, groups: Array, count: int) -> Edges | None:
+    """The shortest links of those components for which the lists of neighbours settle it. Shortest first."""
+    links, limits = (
+        Edges(np.zeros(count, np.int64), np.zeros(count, np.int64), np.full(count, np.inf)),
+        np.full(count, np.inf),
+    )
+    _offer_listed(keys, places, floors, groups, links, limits)
+    settled = np.flatnonzero((links.lengths <= limits) & (links.lengths < np.inf))
+    return links.picked(settled[links.lengths[settled].argsort(kind="stable")]) if len(settled) else None
+
+
+@kernel
+def _offer_listed(keys: Array, places: Array, floors: Array, groups: Array, links: Edges, limits: Array) -> None:
+    """A component's limit is the least that a link to a row outside the lists can be."""
+    for i in range(len(keys)):
+        limits[groups[i]] = min(limits[groups[i]], max(keys[i, -1], floors[i]))
+        for t, j in enumerate(places[i]):
+            if groups[j] != groups[i]:
+                length = max(keys[i, t], floors[i], floors[j])
+                for group in (groups[i], groups[j]):
+                    if length < links.lengths[group]:
+                        links.firsts[group], links.seconds[group], links.lengths[group] = i, j, length
 
 
 def _links_by_tree(tree: KdTree, state: _Round) -> Edges | None:
@@ -128,9 +160,9 @@ def _search(tree: KdTree, state: _Round, start: int, stop: int, queries: Array) 
                     apart += (query[line] - anchor[line]) ** 2
                 state.squares[place] = max(state.squares[place], max(reach - np.sqrt(apart), 0.0) ** 2)
             if state.squares[place] < bounds[slot]:
-                square, partner, scanned = cheapest(tree, query, np.int64(place) // LEAF, bounds[slot], np.inf, True)
-                state.squares[place], state.partners[place], total = square, partner, total + scanned
-                query, anchor, anchored, reach = anchor, query, group, np.sqrt(square) * (1 - 1e-12)
+                cost, partner, met = cheapest(tree, query, np.int64(place) // LEAF, bounds[slot], np.inf, True)
+                state.squares[place], state.partners[place], total = cost, partner, total + met
+                query, anchor, anchored, reach = anchor, query, group, np.sqrt(cost) * (1 - 1e-12)
         if state.partners[place] >= 0:
             bounds[slot] = min(bounds[slot], state.squares[place])
     return total

@@ -29,6 +29,10 @@ class Edges(NamedTuple):
     def renamed(self, names: Array) -> "Edges":
         return Edges(names.take(self.firsts), names.take(self.seconds), self.lengths)
 
+    def rooted(self, unit: float) -> "Edges":
+        """From squared lengths in multiples of `unit`."""
+        return Edges(self.firsts, self.seconds, np.sqrt(self.lengths) * unit)
+
 
 def shortest_links(space: Space, groups: Array, count: int, every_pair: bool, floors: Array) -> Edges:
     """The shortest link out of each group or, with `every_pair`, between each two. Shortest first.
@@ -47,7 +51,7 @@ def _links(space: Space, groups: Array, count: int, every_pair: bool, floors: Ar
     lengths, ends = np.full((shares, *shape), np.inf), np.zeros((shares, *shape, 2), np.uint32)
     if every_pair:
         lengths[:, np.arange(count), np.arange(count)] = -1.0  # no distance is shorter, so none is kept
-    rows = groups.astype(np.uint32), np.append(floors, np.zeros(STRIP))
+    rows = groups.astype(np.uint32), np.append(floors, np.zeros(STRIP)), not isinstance(space, Precomputed)
 
     def sweep(index: int) -> None:
         _sweep(space, spans[index], rows, new_strip(space), lengths[index % shares], ends[index % shares])
@@ -67,15 +71,17 @@ def _links(space: Space, groups: Array, count: int, every_pair: bool, floors: Ar
 
 @kernel
 def _sweep(
-    space: Space, span: tuple[int, int], rows: tuple[Array, Array], strip: Array, lengths: Array, ends: Array
+    space: Space, span: tuple[int, int], rows: tuple[Array, Array, bool], strip: Array, lengths: Array, ends: Array
 ) -> None:
     """`limits` holds, for each column of a strip, a length that its group's links cannot be worse than."""
     (first, last), width, tabled = span, strip.shape[1], lengths.shape[1] > 1
-    groups, floors = rows
+    groups, floors, is_sorted = rows
     limits, step = scratch(STRIP, np.float64), 2 * lanes(strip)
     for start in range(first // width * width, space.n, width):
         stop, limited = min(start + width, space.n), -1
         for row in range(first, min(last, stop), HEIGHT):
+            if is_sorted and groups[row] == groups[stop - 1]:
+                continue
             fill(space, row, space, start, stop, strip)
             for i in range(row, min(row + HEIGHT, last)):
                 own, begin = int(np.int64(groups[i])), max(0, i + 1 - start)

@@ -64,7 +64,7 @@ class Measure:
         """A space for each batch of embedded rows, fit to be compared. `single` allows float32."""
         if self.metric.formula is not None:
             columns = np.array(self.arrays.get("columns", np.empty((2, 0))))
-            panels = (to_panels(np.asarray(rows, np.float64)) for rows in batches)
+            panels = (to_panels(np.asarray(rows, np.float64))[0] for rows in batches)
             return [
                 General(p, len(rows), self.metric.formula, self.power, columns)
                 for p, rows in zip(panels, batches, strict=True)

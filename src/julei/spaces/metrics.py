@@ -55,8 +55,8 @@ _BY_KEY = {_key(name): metric for metric in _TABLE for name in (metric.name, *me
 
 
 def metric_named(name: str) -> Metric:
-    if isinstance(name, str) and _key(name) in _BY_KEY:
-        return _BY_KEY[_key(name)]
+    if isinstance(name, str) and (metric := METRICS.get(name) or _BY_KEY.get(_key(name))):
+        return metric
     close = difflib.get_close_matches(str(name), METRICS, n=1)
     hint = f"Did you mean {close[0]}?" if close else f"The metrics are {', '.join(METRICS)}."
     raise InputError(f"There is no metric {name!r}. {hint}")

@@ -6,15 +6,17 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import DTypeLike
 
-from julei.engine.arrays import Array, frozen
+from julei.engine.arrays import Array, aligned, frozen, round_up
 from julei.engine.jit import kernel, part
 from julei.engine.memory import require
+from julei.engine.simd import gather, store, transposed
 from julei.engine.threads import parallel_map
 from julei.errors import InputError
-from julei.spaces.formulas import HEIGHT
+from julei.spaces.formulas import HEIGHT, PANEL_BYTES
 from julei.spaces.space import Precomputed, Space, condensed_offsets, fill, new_strip
 
 _TASK = 1 << 21  # pairs × columns
+_IN_ORDER = np.arange(HEIGHT)
 _MOST_CALLS = 50_000_000
 _INSTEAD = "Take a sample of the rows, or cluster them with a method that needs no matrix, such as kmeans or ward."
 
@@ -36,6 +38,34 @@ def rectangle(space: Space, other: Space, *, dtype: DTypeLike = np.float64) -> A
     return out
 
 
+def square(space: Space) -> Array:
+    """All the distances of a space in float64, each measured once. Beyond n rows and columns lies padding."""
+    require(8 * space.n**2, f"The distances between {space.n:,} rows", _INSTEAD)
+    side = round_up(space.n, PANEL_BYTES // 8)
+    out = aligned((side, side + HEIGHT), np.float64, np.empty)  # an odd count of vectors, so a column spreads in cache
+    parallel_map(lambda span: _write_square(space, span, new_strip(space), out), row_spans(space, space.n))
+    return out
+
+
+def written_out(space: Space) -> Precomputed:
+    """The same space, as a `square`."""
+    cells, rows = square(space), np.arange(space.n)
+    return Precomputed(frozen(cells.reshape(-1)), space.n, rows, rows * cells.shape[1], True, True)
+
+
+@kernel
+def _write_square(space: Space, span: tuple[int, int], strip: Array, out: Array) -> None:
+    for start in range(span[0] // strip.shape[1] * strip.shape[1], space.n, strip.shape[1]):
+        stop = min(start + strip.shape[1], space.n)
+        for row in range(span[0], min(span[1], stop), HEIGHT):
+            begin = max(start, row // 64 * 64)
+            fill(space, row, space, begin, stop, strip)
+            for j in range(max(begin, row), stop, HEIGHT):
+                tile = gather(_IN_ORDER, 0, strip, j - begin)
+                store(out, (j, row), transposed(tile))
+                store(out, (row, j), tile)
+
+
 def pair_cost(space: Space) -> int:
     """The work of one distance, in columns."""
     return 8 if isinstance(space, Precomputed) else space.panels.shape[1] + 8
@@ -43,7 +73,10 @@ def pair_cost(space: Space) -> int:
 
 def row_spans(space: Space, others: int) -> list[tuple[int, int]]:
     """The rows in runs that are each worth a thread's while against `others` rows."""
-    rows = max(64, 16 * _TASK // (pair_cost(space) * max(others, 1)) // 64 * 64)
+    cost = pair_cost(space) * max(others, 1)
+    if cost * space.n < 4 * _TASK:
+        return [(0, space.n)]
+    rows = max(64, min(16 * _TASK // cost, space.n // 4) // 64 * 64)
     return list(pairwise([*range(0, space.n, rows), space.n]))
 
 

@@ -9,9 +9,10 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from julei.engine.arrays import Array, aligned, frozen
+from julei.engine.arrays import Array, aligned, frozen, round_up
 from julei.engine.jit import kernel, part
-from julei.engine.simd import lanes, prefetch, sqrt, store
+from julei.engine.simd import fma, lanes, least, load, maximum, prefetch, sqrt, store, zeros
+from julei.engine.threads import parallel_map
 from julei.spaces.formulas import HEIGHT, NARROW, PANEL_BYTES, WIDE, distances, squared_euclidean
 
 
@@ -42,35 +43,54 @@ class Precomputed(NamedTuple):
 
 Space: TypeAlias = Euclidean | General | Precomputed
 
-_MANY_COLUMNS = 32
+_MANY_COLUMNS, _CELLS_AT_ONCE, _CACHED_CELLS = 32, 1 << 18, 1 << 14
 STRIP = 512  # the most distances from one row that `fill` is asked for at once
 
 
-def to_panels(rows: Array, spare: int = 0) -> Array:
-    """With `spare` more columns, left at 0."""
-    n, d = rows.shape
-    span = PANEL_BYTES // rows.itemsize
-    whole = n // span
-    panels = aligned((-(-n // span), d + spare, span), rows.dtype)
-    panels[:whole, :d] = rows[: whole * span].reshape(whole, span, d).transpose(0, 2, 1)
-    panels[whole:, :d, : n % span] = rows[whole * span :].T
-    return panels
+def to_panels(rows: Array, lengths: bool = False, frame: tuple[Array, float] | None = None) -> tuple[Array, float]:
+    """Panels, and the largest magnitude in them. `lengths` adds a column of squared lengths.
+
+    With a `frame`, an origin and a factor, they hold (row − origin) · factor in float32.
+    """
+    (n, d), dtype = rows.shape, np.dtype(np.float32) if frame else rows.dtype
+    span, (origin, factor) = PANEL_BYTES // dtype.itemsize, frame or (np.zeros(d), 1.0)
+    panels, size = aligned((-(-n // span), d + lengths, span), dtype, np.empty), round_up(_CELLS_AT_ONCE // d + 1, span)
+
+    def run(start: int) -> float:
+        return _fill_panels(frozen(rows[start : start + size]), origin, factor, panels[start // span :])
+
+    return panels, run(0) if n <= size else max(parallel_map(run, range(0, n, size)))
+
+
+@kernel
+def _fill_panels(rows: Array, origin: Array, factor: float, panels: Array) -> float:
+    d, span, largest = rows.shape[1], WIDE * lanes(panels), zeros(panels, 1, WIDE)
+    for first in range(0, len(rows), span):
+        panel, own, squares = panels[first // span], rows[first : first + span], zeros(panels, 1, WIDE)
+        for j in range(d):
+            store(panel, (j, 0), zeros(panels, 1, WIDE))
+            for i in range(len(own)):
+                panel[j, i] = (own[i, j] - origin[j]) * factor
+        for j in range(d):
+            cells = load(panel, (j, 0), WIDE)
+            squares, largest = fma(cells, cells, squares), maximum(abs(cells), largest)
+        if len(panel) > d:
+            store(panel, (d, 0), squares)
+    return float(-least(0.0 - largest))
 
 
 def euclidean(batches: list[Array]) -> list[Euclidean]:
     """A space for each batch of rows of one type, all in one unit."""
-    dtype, d = batches[0].dtype, batches[0].shape[1]
-    largest = max(max(float(rows.max(initial=0)), -float(rows.min(initial=0))) for rows in batches)
-    safe = 2.0 ** (np.finfo(dtype).maxexp // 8)
-    unit = 1.0 if largest == 0 or 1 / safe < largest < safe else 2.0 ** (math.frexp(largest)[1] - 1)
-    trust = 0.0 if d < _MANY_COLUMNS else 2.0**-10 if dtype == np.float64 else 2.0**-5
-    spaces = []
-    for rows in batches:
-        panels = to_panels(rows if unit == 1 else rows / unit, spare=trust > 0)
-        if trust:
-            panels[:, d] = np.einsum("pjl,pjl->pl", panels[:, :d], panels[:, :d])
-        spaces.append(Euclidean(panels, len(rows), unit, trust))
-    return spaces
+    is_double, d = batches[0].dtype == np.float64, batches[0].shape[1]
+    trust, safe = (2.0**-10, 2.0**128) if is_double else (2.0**-5, 2.0**16)
+    made, unit = [to_panels(rows, d >= _MANY_COLUMNS) for rows in batches], 1.0
+    if (largest := max(own for _, own in made)) and not 1 / safe < largest < safe:
+        unit = 2.0 ** (math.frexp(largest)[1] - 1)
+        made = [to_panels(rows / unit, d >= _MANY_COLUMNS) for rows in batches]
+    return [
+        Euclidean(panels, len(rows), unit, trust * (d >= _MANY_COLUMNS))
+        for rows, (panels, _) in zip(batches, made, strict=True)
+    ]
 
 
 def precomputed(matrix: Array) -> Precomputed:
@@ -83,8 +103,7 @@ def precomputed(matrix: Array) -> Precomputed:
 
 
 def condensed_offsets(n: int) -> Array:
-    rows = np.arange(n)
-    return rows * (2 * n - rows - 3) // 2 - 1
+    return np.arange(n - 1, -1, -1).cumsum() - n
 
 
 def take(space: Space, indices: Array) -> Space:
@@ -100,11 +119,12 @@ def take(space: Space, indices: Array) -> Space:
 @kernel
 def _copy_rows(panels: Array, rows: Array, count: int, out: Array) -> None:
     """Copy `count` rows: those named, and then the last of them again."""
-    span = np.uint64(PANEL_BYTES // panels.itemsize)
-    for i in range(count):
-        row, place = np.uint64(rows[min(i, len(rows) - 1)]), np.uint64(i)
-        for column in range(panels.shape[1]):
-            out[place // span, column, place % span] = panels[row // span, column, row % span]
+    span, block = np.uint64(PANEL_BYTES // panels.itemsize), max(8, _CACHED_CELLS // max(count, 1))
+    for first in range(0, panels.shape[1], block):  # a row's cells share their cache lines with other rows'
+        for i in range(count):
+            row, place = np.uint64(rows[min(i, len(rows) - 1)]), np.uint64(i)
+            for column in range(np.uint64(first), np.uint64(min(first + block, panels.shape[1]))):
+                out[place // span, column, place % span] = panels[row // span, column, row % span]
 
 
 def new_strip(space: Space) -> Array:
@@ -147,8 +167,8 @@ def _(few: Precomputed, column: int) -> None:
 def fill(space: Euclidean, row: int, other: Euclidean, start: int, stop: int, out: Array) -> None:
     """Set `out[i, j]` to the distance from `row + i` of `space` to `start + j` of `other`.
 
-    `out` comes from `new_strip`, `row` is a multiple of HEIGHT and `start` a multiple of 64 or of
-    the width of `out`. Cells past `stop` or past the last row hold nothing of use.
+    `out` comes from `new_strip`, `row` is a multiple of HEIGHT and `start` a multiple of 64, plus
+    any of the width of `out`. Cells past `stop` or past the last row hold nothing of use.
     """
     span = WIDE * lanes(out)
     for j in range(start, stop, WIDE * lanes(out)):

@@ -9,16 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from julei.engine.arrays import Array
+from julei.engine.arrays import Array, round_up
 from julei.engine.jit import kernel, part
 from julei.engine.threads import parallel_map
 from julei.errors import InputError
 from julei.spaces.formulas import HEIGHT
-from julei.spaces.pairwise import dot
-from julei.spaces.space import STRIP, Space, fill, new_strip, take
+from julei.spaces.pairwise import dot, pair_cost
+from julei.spaces.space import Space, fill, new_strip, take
 
-_BAND = 512
-_TASKS = 16
+_TASKS, _TASK = 16, 1 << 23  # at most; and the pairs × columns that are worth a thread
 
 
 class _Sorted(NamedTuple):
@@ -46,7 +45,8 @@ def silhouettes(space: Space, labels: Array, weights: Array | None = None, repea
         codes, mass, np.cumsum(np.bincount(codes)), np.bincount(codes, mass), np.zeros(n), np.full(n, np.inf)
     )
     space = take(space, order)
-    own = np.concatenate([_finish_band(space, rows, first) for first in range(0, n, _BAND)])
+    band = 128 if pair_cost(space) > 100 and n < 4096 else 512  # pairs within a band are measured twice
+    own = np.concatenate([_finish_band(space, rows, first, min(first + band, n)) for first in range(0, n, band)])
     others = rows.sizes[codes] - (np.minimum(mass, 1.0) if repeats else mass)
     widths = np.full(len(labels), np.nan)
     with np.errstate(invalid="ignore", divide="ignore"):
@@ -62,10 +62,9 @@ def mean_width(widths: Array, weights: Array | None = None) -> float:
     return float(np.average(widths[counted], weights=None if weights is None else weights[counted]))
 
 
-def _finish_band(space: Space, rows: _Sorted, first: int) -> Array:
+def _finish_band(space: Space, rows: _Sorted, first: int, last: int) -> Array:
     """Complete `rows.nearest` for a band, and return its rows' summed distances within their clusters."""
-    last = min(first + _BAND, space.n)
-    step = STRIP * max(2, -(-(space.n - first) // (STRIP * _TASKS)))
+    step = round_up(max(_TASK // ((last - first) * pair_cost(space)), (space.n - first) // _TASKS, 1), 64)
     spans = list(pairwise([*range(first, space.n, step), space.n]))
 
     def against(span: tuple[int, int]) -> Array:
@@ -84,13 +83,13 @@ def _sum_distances(
     space: Space, rows: _Sorted, band: tuple[int, int], span: tuple[int, int], strip: Array, sums: Array
 ) -> None:
     (first, last), base = band, rows.labels[span[0]]
-    for start in range(span[0] // strip.shape[1] * strip.shape[1], span[1], strip.shape[1]):
-        begin, stop = max(start, span[0]), min(start + strip.shape[1], span[1])
-        later = max(begin, last)
+    for start in range(span[0], span[1], strip.shape[1]):
+        stop = min(start + strip.shape[1], span[1])
+        later = max(start, last)
         for row in range(first, last, HEIGHT):
             fill(space, row, space, start, stop, strip)
             for i in range(row, min(row + HEIGHT, last)):
-                line, j = strip[i - row], begin
+                line, j = strip[i - row], start
                 if start <= i < stop:
                     line[i - start] = 0.0
                 while j < stop:

@@ -11,6 +11,14 @@ SCIPY = ["single", "complete", "average", "weighted", "centroid", "median", "war
 LINKAGES = [*SCIPY, "ward.D", "centroid.D"]
 
 
+@pytest.fixture(params=["as chosen", "as for many rows"])
+def each_path(request, monkeypatch):
+    if request.param != "as chosen":
+        monkeypatch.setattr("julei.methods.hierarchy.stored.is_few", lambda *_: False)
+        monkeypatch.setattr("julei.methods.hierarchy.linkage._suits_a_matrix", lambda *_: False)
+        monkeypatch.setattr("julei.search.spanning.FEW", 0)
+
+
 def every_way(rows, method, **options):
     distances = pdist(rows)
     yield linkage(rows, method, **options)
@@ -20,7 +28,7 @@ def every_way(rows, method, **options):
 
 @pytest.mark.parametrize("method", LINKAGES)
 @pytest.mark.parametrize("shape", [(2, 1), (3, 2), (33, 1), (90, 5), (70, 40)])
-def test_equals_the_cubic_oracle(method, shape):
+def test_equals_the_cubic_oracle(method, shape, each_path):
     rows = np.random.default_rng(shape).normal(size=shape)
     wanted = oracles.agglomerate(squareform(pdist(rows)), method)
     for found in every_way(rows, method):
@@ -29,7 +37,7 @@ def test_equals_the_cubic_oracle(method, shape):
 
 @pytest.mark.parametrize("method", LINKAGES)
 @pytest.mark.parametrize(("n", "d", "levels"), [(12, 1, 1), (60, 2, 4), (620, 3, 14)])
-def test_under_ties_every_merge_is_a_cheapest_one(method, n, d, levels):
+def test_under_ties_every_merge_is_a_cheapest_one(method, n, d, levels, each_path):
     rows = np.random.default_rng(n).integers(0, levels, (n, d)) * 1.0
     for found in (linkage(rows, method), linkage(pdist(rows), method)):
         np.testing.assert_allclose(found, oracles.agglomerate(squareform(pdist(rows)), method, merges=found), atol=1e-7)
@@ -46,13 +54,13 @@ def test_equals_scipy_where_the_fast_paths_begin(method, n, d, k):
 
 @pytest.mark.parametrize("method", SCIPY)
 @pytest.mark.parametrize("direction", [1, -1])
-def test_chains(method, direction):
+def test_chains(method, direction, each_path):
     rows = (np.arange(1500.0) + np.random.default_rng(0).random(1500) * 1e-5)[::direction, None] ** 2
     np.testing.assert_allclose(linkage(rows, method), peer.linkage(rows, method), rtol=1e-9)
 
 
 @pytest.mark.parametrize("method", [*LINKAGES, "genie", "diana"])
-def test_threads_origin_and_unit_change_nothing(method):
+def test_threads_origin_and_unit_change_nothing(method, each_path):
     rows = np.random.default_rng(0).integers(0, 40, (1400, 3)) * 1.0
     with threads(1):
         alone = linkage(rows, method)
@@ -67,7 +75,7 @@ def test_threads_origin_and_unit_change_nothing(method):
 
 @pytest.mark.parametrize("method", ["single", "complete", "ward", "median"])
 @pytest.mark.parametrize("metric", ["cityblock", "cosine", lambda a, b: abs(a - b).max()])
-def test_other_metrics(method, metric):
+def test_other_metrics(method, metric, each_path):
     rows = oracles.blobs(60, 4, 3)[0]
     np.testing.assert_allclose(
         linkage(rows, method, metric), oracles.agglomerate(squareform(pdist(rows, metric)), method), rtol=1e-7
@@ -75,7 +83,7 @@ def test_other_metrics(method, metric):
 
 
 @pytest.mark.parametrize("method", [*LINKAGES, "genie", "diana"])
-def test_members_are_repeats_of_rows_and_only_weights_for_a_matrix(method):
+def test_members_are_repeats_of_rows_and_only_weights_for_a_matrix(method, each_path):
     rows, members = oracles.blobs(50, 2, 3)[0], np.arange(50) % 4 + 1
     weighted, repeated = linkage(rows, method, members=members), linkage(np.repeat(rows, members, axis=0), method)
     np.testing.assert_allclose(weighted[:, 2], repeated[-49:, 2])

@@ -12,9 +12,10 @@ from julei.search.forest import components, find, join, number_sets
 from julei.search.index import Index
 from julei.search.kdtree import GROUP, LEAF, LEAF_VECTORS, set_line
 from julei.search.leaves import NO_GROUP, Boxed, Searched, Walk, begin, measure, new_walk, next_leaf, rows_of, within
+from julei.search.sieve import Sieved
 from julei.spaces.given import Objects
 
-_FIRST_VISITS = 64
+_FIRST_VISITS, _HIT_COLUMNS = 64, 128
 
 
 class Dense(NamedTuple):
@@ -27,6 +28,7 @@ class _Leaves(NamedTuple):
 
     cores: Array
     lonely: Array  # rows that are no core, but have a neighbour
+    hits: Array  # rows that have a neighbour in some leaf l with l % width at that column
     whole: Array  # whether its cores are known to be in one cluster
     done: Array  # whether it has met all later leaves
     parents: Array
@@ -46,23 +48,22 @@ def dbscan(index: Index, eps: float, min_samples: float, weights: Array | None, 
 
     With `idle_cores`, as in scikit-learn, a row of no weight can be a core, and so join two clusters.
     """
-    n, searched, radius, count = index.n, index.searched, index.key(eps), -(-index.n // LEAF)
+    n, searched, radius, count = index.n, index.within_radius(), index.key(eps), -(-index.n // LEAF)
     masses = np.ones(count * LEAF) if weights is None else index.placed(weights)
     sets, flags = np.zeros((2, count), np.int64), np.zeros((2, count), np.bool_)
-    leaves, enough = (
-        _Leaves(sets[0], sets[1], flags[0], flags[1], np.arange(n, dtype=np.int32)),
-        min_samples * (1 - 1e-12),
-    )
+    hits, enough = np.zeros((count, _HIT_COLUMNS if index.width > 4 else 1), np.uint32), min_samples * (1 - 1e-12)
+    leaves = _Leaves(sets[0], sets[1], hits, flags[0], flags[1], np.arange(n, dtype=np.int32))
     index.over_leaves(lambda *span: _count(searched, span, new_walk(), radius, masses, enough, leaves))
     if not idle_cores and weights is not None:
         idle = leaves.cores & np.packbits(masses == 0, bitorder="little").view("<u4")
         leaves.cores[:], leaves.lonely[:] = leaves.cores & ~idle, leaves.lonely | idle
         leaves.done[:] = leaves.cores == 0
+        hits |= idle.astype(np.uint32)[:, None]
     is_core = np.unpackbits(leaves.cores.astype("<u4").view(np.uint8), count=n, bitorder="little").view(np.bool_)
-    groups, visits = np.zeros(n, np.int32), _FIRST_VISITS if isinstance(searched, Boxed) else count
+    groups, visits = np.zeros(n, np.int32), _FIRST_VISITS if isinstance(searched, Boxed | Sieved) else count
     while not leaves.done.all():
         # A leaf meets only so many others in a round. The next can then pass over whole subtrees of its own cluster.
-        if isinstance(searched, Boxed) and visits > _FIRST_VISITS:
+        if isinstance(searched, Boxed | Sieved) and visits > _FIRST_VISITS:
             number_sets(leaves.parents, groups)
             set_line(searched.tree, GROUP, np.where(is_core, groups, np.nan))
         index.over_leaves(lambda *span, most=visits: _join(searched, span, new_walk(), radius, groups, most, leaves))
@@ -81,15 +82,17 @@ def _count(
     walk.radii[:] = radius
     for home in range(span[0], span[1]):
         unsure, met, sums[:] = rows_of(searched.n, home), 0, 0.0
-        begin(walk, home, False)
+        begin(walk, home, False, False)
         while (leaf := next_leaf(searched, walk, radius, NO_GROUP) if unsure else -1) >= 0:
-            rows = measure(searched, walk, unsure, leaf)
+            rows, hit = measure(searched, walk, unsure, leaf), 0
             while rows:
                 i, rows = lowest_bit(rows), rows & (rows - 1)
                 near = load(walk.keys, (i, 0), LEAF_VECTORS) <= radius
                 sums[i] += total(where(near, load(masses, leaf * LEAF, LEAF_VECTORS), 0.0))
-                met |= (pack(near) != (leaf == home) << i) << i
+                hit |= (pack(near) != (leaf == home) << i) << i
                 unsure &= ~((sums[i] >= enough) << i)
+            met |= hit
+            leaves.hits[home, leaf & (leaves.hits.shape[1] - 1)] |= hit
         leaves.cores[home], leaves.lonely[home] = rows_of(searched.n, home) & ~unsure, unsure & met
         leaves.done[home] = not leaves.cores[home]
 
@@ -108,7 +111,7 @@ def _join(
             home * LEAF + lowest_bit(cores),
             _one_group(groups, cores, home) if visits > _FIRST_VISITS else NO_GROUP,
         )
-        begin(walk, home, True)
+        begin(walk, home, True, False)
         for _ in range(visits):
             leaf = next_leaf(searched, walk, radius, group)
             if leaf < 0:
@@ -181,9 +184,10 @@ def _attach(
     """Make each border row's parent its nearest core row."""
     for home in range(span[0], span[1]):
         walk.radii[:] = radius
-        begin(walk, home, False)
+        begin(walk, home, False, True)
         while (leaf := next_leaf(searched, walk, radius, NO_GROUP) if leaves.lonely[home] else -1) >= 0:
-            rows = measure(searched, walk, leaves.lonely[home], leaf) if leaves.cores[leaf] else 0
+            rows = leaves.lonely[home] & leaves.hits[home, leaf & (leaves.hits.shape[1] - 1)]
+            rows = measure(searched, walk, rows, leaf) if rows and leaves.cores[leaf] else 0
             while rows:
                 i, rows = lowest_bit(rows), rows & (rows - 1)
                 near, place = within(walk, i) & leaves.cores[leaf], home * LEAF + i

@@ -8,8 +8,9 @@ import numpy as np
 from julei.engine.arrays import Array
 from julei.engine.jit import kernel, part, scratch
 from julei.errors import InputError
+from julei.methods.hierarchy.formulas import OVERFLOW
 from julei.methods.hierarchy.held import BATCH, COLUMNS, DONE, SHRINK, SPARE, WIDTH, Held, merge, row_of, shrink
-from julei.methods.hierarchy.partners import OVERFLOW, WORK_PER_CALL, Partners, is_known, look
+from julei.methods.hierarchy.partners import WORK_PER_CALL, Partners, is_known, look
 
 _WANTED, _CHAINS, _SHORT = 32, 48, 32
 
@@ -20,7 +21,7 @@ class _Chains(NamedTuple):
     wanted: Array
 
 
-def merge_by_chains(held: Held, known: Partners, fetch: Callable[[Array], None], every_row: bool) -> None:
+def merge_by_chains(held: Held, known: Partners, fetch: Callable[[Array], None]) -> None:
     n = len(held.born)
     chains = _Chains(
         np.empty((_CHAINS, n, 2), np.int32), np.zeros((_CHAINS + 1, 2), np.int64), np.empty(_WANTED, np.int64)
@@ -30,7 +31,7 @@ def merge_by_chains(held: Held, known: Partners, fetch: Callable[[Array], None],
         count = _follow_chains(held, known, chains)
         if count < 0:
             raise InputError(OVERFLOW)
-        if not every_row and n - held.counts[DONE] < SHRINK * held.counts[COLUMNS]:
+        if n - held.counts[DONE] < SHRINK * held.counts[COLUMNS]:
             shrink(held)
         if count:
             singles = _make_room(held, singles[held.born[singles] == 0], chains.wanted[:count])

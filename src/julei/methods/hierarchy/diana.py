@@ -13,7 +13,7 @@ from julei.engine.arrays import Array
 from julei.engine.jit import kernel, part
 from julei.methods.hierarchy.tree import by_height, new_merges
 from julei.search.sweeps import Edges
-from julei.spaces.pairwise import rectangle
+from julei.spaces.pairwise import square
 from julei.spaces.space import Space
 
 _WORK_PER_CALL = 1 << 26
@@ -48,7 +48,7 @@ def splinter_group(space: Space, weights: Array) -> Array:
 
 def _undivided(space: Space, weights: Array) -> _Division:
     n = space.n
-    distances, stack = rectangle(space, space), np.zeros((n + 1, 2), np.int64)
+    distances, stack = square(space), np.zeros((n + 1, 2), np.int64)
     np.fill_diagonal(distances, 0.0)
     stack[0, 0], stack[1, 1] = 1, n
     return _Division(

@@ -1,11 +1,16 @@
 """The linkages, as Lance and Williams's update of the distance from x to the union of a and b."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from julei.engine.jit import part
 from julei.engine.simd import Tile, maximum, minimum
 
 SINGLE, COMPLETE, AVERAGE, WEIGHTED, WARD, CENTROID, MEDIAN = range(7)
+OVERFLOW = "The distances span too many orders of magnitude to be merged."
+
+# A factor for distances that are then squared; whether they are; and whether to make of them what Ward's
+# update would have, had it merged identical rows into each object.
+Adjustment: TypeAlias = tuple[float, bool, bool]
 
 
 class Linkage(NamedTuple):
@@ -29,6 +34,13 @@ LINKAGES = {
     "ward.D": Linkage(WARD, False),
     "centroid.D": Linkage(CENTROID, False),
 }
+
+
+@part()
+def adjusted(values: Tile, sizes: Tile, size: float, how: Adjustment) -> Tile:
+    factor, squared, repeats = how
+    values = (values * factor) * (values * factor) if squared else values
+    return values * (2 * size * sizes / (sizes + size)) if repeats else values
 
 
 @part()

@@ -4,7 +4,7 @@ No column is ever written across rows: each row replays the log of merges for it
 a bounded number of single objects have a row, and rows shrink as clusters go.
 """
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +13,6 @@ from julei.engine.jit import kernel, part, scratch
 from julei.engine.memory import require
 from julei.engine.simd import (
     VECTOR_BYTES,
-    Tile,
     gather,
     lanes,
     least,
@@ -27,7 +26,7 @@ from julei.engine.simd import (
     zeros,
 )
 from julei.engine.threads import parallel_map
-from julei.methods.hierarchy.formulas import share_of, updated
+from julei.methods.hierarchy.formulas import Adjustment, adjusted, share_of, updated
 from julei.spaces.formulas import HEIGHT, PANEL_BYTES, WIDE
 from julei.spaces.pairwise import row_spans, write_all
 from julei.spaces.space import Space, fill
@@ -38,10 +37,6 @@ SHRINK = 0.8  # the share of live columns at which rows are packed
 DONE, WIDTH, COLUMNS = range(3)
 _PAD, _LANES = 32, VECTOR_BYTES // 8
 _INSTEAD = "Use ward, centroid, median or single linkage on Euclidean distances, which need no such rows, or kmeans."
-
-# A factor for distances that are then squared; whether they are; and whether to make of them what Ward's
-# update would have, had it merged identical rows into each object.
-Adjustment: TypeAlias = tuple[float, bool, bool]
 
 
 class Held(NamedTuple):
@@ -71,8 +66,7 @@ def new_held(sizes: Array, rule: int, every_row: bool) -> Held:
     columns = np.full((3, width), np.nan)
     columns[0, :n], columns[1:, :n] = sizes, 0.0
     nothing, zero, each = np.full(n, -1), np.zeros(n, np.int64), np.arange(n)
-    raw = np.empty(cells + 8)  # untouched, so it takes memory only as slots are used
-    pool = raw[-raw.ctypes.data % 64 // 8 :][:cells]
+    pool = aligned((cells,), np.float64, np.empty)  # untouched, so it takes memory only as slots are used
     counts, pairs, facts = np.array([0, width, n]), aligned((n, 4), np.uint32), aligned((n, 4), np.float64)
     return Held(
         rule,
@@ -118,13 +112,6 @@ def measure_batch(space: Space, batch: Space, lines: Array) -> None:
         fill(space, row, batch, 0, batch.n, lines[row:])
 
 
-@part()
-def _adjusted(values: Tile, sizes: Tile, size: float, how: Adjustment) -> Tile:
-    factor, squared, repeats = how
-    values = (values * factor) * (values * factor) if squared else values
-    return values * (2 * size * sizes / (sizes + size)) if repeats else values
-
-
 def hold_every_row(held: Held, space: Space, how: Adjustment) -> None:
     held.owners[:] = held.slots[:] = np.arange(space.n)
     write_all(space, space, held.slots * held.counts[WIDTH], False, held.pool)
@@ -136,7 +123,7 @@ def _adjust_rows(held: Held, first: int, last: int, how: Adjustment) -> None:
     for i in range(first, last):
         row = held.pool[i * held.counts[WIDTH] :]
         for at in range(0, held.counts[WIDTH], lanes(row)):
-            values = _adjusted(load(row, at, 1), load(held.columns, (0, at), 1), held.sizes[i], how)
+            values = adjusted(load(row, at, 1), load(held.columns, (0, at), 1), held.sizes[i], how)
             store(row, at, values + load(held.columns, (2, at), 1))
         row[i] = np.nan
 
@@ -149,7 +136,7 @@ def admit(held: Held, objects: Array, lines: Array, initial: Array, how: Adjustm
         own[lane] = initial[objects[min(lane, len(objects) - 1)]]
     sizes = load(own, 0, WIDE)
     for j in range(len(initial) if how[1] or how[2] else 0):
-        store(lines, (j, 0), _adjusted(load(lines, (j, 0), WIDE), sizes, initial[j], how))
+        store(lines, (j, 0), adjusted(load(lines, (j, 0), WIDE), sizes, initial[j], how))
     for lane in range(len(objects)):
         lines[objects[lane], lane], held.synced[objects[lane]] = np.nan, held.counts[DONE]
     for t in range(np.uint64(held.counts[DONE])):

@@ -11,7 +11,7 @@ from julei.methods.hierarchy.diana import diana
 from julei.methods.hierarchy.formulas import LINKAGES, WARD
 from julei.methods.hierarchy.genie import genie
 from julei.methods.hierarchy.graph import merge_along
-from julei.methods.hierarchy.stored import merge_rows
+from julei.methods.hierarchy.stored import is_few, merge_rows
 from julei.methods.hierarchy.tree import to_matrix
 from julei.search.duplicates import distinct_objects, has_many_copies
 from julei.search.index import Index, safe_points
@@ -21,7 +21,7 @@ from julei.search.sweeps import Edges
 from julei.spaces.given import Objects
 
 TREES = (*LINKAGES, "genie", "diana")
-_FEW_ROWS, _MATRIX_ROWS = 500, 6000
+_MATRIX_ROWS = 6000
 _ALIASES = {"ward.d2": "ward", "mcquitty": "weighted"} | {name.casefold(): name for name in TREES}
 
 
@@ -65,17 +65,17 @@ def _merges(objects: Objects, method: str, sizes: Array) -> Edges:
         return diana(objects.space(), sizes)
     linkage = LINKAGES[method]
     if not (linkage.squared and objects.is_euclidean) or _suits_a_matrix(objects.n, objects.rows.shape[1]):
-        if objects.measure is None or objects.n <= _FEW_ROWS:
+        if objects.measure is None or is_few(objects.n, objects.rows.shape[1] + 8):
             return merge_rows(objects.space(), sizes, linkage, repeats=objects.measure is not None)
         order = spatial_order(np.nan_to_num(objects.rows))  # so that merges touch neighbouring cells
         return merge_rows(objects.picked(order).space(), sizes[order], linkage, repeats=True).renamed(order)
     points, unit = safe_points(objects.rows, centred=True)
-    return _rooted(merge_centres(points, sizes, linkage.rule), unit)
+    return merge_centres(points, sizes, linkage.rule).rooted(unit)
 
 
 def _suits_a_matrix(n: int, d: int) -> bool:
     """Wide rows defeat the k-d tree, so measuring each pair once is quicker while the pairs are few."""
-    return d >= 12 and n <= min(40 * d, _MATRIX_ROWS)
+    return n <= min(200 + 150 * d, max(1500, 40 * d), _MATRIX_ROWS)
 
 
 def _constrained(objects: Objects, method: str, sizes: Array, connectivity: tuple[Array, Array]) -> Edges:
@@ -88,8 +88,4 @@ def _constrained(objects: Objects, method: str, sizes: Array, connectivity: tupl
     if linkage.rule < WARD:
         return merge_along(objects.space(), *connectivity, sizes, linkage.rule, None)
     points, unit = safe_points(objects.rows, centred=True)
-    return _rooted(merge_along(objects.space(), *connectivity, sizes, linkage.rule, points), unit)
-
-
-def _rooted(merges: Edges, unit: float) -> Edges:
-    return merges._replace(lengths=np.sqrt(merges.lengths) * unit)
+    return merge_along(objects.space(), *connectivity, sizes, linkage.rule, points).rooted(unit)

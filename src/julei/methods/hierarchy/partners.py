@@ -7,7 +7,6 @@ from julei.engine.jit import part
 from julei.methods.hierarchy.held import DONE, Held, nearest_in_row
 
 WORK_PER_CALL = 1 << 27  # cells
-OVERFLOW = "The distances span too many orders of magnitude to be merged."
 
 
 class Partners(NamedTuple):

@@ -13,8 +13,8 @@ from julei.methods.medoids.search import FEW, Observer, Search
 from julei.methods.medoids.swaps import TRIALS
 from julei.methods.partition.draws import by_weight, coreset, without_repeats
 from julei.search.closest import closest
-from julei.spaces.pairwise import pair_cost, rectangle
-from julei.spaces.space import Precomputed, Space, precomputed, take
+from julei.spaces.pairwise import pair_cost, rectangle, written_out
+from julei.spaces.space import Precomputed, Space, take
 
 ALGORITHMS = ("auto", "fasterpam", "pam", "sampled")
 STARTS = ("auto", "build", "random", "first")
@@ -60,7 +60,7 @@ def kmedoids(task: Task, k: int, settings: Settings, random: np.random.Generator
     if sampled:
         rows, swaps = _polished(task, _from_sample(task, k, settings, random)), 0
     else:
-        search = _search(_held(task), k, settings, random)
+        search = _search(task := _held(task), k, settings, random)
         rows, swaps = search.medoids, int(search.seating.swaps[0]) - k
     if rules.given:
         restarts = settings.restarts or (1 if given else None)
@@ -77,7 +77,7 @@ def _held(task: Task) -> Task:
     space = task.space
     ready = isinstance(space, Precomputed) and space.square and space.whole
     cheap = not isinstance(space, Precomputed) and pair_cost(space) < 24 and space.n > _SCOUTED
-    return task if ready or cheap or space.n > 2 * FEW else task._replace(space=precomputed(rectangle(space, space)))
+    return task if ready or cheap or space.n > 2 * FEW else task._replace(space=written_out(space))
 
 
 def _search(task: Task, k: int, settings: Settings, random: np.random.Generator) -> Search:

@@ -10,7 +10,7 @@ import numpy as np
 
 from julei.engine.arrays import Array, aligned, round_up
 from julei.engine.jit import kernel, part, scratch
-from julei.engine.simd import fma, gather, load, minimum, spread, store, transposed, zeros
+from julei.engine.simd import fma, gather, load, minimum, spread, store, transposed, where, zeros
 from julei.methods.partition.draws import draw
 from julei.spaces.formulas import HEIGHT
 from julei.spaces.space import STRIP, Space, fetch, fill, new_few, pick
@@ -121,22 +121,26 @@ def price(space: Space, seating: Seating, candidates: Array, prices: Prices, des
                     place = seating.owners[0, np.uint64(i + t)], t % _COPIES, 0
                     store(losses, place, load(losses, place, 1) + load(square, (t, 0), 1))
         store(square, (0, 0), added)
-        for lane in range(min(HEIGHT, len(candidates) - at)):
-            _note_price(square, losses, lane, candidates[at + lane], seating, prices)
+        _note_prices(square, losses, candidates[at : at + HEIGHT], seating, prices)
 
 
 @part()
-def _note_price(sums: Array, losses: Array, lane: int, row: int, seating: Seating, prices: Prices) -> None:
-    added, least, leaver = 0.0, np.inf, 0
+def _note_prices(sums: Array, losses: Array, rows: Array, seating: Seating, prices: Prices) -> None:
+    """`sums` is used up."""
+    added, least, leavers = zeros(sums, 1, 1), zeros(sums, 1, 1) + np.inf, zeros(sums, 1, 1)
     for t in range(HEIGHT):
-        added += sums[t, lane]
+        added += load(sums, (t, 0), 1)
     for medoid in range(len(losses)):
-        loss = 0.0
+        loss = zeros(sums, 1, 1)
         for copy in range(_COPIES):
-            loss += losses[medoid, copy, lane]
-        least, leaver = (loss, medoid) if loss < least else (least, leaver)
-    prices.added[row], prices.changes[row], prices.leavers[row] = added, added + least - seating.cost[0], leaver
-    prices.dates[row] = seating.swaps[0]
+            loss += load(losses, (medoid, copy, 0), 1)
+        least, leavers = minimum(loss, least), where(loss < least, np.float64(medoid), leavers)
+    store(sums, (0, 0), added)
+    store(sums, (1, 0), added + least - seating.cost[0])
+    store(sums, (2, 0), leavers)
+    for lane, row in enumerate(rows):
+        prices.added[row], prices.changes[row], prices.leavers[row] = sums[0, lane], sums[1, lane], int(sums[2, lane])
+        prices.dates[row] = seating.swaps[0]
 
 
 @kernel

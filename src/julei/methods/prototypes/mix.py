@@ -24,7 +24,7 @@ class Mix(NamedTuple):
         return cls(columns, np.append(0, np.where(levels > 0, levels, 2).cumsum()))
 
     def space(self, rows: Array) -> General:
-        return General(to_panels(rows), len(rows), PROTOTYPE, 1.0, self.columns)
+        return General(to_panels(rows)[0], len(rows), PROTOTYPE, 1.0, self.columns)
 
     def totals(self, rows: Array, weights: Array, labels: Array, centres: Array) -> Array:
         """For each cluster: its numbers' sums about its centre, its levels' weights, and last its own."""
