@@ -4,6 +4,7 @@ The two share only the cache on disk, so whatever the other fails to do is merel
 """
 
 import contextlib
+import gc
 import importlib
 import os
 import subprocess
@@ -56,4 +57,6 @@ def _compile_the_rest() -> None:
 
 
 if __name__ == "__main__":
+    gc.disable()
     _compile_the_rest()
+    os._exit(0)  # the command is waiting

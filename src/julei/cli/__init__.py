@@ -1,5 +1,6 @@
 """The command line. Commands import what they run only when they run, so that --help is instant."""
 
+import gc
 import io
 import os
 import sys
@@ -56,7 +57,9 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console that lacks a character must not end the run
         sys.stdout.reconfigure(errors="backslashreplace")
     os.environ.setdefault("JULEI_COMPILE_AHEAD", "1")
+    gc.set_threshold(100_000)  # imports and compiling make millions of objects that all stay
     status = run(sys.argv[1:])
     if status == 130:  # Ctrl-C: outputs are cleaned up, so do not wait for threads that are still at work
         os._exit(status)
+    gc.freeze()  # or shutting down would visit them all
     sys.exit(status)
