@@ -2,6 +2,7 @@
 
 import os
 import signal
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -54,7 +55,7 @@ def test_ctrl_c_during_a_long_fit(options, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["rows"]
 
 
-@pytest.mark.parametrize(("by", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+@pytest.mark.parametrize(("by", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)])
 @pytest.mark.parametrize("replacing", [False, True])
 def test_stopped_while_writing(by, status, replacing, run, examples, tmp_path):
     out = tmp_path / "out"
@@ -66,8 +67,41 @@ def test_stopped_while_writing(by, status, replacing, run, examples, tmp_path):
     assert (run(*command, 3)[0], len(contents(out))) == (0, 4)
 
 
-def test_ctrl_c_between_two_files_leaves_one_runs_results(run, examples, tmp_path):
+@pytest.mark.parametrize("step", ["rename", "replace"])
+@pytest.mark.parametrize("by", [signal.SIGINT, signal.SIGKILL])
+def test_stopped_between_two_files_leaves_one_runs_results(by, step, run, examples, tmp_path):
     command = "cluster", examples / "provinces.csv", "-m", "kmeans", "--force", "--out"
     assert (run(*command, "out", "-k", 2)[0], run(*command, "whole", "-k", 3)[0]) == (0, 0)
-    assert stopped(signal.SIGINT, "pathlib:Path", "replace", "wait", *command, "out", "-k", 3) == 130
-    assert contents(tmp_path / "out") == contents(tmp_path / "whole")
+    old, new = contents(tmp_path / "out"), contents(tmp_path / "whole")
+    assert stopped(by, "pathlib:Path", step, "wait", *command, "out", "-k", 3) in (130, -9)
+    left = contents(tmp_path / "out")
+    if by == signal.SIGINT:
+        assert left == new
+    else:
+        assert left and "summary.json" not in left
+        assert left.items() <= (old if step == "rename" else new).items()
+
+
+@pytest.mark.parametrize("step", ["rename", "replace"])
+def test_a_file_that_cannot_be_replaced_leaves_the_earlier_results(step, run, examples, tmp_path, monkeypatch):
+    command = "cluster", examples / "provinces.csv", "-m", "kmeans", "--force", "--out", "out", "-k"
+    before, original = run(*command, 2)[0] == 0 and contents(tmp_path / "out"), getattr(Path, step)
+
+    def locked(path, target):
+        if path.name == "report.html":
+            raise PermissionError(13, "In use")
+        return original(path, target)
+
+    monkeypatch.setattr(Path, step, locked)
+    assert run(*command, 3)[::2] == (2, "julei: Cannot write out: In use.\n")
+    assert contents(tmp_path / "out") == before
+
+
+def test_drafts_that_a_kill_left_long_ago_are_removed(run, examples, tmp_path):
+    folders = [tmp_path / name for name in (".julei-0123456789ab", ".julei-mine", ".julei-ba9876543210")]
+    for folder in folders:
+        folder.mkdir()
+    for folder in folders[:2]:
+        os.utime(folder, (0, 0))
+    assert run("cluster", examples / "provinces.csv", "-m", "kmeans", "-k", 2)[0] == 0
+    assert [folder.exists() for folder in folders] == [False, True, True]

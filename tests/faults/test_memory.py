@@ -1,5 +1,6 @@
 """Each stated limit, with little memory: a job runs within it, or is refused with its size."""
 
+import gzip
 import sys
 
 import damage
@@ -46,6 +47,7 @@ def test_under_a_real_cap(limit, tmp_path):
     files = {
         "sheet.ods": damage.ods(f'<table:table-row table:number-rows-repeated="1000000">{cells}</table:table-row>'),
         "short.csv": b",".join(b"c%d" % i for i in range(10_000)) + b"\n" + b"1," * 9999 + b"1\n" * 19_000,
+        "long.csv.gz": gzip.compress(b"a,b\n" + b"1,2\n3,5\n" * 2**25, 1),
     }
     for name, data in files.items():
         (tmp_path / name).write_bytes(data)
@@ -63,4 +65,4 @@ for data in (rows[:20_000], *sys.argv[2:]):
     except julei.InputError as error: print(error)"""
     fitted, *refusals = lines_of(code, limit, *(tmp_path / name for name in files))
     assert fitted == "[[60000], [60000]]"
-    assert ["GiB" in line for line in refusals] == [True] * 3
+    assert ["GiB" in line for line in refusals] == [True] * 4

@@ -115,7 +115,7 @@ def test_a_read_only_install_and_home(run, examples, tmp_path):
         )
     finally:
         subprocess.run(["chmod", "-R", "u+w", fixed], check=True)
-    assert (done.returncode, done.stdout, "Traceback" in done.stderr) == (0, wanted, False)
+    assert (done.returncode, done.stdout, done.stderr) == (0, wanted, "")
     assert (refused.returncode, refused.stderr) == (2, f"julei: Cannot write {fixed / 'out'}: Permission denied.\n")
 
 

@@ -5,6 +5,7 @@ import fnmatch
 import itertools
 import re
 import shutil
+import time
 import uuid
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
@@ -24,6 +25,7 @@ RESULTS: tuple[str, ...] = (
 )
 FIGURES = "map places sizes profile importance distributions silhouette distances curve k_distance dendrogram rounds"
 RESULTS += tuple(f"figure-{name}.{ending}" for name in FIGURES.split() for ending in PICTURES)
+_ABANDONED_SECONDS = 7 * 86_400
 
 
 def check_figures(format: str | None) -> None:
@@ -92,28 +94,45 @@ def save_folder(folder: Path, outputs: dict[str, Callable[[Path], object]], forc
             drafts.rename(folder)
             return
         check_folder(folder, force)  # another run may have finished meanwhile
+        (earlier := drafts / "earlier").mkdir()
         try:
-            _replace_results(folder, drafts, outputs)
-        except KeyboardInterrupt:  # too late to go back, and the files of two runs must not be left mixed
-            _replace_results(folder, drafts, outputs)
+            _replace_results(folder, drafts, earlier, outputs)
+        except OSError:  # such as a table that is open in a spreadsheet
+            _restore_results(folder, drafts, earlier, outputs)
+            raise
+        except BaseException:  # such as Ctrl-C, when it is too late to go back
+            _replace_results(folder, drafts, earlier, outputs)
             raise
 
 
-def _replace_results(folder: Path, drafts: Path, written: Collection[str]) -> None:
-    """Called again, it goes on where it stopped."""
-    if (folder / PARTS).exists() and (PARTS not in written or (drafts / PARTS).exists()):
-        (folder / PARTS).rename(drafts / "earlier")
-    for name in RESULTS:
-        if name not in written:
-            (folder / name).unlink(missing_ok=True)
-        elif (drafts / name).exists():
+def _replace_results(folder: Path, drafts: Path, earlier: Path, written: Collection[str]) -> None:
+    """All the old go before any new one comes, so not even a kill can mix two runs, and the summary is
+    there only when the rest is. Called again, it goes on where it stopped."""
+    order = sorted(RESULTS, key="summary.json".__eq__)
+    for name in reversed(order):
+        if (folder / name).exists() and (name not in written or (drafts / name).exists()):
+            (folder / name).rename(earlier / name)
+    for name in order:
+        if (drafts / name).exists():
             (drafts / name).replace(folder / name)
+
+
+def _restore_results(folder: Path, drafts: Path, earlier: Path, written: Collection[str]) -> None:
+    for name in written:
+        if not (drafts / name).exists():
+            (folder / name).rename(drafts / name)
+    for path in list(earlier.iterdir()):
+        path.rename(folder / path.name)
 
 
 @contextlib.contextmanager
 def _drafts(near: Path) -> Iterator[Path]:
     """A folder on the same disk as `near`, from which a rename cannot be seen half done."""
     home = next(folder for folder in (near, *near.absolute().parents) if folder.exists())
+    for left in home.glob(".julei-" + "[0-9a-f]" * 12):  # by a run that was killed
+        with contextlib.suppress(OSError):
+            if time.time() - left.stat().st_mtime > _ABANDONED_SECONDS:
+                shutil.rmtree(left)
     drafts = home / f".julei-{uuid.uuid4().hex[:12]}"
     drafts.mkdir()
     try:

@@ -2,7 +2,9 @@
 
 import gc
 import io
+import logging
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -53,13 +55,26 @@ def run(arguments: Sequence[str]) -> int:
     return 2
 
 
+class _Terminated(BaseException):
+    """Like Ctrl-C, it unwinds the run, which removes its drafts."""
+
+
+def _terminate(*_: object) -> None:
+    raise _Terminated
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a console that lacks a character must not end the run
         sys.stdout.reconfigure(errors="backslashreplace")
     os.environ.setdefault("JULEI_COMPILE_AHEAD", "1")
     gc.set_threshold(100_000)  # imports and compiling make millions of objects that all stay
-    status = run(sys.argv[1:])
-    if status == 130:  # Ctrl-C: outputs are cleaned up, so do not wait for threads that are still at work
+    logging.getLogger("matplotlib").setLevel(logging.ERROR)  # it would warn of a home that it cannot write in
+    signal.signal(signal.SIGTERM, _terminate)
+    try:
+        status = run(sys.argv[1:])
+    except _Terminated:
+        status = 128 + signal.SIGTERM
+    if status > 128:  # outputs are cleaned up, so do not wait for threads that are still at work
         os._exit(status)
     gc.freeze()  # or shutting down would visit them all
     sys.exit(status)

@@ -10,6 +10,7 @@ from julei.errors import InputError
 
 _ALWAYS_FITS = 1 << 27
 _USUAL_SHARE = 0.75
+_RESERVED = 3  # bytes of address space that a job on tables takes for each that it uses
 _UNITS = {"": 1} | {
     f"{unit}{i}": base ** (power + 1) for power, unit in enumerate("kmgt") for i, base in (("", 1000), ("i", 1024))
 }
@@ -23,13 +24,30 @@ def available() -> int:
     with contextlib.suppress(OSError, ValueError):
         limit = int(Path("/sys/fs/cgroup/memory.max").read_text())
         free = min(free, limit - psutil.Process().memory_info().rss)
+    return max(min(free, _addresses()), 0)
+
+
+def _addresses() -> int:
+    """Bytes that `ulimit -v` and `-d` leave. They count what allocators reserve, whether or not it is used."""
+    import psutil
+
+    left = sys.maxsize
     if sys.platform == "linux":
         process = psutil.Process()
         used = process.memory_info()
         for resource, taken in ((psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data)):
             if (limit := process.rlimit(resource)[0]) != psutil.RLIM_INFINITY:
-                free = min(free, limit - taken)
-    return max(free, 0)
+                left = min(left, limit - taken)
+    return max(left, 0)
+
+
+def require_addresses(size: int, what: str) -> None:
+    """For work in Polars, which ends the process when it is refused memory."""
+    if _RESERVED * size > (left := _addresses()):
+        raise InputError(
+            f"{what} needs about {_RESERVED * size / 2**30:,.1f} GiB of address space, and ulimit leaves "
+            f"{left / 2**30:,.1f} GiB. Raise ulimit -v and -d, and bound the job with --memory instead."
+        )
 
 
 def bytes_asked(memory: object) -> int | None:
@@ -46,7 +64,7 @@ def bytes_asked(memory: object) -> int | None:
 
 def budget(memory: int | None) -> int:
     """What a job may use: what was asked for, or else a share of what is free."""
-    return memory or int(_USUAL_SHARE * available())
+    return memory or min(int(_USUAL_SHARE * available()), _addresses() // _RESERVED)
 
 
 def fits(size: float, memory: int | None) -> bool:

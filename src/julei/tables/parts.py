@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from julei.engine.arrays import Array
-from julei.engine.memory import budget
+from julei.engine.memory import budget, require_addresses
 from julei.engine.shelf import Local, Shelf
 from julei.engine.spill import Spill
 from julei.errors import InputError
@@ -123,6 +123,7 @@ def _glance(part: Part) -> tuple[int, Table]:
 
 
 def _local(room: Room) -> Local:
+    require_addresses(_PROGRAM_BYTES + _WORK_PER_BYTE * PART_BYTES, "Reading a table in parts")
     return Local(at_once=max(1, (budget(room.memory) - _PROGRAM_BYTES) // (_WORK_PER_BYTE * PART_BYTES)))
 
 
