@@ -98,3 +98,9 @@ def test_a_few_values_off_a_grid_do_not_turn_its_steps_into_gaps():
 def test_nor_does_a_logarithm():
     counts = np.log(np.random.default_rng(0).geometric(0.15, 5000))
     assert np.diff(np.sort(blurred(counts[:, None], np.random.default_rng(0))[:, 0]))[:4500].max() < 0.02
+
+
+def test_noise_is_noise_in_an_array_of_objects():
+    rows, labels = [[0], [1], [10], [11], [50], [90]], [0, 0, 1, 1, -1, -1]
+    assert metrics.silhouette_score(rows, np.array(labels, object)) == metrics.silhouette_score(rows[:4], labels[:4])
+    assert list(metrics.silhouette_by_cluster(rows, np.array(list("aabbcc"), object))) == ["a", "b", "c"]

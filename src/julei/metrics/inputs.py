@@ -56,7 +56,7 @@ def coded(labels: Any, n: int, fewest: int = 2) -> Array:
     if labels.shape != (n,):
         raise InputError(f"There are {n} rows, but the labels have the shape {labels.shape}.")
     names, codes = np.unique(labels, return_inverse=True)
-    noise = names == -1 if names.dtype.kind in "if" else np.zeros(len(names), bool)
+    noise = names == -1 if names.dtype.kind in "ifO" else np.zeros(len(names), bool)
     if not fewest <= len(names) - noise.sum() <= n - (fewest > 1):
         raise InputError(
             f"Number of labels is {len(names) - noise.sum()}. Valid values are 2 to n_samples - 1 (inclusive)."
