@@ -24,7 +24,8 @@ def columns_of(estimator: Any, X: Any, reset: bool) -> tuple[list[Array], list[b
         columns = list(frame.iter_columns())
         return [cells.to_numpy() for cells in columns], [cells.dtype.is_numeric() for cells in columns]
     if type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind != "c" and reset:
-        estimator.n_features_in_, _ = X.shape[1], vars(estimator).pop("feature_names_in_", None)
+        estimator.n_features_in_ = X.shape[1]
+        vars(estimator).pop("feature_names_in_", None)
     else:
         given = np.array(X, object) if isinstance(X, list | tuple) else X
         X = validate_data(estimator, given, reset=reset, dtype=None, ensure_all_finite=False)
@@ -58,9 +59,8 @@ def learned_codes(cells: Array) -> tuple[Array, Array]:
     if cells.dtype.kind in "iu" and int(cells.max()) - int(low := cells.min()) < _PLAIN_CODES:
         offsets = np.subtract(cells, low, dtype=np.int64, casting="unsafe")
         occurs = np.bincount(offsets) > 0
-        return (np.flatnonzero(occurs) + int(low)).astype(cells.dtype), offsets if occurs.all() else (
-            occurs.cumsum() - 1
-        )[offsets]
+        categories = (np.flatnonzero(occurs) + int(low)).astype(cells.dtype)
+        return categories, offsets if occurs.all() else (occurs.cumsum() - 1)[offsets]
     found = [cell for cell in dict.fromkeys(cells.tolist()) if not _is_missing(cell)]
     found.sort(key=lambda cell: (0, cell) if isinstance(cell, Real) else (1, str(cell)))
     categories = np.fromiter(found, object if cells.dtype.kind in "OmM" else cells.dtype, len(found))

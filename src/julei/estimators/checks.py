@@ -7,10 +7,12 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import validate_data
 
-from julei.engine.checks import check_number
+from julei.engine.arrays import Array
+from julei.engine.checks import check_number, checked_weights
 from julei.engine.memory import require
 from julei.errors import InputError
 
+NEIGHBOUR_ALGORITHMS = ("auto", "ball_tree", "kd_tree", "brute")  # scikit-learn's, which are accepted without effect
 _FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
 
 
@@ -52,6 +54,13 @@ def checked_rows(estimator: Any, X: Any, *, reset: bool, sparse: bool = False) -
 
 
 def densified(rows: Any) -> Any:
-    """Sparse rows, for a method that measures dense ones."""
+    """Dense or sparse rows, for a method that measures dense ones."""
+    if isinstance(rows, np.ndarray):
+        return rows
     require(32 * rows.shape[0] * rows.shape[1], "These sparse rows, written out,", "Reduce their columns first.")
     return rows.toarray()
+
+
+def weighted_sum(costs: Array, sample_weight: Any) -> float:
+    weights = checked_weights(sample_weight, len(costs))
+    return float(costs.sum() if weights is None else costs @ weights)

@@ -1,7 +1,7 @@
 """What the estimators that end with a mixture have in common."""
 
 import warnings
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, DensityMixin
@@ -89,7 +89,7 @@ class MixtureEstimator(DensityMixin, BaseEstimator):  # type: ignore[misc]
         floors = relative_floors(source, form, labels, k) if self.reg_covar == "auto" else form.floors + self.reg_covar
         return form._replace(floors=floors)
 
-    def _publish(self, source: Source, form: Form, run: Run) -> Self:
+    def _publish(self, source: Source, form: Form, run: Run) -> None:
         mixture, roots = run.mixture, run.mixture.roots()
         own = {"tied": (0,), "spherical": (slice(None), 0)}.get(form.covariance, ()) if roots.size else ()
         self.weights_, self.means_, self.covariances_ = mixture.weights, mixture.means, mixture.covariances[own]
@@ -103,7 +103,6 @@ class MixtureEstimator(DensityMixin, BaseEstimator):  # type: ignore[misc]
                 warn_if_short(len(distinct_rows(dense_rows(source, slice(None)) + 0.0)[0]), len(mixture.weights))
         if run.bounds and not run.converged:
             warnings.warn("EM did not converge; raise max_iter or tol.", ConvergenceWarning, stacklevel=3)
-        return self
 
     def _mixture(self) -> Mixture:
         """From the public attributes, which users may have set."""

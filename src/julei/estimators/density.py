@@ -9,14 +9,12 @@ from sklearn.utils.validation import check_is_fitted
 from julei.engine.arrays import Array
 from julei.engine.checks import check_choice, check_number, checked_weights
 from julei.errors import InputError
-from julei.estimators.checks import checked_rows, densified
+from julei.estimators.checks import NEIGHBOUR_ALGORITHMS, checked_rows, densified
 from julei.methods.density import hdbscan
 from julei.methods.density.dbscan import dbscan_of, dbscan_on_graph
 from julei.methods.hierarchy.tree import cut_at
 from julei.methods.medoids.middle import members_of, middle
 from julei.spaces.given import Objects, objects_of
-
-_ALGORITHMS = ("auto", "ball_tree", "kd_tree", "brute")
 
 
 class _ByDistance(ClusterMixin, BaseEstimator):  # type: ignore[misc]
@@ -25,12 +23,11 @@ class _ByDistance(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     algorithm: str
 
     def _objects(self, rows: Any, **parameters: Any) -> Objects:
-        check_choice("algorithm", self.algorithm, _ALGORITHMS)
+        check_choice("algorithm", self.algorithm, NEIGHBOUR_ALGORITHMS)
         return objects_of(rows, self.metric, **parameters | (self.metric_params or {}))
 
     def _rows(self, X: Any) -> Array:
-        rows = checked_rows(self, X, reset=True, sparse=self.metric != "precomputed")
-        return rows if isinstance(rows, np.ndarray) else densified(rows)
+        return densified(checked_rows(self, X, reset=True, sparse=self.metric != "precomputed"))
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Array:
         return self.fit(X, sample_weight=sample_weight).labels_
@@ -115,10 +112,8 @@ class HDBSCAN(_ByDistance):
         copy: bool = False,
     ) -> None:
         self.min_cluster_size, self.min_samples, self.max_cluster_size = min_cluster_size, min_samples, max_cluster_size
-        self.cluster_selection_epsilon, self.cluster_selection_method = (
-            cluster_selection_epsilon,
-            cluster_selection_method,
-        )
+        self.cluster_selection_epsilon = cluster_selection_epsilon
+        self.cluster_selection_method = cluster_selection_method
         self.metric, self.metric_params, self.alpha, self.algorithm = metric, metric_params, alpha, algorithm
         self.leaf_size, self.n_jobs, self.copy = leaf_size, n_jobs, copy
         self.allow_single_cluster, self.store_centers = allow_single_cluster, store_centers

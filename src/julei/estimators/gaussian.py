@@ -16,7 +16,7 @@ from julei.estimators.checks import check_enough_rows, checked_rows
 from julei.estimators.chunked import chunks_of, source_over
 from julei.estimators.components import MixtureEstimator
 from julei.methods.kmeans.fit import Settings, kmeans, starts
-from julei.methods.mixture.em import Labels, em, from_labels
+from julei.methods.mixture.em import Labels, Run, em, from_labels
 from julei.methods.mixture.fit import LOOSE, partitions, source_of
 from julei.methods.mixture.model import Form, Mixture
 from julei.search.centres import Centres, arrange
@@ -54,12 +54,8 @@ class GaussianMixture(MixtureEstimator):
         verbose: int = 0,
         verbose_interval: int = 10,
     ) -> None:
-        self.n_components, self.covariance_type, self.tol, self.reg_covar = (
-            n_components,
-            covariance_type,
-            tol,
-            reg_covar,
-        )
+        self.n_components, self.covariance_type = n_components, covariance_type
+        self.tol, self.reg_covar = tol, reg_covar
         self.max_iter, self.n_init, self.init_params, self.random_state = max_iter, n_init, init_params, random_state
         self.weights_init, self.means_init, self.precisions_init = weights_init, means_init, precisions_init
         self.warm_start, self.verbose, self.verbose_interval = warm_start, verbose, verbose_interval
@@ -69,27 +65,12 @@ class GaussianMixture(MixtureEstimator):
         self._check()
         check_choice("init_params", self.init_params, ("kmeans", "k-means++", "random", "random_from_data"))
         is_warm = self.warm_start and hasattr(self, "weights_")
-        (rows, source), k, steps = (
-            self._source(X, sample_weight, not is_warm),
-            self.n_components,
-            (self.max_iter, self.tol),
-        )
+        rows, source = self._source(X, sample_weight, not is_warm)
         if is_warm:
-            form, runs = self._form, [em(source, self._form, self._mixture(), *steps, self.lower_bound_)]
+            form, run = self._form, em(source, self._form, self._mixture(), self.max_iter, self.tol, self.lower_bound_)
         else:
-            form, runs = Form(self.covariance_type, np.empty(0, np.int64), np.zeros(source.shape[1])), []
-            given = self._given(k, source.shape[1])
-            for labels in itertools.islice(
-                self._partitions(rows, source, form, given), 1 if len(given) == 3 else self.n_init
-            ):
-                form = form if runs else self._floored(source, form, labels, k)
-                start = (
-                    Mixture(**given, probabilities=np.empty((k, 0)))
-                    if len(given) == 3
-                    else from_labels(source, form, labels, k)._replace(**given)
-                )
-                runs.append(em(source, form, start, *steps))
-        self._publish(source, form, max(runs, key=lambda run: run.bounds[-1:]))
+            form, run = self._best_run(rows, source)
+        self._publish(source, form, run)
         if not source.resident:
             self.labels_ = self.predict(X)
         if self.verbose:
@@ -114,6 +95,20 @@ class GaussianMixture(MixtureEstimator):
         rows = self._new_rows(X, reset)
         check_enough_rows(len(rows), self.n_components, "n_components")
         return rows, source_of(rows, checked_weights(sample_weight, len(rows)), self.n_components)
+
+    def _best_run(self, rows: Array | None, source: Source) -> tuple[Form, Run]:
+        """Of `n_init` starts, which share the floors of the first."""
+        k, d = self.n_components, source.shape[1]
+        form, given = Form(self.covariance_type, np.empty(0, np.int64), np.zeros(d)), self._given(k, d)
+        is_settled, runs = len(given) == 3, list[Run]()
+        for labels in itertools.islice(self._partitions(rows, source, form, given), 1 if is_settled else self.n_init):
+            form = form if runs else self._floored(source, form, labels, k)
+            if is_settled:
+                start = Mixture(**given, probabilities=np.empty((k, 0)))
+            else:
+                start = from_labels(source, form, labels, k)._replace(**given)
+            runs.append(em(source, form, start, self.max_iter, self.tol))
+        return form, max(runs, key=lambda run: run.bounds[-1:])
 
     def _fit_rows(self, X: Any) -> Array:
         return np.asarray(self._new_rows(X), np.float64)

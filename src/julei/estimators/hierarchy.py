@@ -99,12 +99,12 @@ class AgglomerativeClustering(_TreeCut):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster X, of shape (n_samples, n_features), or (n_samples, n_samples) if precomputed."""
-        rows, options, self.n_connected_components_ = checked_rows(self, X, reset=True), {}, 1
+        rows, options = checked_rows(self, X, reset=True), {}
+        self.n_connected_components_ = 1
         if self.connectivity is not None:
-            graph = checked_graph(
-                self.connectivity(rows) if callable(self.connectivity) else self.connectivity, len(rows)
-            )
-            options, self.n_connected_components_ = {"connectivity": graph}, components(len(rows), *graph)[1]
+            adjacency = self.connectivity(rows) if callable(self.connectivity) else self.connectivity
+            graph = options["connectivity"] = checked_graph(adjacency, len(rows))
+            self.n_connected_components_ = components(len(rows), *graph)[1]
         return self._fit(rows, tree_method(self.linkage), self.distance_threshold, **options)
 
 

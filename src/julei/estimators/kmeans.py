@@ -69,7 +69,7 @@ class KMeans(Centroids):
         min_size: int | None = None,
         max_size: int | None = None,
     ) -> None:
-        self.n_clusters, self.init, self.n_init, self.max_iter, self.tol = (n_clusters, init, n_init, max_iter, tol)
+        self.n_clusters, self.init, self.n_init, self.max_iter, self.tol = n_clusters, init, n_init, max_iter, tol
         self.verbose, self.random_state, self.copy_x = verbose, random_state, copy_x
         self.algorithm, self.metric, self.min_size, self.max_size = algorithm, metric, min_size, max_size
 
@@ -144,7 +144,7 @@ class MiniBatchKMeans(Centroids):
         metric: str = "euclidean",
     ) -> None:
         self.n_clusters, self.init, self.max_iter, self.batch_size = n_clusters, init, max_iter, batch_size
-        self.verbose, self.compute_labels, self.random_state, self.tol = (verbose, compute_labels, random_state, tol)
+        self.verbose, self.compute_labels, self.random_state, self.tol = verbose, compute_labels, random_state, tol
         self.max_no_improvement, self.init_size, self.n_init = max_no_improvement, init_size, n_init
         self.reassignment_ratio, self.metric = reassignment_ratio, metric
 
@@ -198,7 +198,7 @@ class MiniBatchKMeans(Centroids):
         )
 
     def _publish(self, data: Screened) -> Self:
-        self.cluster_centers_, self.n_steps_ = (self._stream.centres.astype(data.source.dtype), self._stream.steps)
+        self.cluster_centers_, self.n_steps_ = self._stream.centres.astype(data.source.dtype), self._stream.steps
         if self.verbose:
             print(f"Minibatch step {self.n_steps_} done.")
         return self

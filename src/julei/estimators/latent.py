@@ -53,19 +53,16 @@ class LatentClassMixture(MixtureEstimator):
         n_init: int = 5,
         random_state: Any = None,
     ) -> None:
-        self.n_clusters, self.categorical, self.covariance_type, self.tol = (
-            n_clusters,
-            categorical,
-            covariance_type,
-            tol,
-        )
-        self.reg_covar, self.max_iter, self.n_init, self.random_state = reg_covar, max_iter, n_init, random_state
+        self.n_clusters, self.categorical, self.covariance_type = n_clusters, categorical, covariance_type
+        self.tol, self.reg_covar, self.max_iter = tol, reg_covar, max_iter
+        self.n_init, self.random_state = n_init, random_state
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Fit an array or a data frame."""
         self._check()
         check_number("max_iter", self.max_iter, 1, whole=True)
-        (columns, are_numbers), k, given = columns_of(self, X, reset=True), self.n_clusters, self.categorical
+        columns, are_numbers = columns_of(self, X, reset=True)
+        k, given = self.n_clusters, self.categorical
         check_enough_rows(len(columns[0]), k)
         if isinstance(given, str) and given == "auto":
             given = np.logical_not(are_numbers) | (isinstance(X, np.ndarray) and X.dtype.kind in "iu")
@@ -73,9 +70,8 @@ class LatentClassMixture(MixtureEstimator):
         rows = self._encoder.learn(columns, positions(self, given, len(columns)))
         rows, form = numbers_first(rows, self._encoder.levels, self.covariance_type)
         source = source_of(rows, checked_weights(sample_weight, len(rows)), k)
-        labels = list(
-            itertools.islice(partitions(rows, all_weights(source), form, k, generator(self.random_state)), self.n_init)
-        )
+        starts = partitions(rows, all_weights(source), form, k, generator(self.random_state))
+        labels = list(itertools.islice(starts, self.n_init))
         form = self._floored(source, form, labels[0], k)
         self._publish(source, form, best_of(source, form, labels, k, self.max_iter, self.tol))
         self.categories_, shares = self._encoder.categories, np.split(self._probabilities, form.levels.cumsum(), axis=1)

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 from julei.engine.arrays import Array
 from julei.engine.checks import check_choice, check_number, checked_weights, generator
 from julei.errors import InputError
-from julei.estimators.checks import check_enough_rows, checked_rows, warn_if_short
+from julei.estimators.checks import check_enough_rows, checked_rows, warn_if_short, weighted_sum
 from julei.estimators.rules import checked_rules
 from julei.methods.medoids.fit import ALGORITHMS, STARTS, Settings, Task, kmedoids
 from julei.methods.partition.draws import well_observed
@@ -84,15 +84,10 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
         check_number("max_iter", self.max_iter, 0, whole=True)
         rows = checked_rows(self, X, reset=True)
         check_enough_rows(n := len(rows), self.n_clusters)
-        k, weights, rules = (
-            int(self.n_clusters),
-            checked_weights(sample_weight, n),
-            checked_rules(self, n, must_link, cannot_link),
-        )
-        objects, weights = (
-            objects_of(rows, self.metric, **self.metric_params or {}),
-            np.ones(n) if weights is None else weights,
-        )
+        k, weights = int(self.n_clusters), checked_weights(sample_weight, n)
+        weights = np.ones(n) if weights is None else weights
+        rules = checked_rules(self, n, must_link, cannot_link)
+        objects = objects_of(rows, self.metric, **self.metric_params or {})
         observed = np.count_nonzero(~np.isnan(rows), axis=1) if self._allows_nan else np.ones(1)
         task = Task(objects.space(), weights, well_observed(observed, weights, k))
         restarts = None if self.n_init == "auto" else int(self.n_init)
@@ -104,15 +99,12 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
         warn_if_short(int(np.count_nonzero(np.bincount(found.labels))), k)
         return self
 
-    def fit_predict(self, X: Any, y: Any = None, **arguments: Any) -> Array:
-        return self.fit(X, **arguments).labels_
-
     def predict(self, X: Any) -> Array:
         """The nearest medoid of each row. With "precomputed", X holds distances to the fitted rows."""
         rows = self._new_rows(X)
-        return (
-            closest(*self._spaces(rows))[0] if self._measure else self._distances(rows).argmin(axis=1).astype(np.int32)
-        )
+        if self._measure:
+            return closest(*self._spaces(rows))[0]
+        return self._distances(rows).argmin(axis=1).astype(np.int32)
 
     def transform(self, X: Any) -> Array:
         """The distance from each row to each medoid."""
@@ -120,9 +112,7 @@ class KMedoids(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, 
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Minus the summed distance of these rows to their nearest medoids."""
-        distances = self.transform(X).min(axis=1)
-        weights = checked_weights(sample_weight, len(distances))
-        return -float(distances.sum() if weights is None else distances @ weights)
+        return -weighted_sum(self.transform(X).min(axis=1), sample_weight)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

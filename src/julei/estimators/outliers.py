@@ -13,13 +13,12 @@ from sklearn.utils.validation import check_is_fitted
 from julei.engine.arrays import Array
 from julei.engine.checks import check_choice, check_number
 from julei.errors import InputError
-from julei.estimators.checks import checked_rows, densified
+from julei.estimators.checks import NEIGHBOUR_ALGORITHMS, checked_rows, densified
 from julei.methods.outliers import Neighbourhoods, folded
 from julei.search.finder import Finder
 from julei.spaces.given import objects_of
 from julei.spaces.pairwise import called
 
-_ALGORITHMS = ("auto", "ball_tree", "kd_tree", "brute")
 _POWERS = {1: "manhattan", 2: "euclidean", np.inf: "chebyshev"}
 
 
@@ -133,7 +132,7 @@ class LocalOutlierFactor(OutlierMixin, BaseEstimator):  # type: ignore[misc]
 
     def _check_parameters(self) -> None:
         check_number("n_neighbors", self.n_neighbors, 1, whole=True)
-        check_choice("algorithm", self.algorithm, _ALGORITHMS)
+        check_choice("algorithm", self.algorithm, NEIGHBOUR_ALGORITHMS)
         check_number("contamination", self.contamination, 0, also=("auto",))
         if not isinstance(self.contamination, str) and not 0 < self.contamination <= 0.5:
             raise InputError(f"The 'contamination' parameter must be in (0, 0.5]. Got {self.contamination!r} instead.")
@@ -148,8 +147,7 @@ class LocalOutlierFactor(OutlierMixin, BaseEstimator):  # type: ignore[misc]
     def _rows(self, X: Any, reset: bool) -> Array:
         if not reset:
             check_is_fitted(self, "offset_")
-        rows = checked_rows(self, X, reset=reset, sparse=self.metric != "precomputed")
-        return rows if isinstance(rows, np.ndarray) else densified(rows)
+        return densified(checked_rows(self, X, reset=reset, sparse=self.metric != "precomputed"))
 
     def _embedded(self, rows: Array) -> Array:
         if measure := self._finder.objects.measure:

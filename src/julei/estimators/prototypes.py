@@ -12,7 +12,7 @@ from julei.engine.checks import check_choice, check_number, checked_weights, gen
 from julei.engine.moments import Moments, pooled
 from julei.errors import InputError
 from julei.estimators.categories import Encoder, categories_in, columns_of, numbers_in, positions
-from julei.estimators.checks import check_enough_rows, warn_if_short
+from julei.estimators.checks import check_enough_rows, warn_if_short, weighted_sum
 from julei.estimators.chunked import chunks_of, mapped, portable, source_over, totalled
 from julei.estimators.rules import checked_rules
 from julei.methods.prototypes.fit import STARTS, Settings, kprototypes, kprototypes_over, usual_gamma
@@ -34,9 +34,8 @@ class _Prototypes(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         check_number("n_init", self.n_init, 1, whole=True, also=("auto",))
         check_number("max_iter", self.max_iter, 1, whole=True)
         self._encoder, random = Encoder(), generator(self.random_state)
-        found = (self._over_chunks if is_collection(X) else self._in_memory)(
-            X, categorical, gamma, sample_weight, links, random
-        )
+        fit = self._over_chunks if is_collection(X) else self._in_memory
+        found = fit(X, categorical, gamma, sample_weight, links, random)
         self._centres, self.categories_, self.n_iter_ = found.centres, self._encoder.categories, found.steps
         self.cluster_centers_, self.inertia_, self.cost_ = self._encoder.decode(found.centres), found.cost, found.cost
         self.labels_ = self.predict(X) if is_collection(X) else found.labels
@@ -77,9 +76,6 @@ class _Prototypes(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def _fit_rows(self, X: Any) -> Array:
         return self._encoder.encode(columns_of(self, X, reset=False)[0])
 
-    def fit_predict(self, X: Any, y: Any = None, **arguments: Any) -> Array:
-        return self.fit(X, **arguments).labels_
-
     def predict(self, X: Any) -> Array:
         """The nearest centre of each row. A category not seen before differs from every centre's."""
         return mapped(self, "predict", X, np.int32) if is_collection(X) else self._nearest(X)[0]
@@ -88,9 +84,7 @@ class _Prototypes(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         """Minus the cost of these rows."""
         if is_collection(X):
             return totalled(self, "score", X, sample_weight)
-        costs = self._nearest(X)[1]
-        weights = checked_weights(sample_weight, len(costs))
-        return -float(costs.sum() if weights is None else costs @ weights)
+        return -weighted_sum(self._nearest(X)[1], sample_weight)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

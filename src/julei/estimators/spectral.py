@@ -55,13 +55,9 @@ class SpectralClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     ) -> None:
         self.n_clusters, self.eigen_solver, self.n_components = n_clusters, eigen_solver, n_components
         self.random_state, self.n_init, self.gamma, self.affinity = random_state, n_init, gamma, affinity
-        self.n_neighbors, self.eigen_tol, self.assign_labels, self.degree = (
-            n_neighbors,
-            eigen_tol,
-            assign_labels,
-            degree,
-        )
-        self.coef0, self.kernel_params, self.n_jobs, self.verbose = coef0, kernel_params, n_jobs, verbose
+        self.n_neighbors, self.eigen_tol, self.assign_labels = n_neighbors, eigen_tol, assign_labels
+        self.degree, self.coef0, self.kernel_params = degree, coef0, kernel_params
+        self.n_jobs, self.verbose = n_jobs, verbose
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Cluster X, of shape (n_samples, n_features), or (n_samples, n_samples) if precomputed."""
@@ -73,18 +69,17 @@ class SpectralClustering(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         check_choice("assign_labels", self.assign_labels, ("kmeans", "discretize", "cluster_qr"))
         rows, k, random = checked_rows(self, X, reset=True, sparse=True), self.n_clusters, generator(self.random_state)
         check_enough_rows(rows.shape[0], k)
-        width, tol = (
-            self.n_components or k,
-            fit.USUAL_TOL if self.eigen_tol == "auto" else max(float(self.eigen_tol), 1e-9),
-        )
-        rows = rows if isinstance(rows, np.ndarray) or str(self.affinity).startswith("precomputed") else densified(rows)
+        width = self.n_components or k
+        tol = fit.USUAL_TOL if self.eigen_tol == "auto" else max(float(self.eigen_tol), 1e-9)
+        rows = rows if str(self.affinity).startswith("precomputed") else densified(rows)
         if self.affinity == "auto" and self.gamma == "auto":
             spectral, graph, kinds, masses = fit.of_objects(
                 objects_of(rows), None, self.n_neighbors, max(width, k), tol, random
             )
             self.affinity_matrix_ = graph if len(masses) == len(kinds) else _spread_over(graph, kinds)
         else:
-            (self.affinity_matrix_, index), kinds, masses = self._affinities(rows), np.arange(rows.shape[0]), None
+            self.affinity_matrix_, index = self._affinities(rows)
+            kinds, masses = np.arange(rows.shape[0]), None
             spectral = fit.Spectral(self.affinity_matrix_, max(width, k), tol, random, index)
         k = min(k, len(spectral.groups))
         others = {"discretize": fit.by_rotation, "cluster_qr": fit.by_pivots}
