@@ -3,16 +3,14 @@ import pytest
 
 import julei
 from julei.analysis.blame import responsible
-from julei.analysis.options import MethodOptions
 from julei.analysis.outliers import Reference, by_neighbours, quick_size, strays
 from julei.analysis.request import Request, pose
 from julei.engine.threads import threads
-from julei.methods.limits import Limits
 from julei.tables.plan import open_table
 
 
 def problem_of(data, scale="auto", **options):
-    request = Request("auto", None, scale, None, None, None, None, 0, MethodOptions(), Limits())
+    request = Request(scale, reduce=None, metric=None, p=None, distances=None, seed=0)
     return pose(open_table(data, options), options, request)[1]
 
 

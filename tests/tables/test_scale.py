@@ -4,7 +4,8 @@ import polars as pl
 import pytest
 
 from julei import InputError, scale
-from julei.tables.scale import SCALES, fit_scaling, sort_observed
+from julei.tables.observed import sort_observed
+from julei.tables.scale import SCALES, fit_scaling
 
 X = np.array([1.0, 2, 2, 5, 10])
 

@@ -44,11 +44,13 @@ def choose_k(problem: Problem, fitter: Fitter, asked: list[int] | None) -> Choic
             best, chosen, top = fitted, k, merit
     if best is None:
         raise InputError(f"{conflicts[k]}" + f" Nor can another k from {counts[0]} up be made." * (len(counts) > 1))
-    passed = [say("The constraints, or too few different rows, rule out k = {}.", joined(map(str, conflicts)))] * bool(
-        conflicts
-    )
+    notes = _notes(curve, chosen, tied)
+    if conflicts:
+        notes.insert(
+            0, say("The constraints, or too few different rows, rule out k = {}.", joined(map(str, conflicts)))
+        )
     runner_up = max((k for k in merits if k != chosen), key=merits.__getitem__, default=None)
-    return Choice(best, curve, passed + _notes(curve, chosen, tied), runner_up)
+    return Choice(best, curve, notes, runner_up)
 
 
 def _others(problem: Problem, labels: Array) -> dict[str, float]:
@@ -73,9 +75,8 @@ def score(problem: Problem, fitted: Fitted, tied: bool = False) -> float:
         return -1.0
     objects = problem.objects if whole else problem.objects.picked(picked)
     width = mean_width(silhouettes(objects.space(), labels[picked], weights, repeats=whole), weights)
-    fitted.scores = {"silhouette": width} | {
-        name: value for name, value in fitted.scores.items() if name != "silhouette"
-    }
+    others = {name: value for name, value in fitted.scores.items() if name != "silhouette"}
+    fitted.scores = {"silhouette": width} | others
     if not tied:
         return width
     # Equal rows would make a cluster of every value look perfect.
@@ -106,9 +107,8 @@ def counts_to_try(problem: Problem, settled: int | None, fewest: int, asked: lis
     distinct, n = problem.distinct, len(problem.places)
     if settled and asked and asked != [settled]:
         raise InputError(f"--init gives {count(settled, 'centre')}, which does not agree with -k.")
-    counts = (
-        [settled] if settled else asked or list(range(fewest, max(fewest, min(fewest - 2 + _USUAL_MOST, n // 2)) + 1))
-    )
+    most = max(fewest, min(fewest - 2 + _USUAL_MOST, n // 2))
+    counts = [settled] if settled else asked or list(range(fewest, most + 1))
     if counts[0] > distinct:
         rows = f"{'is' if distinct == 1 else 'are'} only {count(distinct, 'distinct row')}"
         raise InputError(f"Cannot make {count(counts[0], 'cluster')}: once prepared, there {rows}.")

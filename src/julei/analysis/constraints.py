@@ -32,15 +32,16 @@ def rules_of(problem: Problem, options: MethodOptions) -> tuple[Rules, list[str]
         lambda rows: list(map(quote, problem.plan.row_names(problem.places[rows]))),
     )
     grouped(rules, len(problem.places))
-    met = [
-        *[count(len(rules.must), "must-link")] * bool(len(rules.must)),
-        *[count(len(rules.cannot), "cannot-link")] * bool(len(rules.cannot)),
-    ]
-    met += [
-        say("a {} size of {:,}", name, size)
-        for size, name in ((rules.min_size, say("minimum")), (rules.max_size, say("maximum")))
-        if size
-    ]
-    if met:
+    if met := _described(rules):
         notes.append(say("Met every constraint: {}. New rows go to their nearest centre, without them.", joined(met)))
     return rules, notes, max(2, -(-len(problem.places) // (rules.max_size or len(problem.places))))
+
+
+def _described(rules: Rules) -> list[str]:
+    phrases = []
+    if len(rules.must):
+        phrases.append(count(len(rules.must), "must-link"))
+    if len(rules.cannot):
+        phrases.append(count(len(rules.cannot), "cannot-link"))
+    sizes = (say("minimum"), rules.min_size), (say("maximum"), rules.max_size)
+    return phrases + [say("a {} size of {:,}", name, size) for name, size in sizes if size]

@@ -71,13 +71,7 @@ def of_columns(
 ) -> tuple[Array, Plan, list[str]]:
     """The square matrix between the inputs. Correlations use the rows that a pair has; other metrics, full rows."""
     metric = metric_named(metric_name)
-    chosen = plan(table, choosing, metric.name if metric.rows == "bits" else "euclidean").without_unordered()
-    if len(chosen.inputs) < 2:
-        raise InputError(f"Comparing columns needs at least two of numbers, and {table.name} has {len(chosen.inputs)}.")
-    if metric.name in ("mahalanobis", "haversine", "gower"):
-        raise InputError(f"Columns cannot be compared by the {metric.name} metric.")
-    if chosen.weights() is not None:
-        raise InputError("Columns cannot be compared with --weights.")
+    chosen = _comparable(table, choosing, metric)
     scale = ("none" if wants_unscaled(metric) else "zscore") if scale == "auto" else scale
     _, prepared = prepare(table, chosen.inputs, None, scale, metric_named("euclidean"))
     present = ~np.isnan(input_values(table, chosen.inputs))[:, prepared.kept]
@@ -99,6 +93,20 @@ def of_columns(
         return square(measure, measure.embed(rows)), chosen, notes
     except RowError as error:
         raise InputError(f"Column {quote(chosen.inputs[error.row].name)} {error.fault}.") from None
+
+
+def _comparable(table: Table, choosing: Choosing, metric: Metric) -> Plan:
+    """A plan in which each input is one number."""
+    chosen = plan(table, choosing, metric.name if metric.rows == "bits" else "euclidean")
+    unordered = [column.name for column in chosen.inputs if column.kind == "nominal"]
+    chosen = chosen.with_role(unordered, "dropped", say("categories without an order"))
+    if len(chosen.inputs) < 2:
+        raise InputError(f"Comparing columns needs at least two of numbers, and {table.name} has {len(chosen.inputs)}.")
+    if metric.name in ("mahalanobis", "haversine", "gower"):
+        raise InputError(f"Columns cannot be compared by the {metric.name} metric.")
+    if chosen.weights() is not None:
+        raise InputError("Columns cannot be compared with --weights.")
+    return chosen
 
 
 def square(measure: Measure, rows: Array) -> Array:

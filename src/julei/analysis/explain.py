@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from julei.engine.arrays import Array
-from julei.tables.columns import CATEGORICAL, Column, encode, row_weights
+from julei.tables.column import CATEGORICAL, Column
+from julei.tables.columns import encode, row_weights
 from julei.tables.limits import EPOCH
 from julei.tables.plan import Plan
 from julei.tables.prepare import Preparation
@@ -136,11 +137,9 @@ class _Angles:
             return None
         means = np.degrees(np.arctan2(np.array(sines.values, np.float64), np.array(cosines.values, np.float64)))
         values: list[Value] = [None if np.isnan(mean) else mean for mean in means.tolist()]
-        importance, contrasts = (
-            (sines.importance + cosines.importance) / 2,
-            np.hypot(sines.contrasts, cosines.contrasts),
-        )
-        return Trait(self.column, values, None, np.zeros(len(order)), importance, contrasts / np.sqrt(2))
+        importance = (sines.importance + cosines.importance) / 2
+        contrasts = np.hypot(sines.contrasts, cosines.contrasts) / np.sqrt(2)
+        return Trait(self.column, values, None, np.zeros(len(order)), importance, contrasts)
 
 
 class _Categories:

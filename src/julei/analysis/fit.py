@@ -41,11 +41,8 @@ class Fit:
 
 
 def fit(method: Method, problem: Problem, request: Request, parts: "Parts | None" = None) -> Fit:
-    found = (
-        _chosen(method, problem, request)
-        if request.chooses or method.name == "graph"
-        else _named(method, problem, request)
-    )
+    fitting = _chosen if request.chooses or method.name == "graph" else _named
+    found = fitting(method, problem, request)
     if parts:
         from julei.analysis.large import carried
 

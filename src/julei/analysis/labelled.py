@@ -9,9 +9,9 @@ import polars as pl
 
 from julei.engine.arrays import Array
 from julei.tables.prepare import Prepared
+from julei.tables.roles import GAPS
 from julei.tables.table import Table
 
-GAPS = ("missing_cells", "unseen_categories")
 WORDS = {"point": ("noise", "border", "core")}  # facts that are kept as numbers, and shown as these
 
 
@@ -38,11 +38,11 @@ class Labelled:
 
     def frame(self, names: Sequence[str] | None) -> pl.DataFrame:
         """The cells as typed, and after them the cluster, its name if there are names, and the facts."""
-        cells, added = self.table.cells(), {"cluster": pl.Series(self.labels)}
+        added = {"cluster": pl.Series(self.labels)}
         if names is not None:
             added["cluster_name"] = pl.Series([None, *names], dtype=pl.String).gather(self.labels + 1)
         added |= {name: _column(name, values) for name, values in self.facts.items()}
-        return cells.hstack([column.alias(free_name(name, cells.columns)) for name, column in added.items()])
+        return with_columns(self.table.cells(), added)
 
     def frames(self, names: Sequence[str] | None) -> Iterable[pl.DataFrame]:
         return [self.frame(names)]
@@ -55,6 +55,11 @@ def _column(name: str, values: Array) -> pl.Series:
     if name == "second_choice":
         return pl.Series(values).replace(-1, None)
     return pl.Series(WORDS[name]).gather(values) if name in WORDS else pl.Series(values, nan_to_null=True)
+
+
+def with_columns(cells: pl.DataFrame, added: dict[str, pl.Series]) -> pl.DataFrame:
+    """Each under its own name, or another where the cells have that one."""
+    return cells.hstack([column.alias(free_name(name, cells.columns)) for name, column in added.items()])
 
 
 def free_name(name: str, taken: list[str]) -> str:

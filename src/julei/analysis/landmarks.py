@@ -13,6 +13,7 @@ from julei.methods.medoids.middle import members_of
 from julei.search.rivals import Rivals
 from julei.spaces import metrics
 from julei.spaces.pairwise import rectangle
+from julei.tables.numbers import extremes
 from julei.validity.fence import fence
 from julei.validity.samples import stratified
 
@@ -41,7 +42,7 @@ def guided(model: FittedModel, problem: Problem, labels: Array) -> FittedModel:
     sizes = np.bincount(labels + 1, problem.evidence, model.k + 1)[1:]
     if sizes[sizes < _FEWEST_ROWS].sum() <= sizes.sum() / 50:  # such crumbs are judged as noise is
         fences[:-1][sizes < _FEWEST_ROWS] = np.nan
-    ranges = [(np.fmin.reduce(values), np.fmax.reduce(values)) for values in _fitted_values(problem)]
+    ranges = [extremes(values) for values in _fitted_values(problem)]
     return replace(model, guide=guide | {"fences": fences, "ranges": np.array(ranges).reshape(-1, 2)})
 
 

@@ -88,10 +88,8 @@ class Reference:
 
     def scores(self, method: str) -> Array:
         """A sampled row is scored as a new one, like the rest, so that identical rows score alike."""
-        score, scores = (
-            self.around.factors if method == "lof" else self.around.distances,
-            np.full(len(self._rows), np.nan),
-        )
+        score = self.around.factors if method == "lof" else self.around.distances
+        scores = np.full(len(self._rows), np.nan)
         if self.is_whole:
             scores[self.picked] = score()[self._kinds]
         others = np.flatnonzero(np.isnan(scores))

@@ -40,7 +40,7 @@ class Problem:
     def of(cls, plan: Plan, preparation: Preparation, prepared: Prepared, seed: int, ordered: bool) -> "Problem":
         weights = plan.weights()
         weights = None if weights is None else weights[prepared.kept]
-        keys = preparation.cells(prepared) if preparation.direct else prepared.rows
+        keys = preparation.for_method(prepared)
         order = np.arange(len(keys)) if ordered else canonical_order(keys, weights, prepared.missing[prepared.kept])
         objects = Objects(np.ascontiguousarray(prepared.rows).take(order, axis=0), preparation.measure)
         own_weights = None if weights is None else weights[order]
@@ -102,9 +102,8 @@ class Problem:
         survey's, and make the rows no more numerous.
         """
         mean = 1.0 if self.weights is None else float(self.weights[self.weights > 0].mean())
-        return (
-            1.0 if mean == 1 or (mean > 1 and all(map(is_grid, self.rows[:: len(self.rows) // 4096 + 1].T))) else mean
-        )
+        are_frequencies = mean > 1 and all(map(is_grid, self.rows[:: len(self.rows) // 4096 + 1].T))
+        return 1.0 if are_frequencies else mean
 
     @property
     def evidence(self) -> Array:
@@ -170,3 +169,8 @@ class Fitter(NamedTuple):
     numbered: bool = False  # the user's own starts give the clusters their numbers
     fewest: int = 2  # where the choice of k starts
     criterion: str = "silhouette"
+
+    @classmethod
+    def started(cls, fit: Callable[[int], Fitted], init: str | Array, fewest: int) -> "Fitter":
+        """From a named start, or from given ones, which settle k."""
+        return cls(fit, fewest=fewest) if isinstance(init, str) else cls(fit, len(init), numbered=True)

@@ -20,11 +20,8 @@ def refined(model: FittedModel, fitted: Fitted, problem: Problem, limits: Limits
         return model, fitted
     centres = found.centres if problem.objects.measure or not len(found.parents) else problem.places[found.centres]
     pieces = {"parents": found.parents, "centres": centres, "numbers": found.finals[k:]} if len(found.parents) else {}
-    kept = {
-        name: value
-        for name, value in fitted.scores.items()
-        if name.endswith(("_correlation", "_coefficient", "_order"))
-    }
+    endings = "_correlation", "_coefficient", "_order"  # of the scores that do not follow from the labels
+    kept = {name: value for name, value in fitted.scores.items() if name.endswith(endings)}
     model = replace(model, numbers=found.finals[:k], pieces=pieces)
     return model, replace(fitted, labels=found.labels, scores=kept, medoids=None, regions=[])
 
@@ -36,11 +33,8 @@ def _notes(found: Refinement, limits: Limits) -> list[str]:
         done = done if len(found.parents) else say("No cluster was loose")
         notes.append(say("{}; the widest spread was {:.3g}.", done, found.widest))
     if not np.isnan(found.closest):
-        done = (
-            say("Merged {} of close clusters", count(found.merges, "pair"))
-            if found.merges
-            else say("No clusters were close")
-        )
+        done = say("Merged {} of close clusters", count(found.merges, "pair"))
+        done = done if found.merges else say("No clusters were close")
         notes.append(say("{}; the closest centres were {:.3g} apart.", done, found.closest))
     if limits.drop_small is not None:
         rows = count(int(np.count_nonzero((found.labels < 0) & (found.pieces >= 0))), "row")

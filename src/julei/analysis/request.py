@@ -8,7 +8,7 @@ import numpy as np
 
 from julei.analysis.catalogue import METHODS, Method, method_named
 from julei.analysis.given import matrix_problem
-from julei.analysis.options import MethodOptions
+from julei.analysis.options import MethodOptions, check_count
 from julei.analysis.problem import Problem
 from julei.engine.arrays import Array
 from julei.errors import InputError
@@ -19,29 +19,38 @@ from julei.tables.inputs import are_places, share_a_unit
 from julei.tables.matrix import Matrix, as_matrix
 from julei.tables.plan import Choosing, Plan, plan
 from julei.tables.prepare import Preparation, Prepared, prepare
+from julei.tables.reduce import amount_asked
 from julei.tables.requests import kinds_asked
+from julei.tables.scale import check_scale
 from julei.tables.table import Table
 from julei.tables.wording import quote, say
 
 if TYPE_CHECKING:
     from julei.tables.whole import Whole
 
-_MEDOID_STARTS = ("auto", "build", "random", "first")
 _MOST_CODES = 12  # different numbers that k-modes takes for categories
 
 
 class Request(NamedTuple):
-    method: str
-    counts: list[int] | None
     scale: str
     reduce: float | None
     metric: str | None
     p: float | None
     distances: bool | None
     seed: int
-    options: MethodOptions
-    limits: Limits
+    method: str = "auto"
+    counts: list[int] | None = None
+    options: MethodOptions = MethodOptions()
+    limits: Limits = Limits()
     sets_aside: bool = False  # outliers, before the fit
+
+    @classmethod
+    def checked(
+        cls, scale: str, reduce: str | None, metric: str | None, p: float | None, distances: bool | None, seed: int
+    ) -> "Request":
+        """From the options that every job on prepared rows has. The method and k are left open."""
+        check_count("--seed", seed, 0)
+        return cls(check_scale(scale), amount_asked(reduce), metric, p, distances, int(seed))
 
     @property
     def is_auto(self) -> bool:
@@ -59,16 +68,22 @@ class Request(NamedTuple):
     @property
     def whole_for(self) -> str:
         """The first option that needs all rows in memory, if any does."""
-        init, is_medoids = self.options.init, not self.is_auto and method_named(self.method).family == "medoids"
         needs = {
             "A constraint": self.options.has_rules,
             "Splitting, merging or dropping clusters": self.limits.given,
             "--steps": self.options.steps,
             "--outliers aside": self.sets_aside,
             "--distances": self.distances,
-            "--init with medoids": is_medoids and init is not None and str(init).casefold() not in _MEDOID_STARTS,
+            "--init with medoids": self._names_medoids(),
         }
         return next((name for name, given in needs.items() if given), "")
+
+    def _names_medoids(self) -> bool:
+        if self.is_auto or method_named(self.method).family != "medoids" or self.options.init is None:
+            return False
+        from julei.methods.medoids.fit import STARTS
+
+        return str(self.options.init).casefold() not in STARTS
 
 
 Prepare: TypeAlias = Callable[[Table, Array | None, "Whole | None"], tuple[Preparation, Prepared]]
@@ -162,17 +177,13 @@ def _as_categories(table: Table, choosing: Choosing) -> Plan:
             f"Use --method kprototypes, or cut it into grades with --kind '{named[0]}=ordinal:4'."
         )
     chosen = plan(table, choosing | {"kind": asked | {name: "nominal" for name in numbers if name not in measures}})
-    reason = say("numbers, which k-modes cannot compare; kprototypes can")
-    columns = [replace(c, role="describe", reason=reason) if c.name in measures else c for c in chosen.columns]
-    columns = [replace(c, kind="nominal") if (c.role, c.kind) == ("input", "ordinal") else c for c in columns]
+    chosen = chosen.with_role(measures, "describe", say("numbers, which k-modes cannot compare; kprototypes can"))
+    columns = [replace(c, kind="nominal") if (c.role, c.kind) == ("input", "ordinal") else c for c in chosen.columns]
     return replace(chosen, columns=columns)
 
 
 def _numbers_only(chosen: Plan) -> Plan:
-    reason = say("categories, which have no intervals")
-    columns = [
-        replace(c, role="describe", reason=reason) if c.role == "input" and c.levels else c for c in chosen.columns
-    ]
-    if not any(column.role == "input" for column in columns):
+    categories = [column.name for column in chosen.inputs if column.levels]
+    if len(categories) == len(chosen.inputs):
         raise InputError("CLIQUE needs columns of numbers; for categories, use --method mixture or kmodes.")
-    return replace(chosen, columns=columns)
+    return chosen.with_role(categories, "describe", say("categories, which have no intervals"))

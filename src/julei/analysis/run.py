@@ -60,33 +60,25 @@ class Analysis:
     @property
     def medoid_rows(self) -> list[int]:
         """Their positions in the whole input."""
-        return [self.plan.table.number(row) - 1 for row in self.medoids]
+        return self.plan.table.positions(self.medoids)
 
 
 def analyse(source: "Table | Parts", choosing: Choosing, request: Request) -> Analysis:
     found, spilled = _fitted(source, choosing, request)
     progress.stage("Describing the clusters")
     problem, fitted, model, plan = found.problem, found.fitted, found.model, found.problem.plan
-    table, order = plan.table, _order(fitted.labels, spilled, model.k, found.numbered)
+    order = _order(fitted.labels, spilled, model.k, found.numbered)
     numbers = np.argsort(order).astype(np.int32)
     labels = renumbered(fitted.labels, numbers)
     shown = np.argsort(np.argsort(renumbered(model.numbers, numbers), kind="stable"))
     model, warnings = guided(model.renumbered(numbers), problem, labels), meaning_notes(problem, labels)
-    labelled = laid_out(table, labels, fitted.facts(), problem.places, problem.prepared)
-    whole: Labelled | Spilled
-    whole = labelled = _with_margins(model, labelled, problem)
-    if spilled and spilled.profile:
-        whole, spilled.numbers, traits = spilled, numbers, spilled.profile.traits(order)
-    elif problem.prepared:
-        traits = (
-            Profile(plan, problem.preparation)
-            .add(table, scattered(labels, problem.places, table.n_rows, ASIDE))
-            .traits(np.sort(order))
-        )
-    else:
-        traits = []
+    labelled = _labelled(model, problem, labels, fitted.facts())
+    if spilled:
+        spilled.numbers = numbers
+    whole = spilled or labelled
     whole.notes = list(dict.fromkeys([*warnings, *_notes(found, spilled)]))
     verdict, view = judge(problem, fitted.labels, found.verdict)
+    bare = replace(found, fitted=replace(fitted, facts=dict, trace=None, finish=None))  # without its closures
     return Analysis(
         plan=plan,
         problem=problem,
@@ -100,12 +92,10 @@ def analyse(source: "Table | Parts", choosing: Choosing, request: Request) -> An
         scores=fitted.scores,
         settings=fitted.settings,
         choice=found.choice,
-        stabilities=partial(
-            stabilities, replace(found, fitted=replace(fitted, facts=dict, trace=None, finish=None)), labels, request
-        ),
+        stabilities=partial(stabilities, bare, labels, request),
         k_distances=fitted.k_distances,
         regions=fitted.regions and [fitted.regions[own] for own in order],
-        traits=traits,
+        traits=_traits(problem, labels, order, spilled),
         medoids=[] if fitted.medoids is None else problem.places[fitted.medoids[order]].tolist(),
         view=view,
         trace=fitted.trace(shown) if fitted.trace else None,
@@ -130,21 +120,30 @@ def _fitted(source: "Table | Parts", choosing: Choosing, request: Request) -> "t
     return found, label_parts(model, source, found.learned, Profile(problem.plan, problem.preparation))
 
 
-def _with_margins(model: FittedModel, labelled: Labelled, problem: Problem) -> Labelled:
-    """Rows that were set aside as outliers are flagged, wherever they lie."""
+def _labelled(model: FittedModel, problem: Problem, labels: Array, facts: dict[str, Array]) -> Labelled:
+    """The plan's table, with margins. Rows that were set aside as outliers are flagged, wherever they lie."""
+    labelled = laid_out(problem.plan.table, labels, facts, problem.places, problem.prepared)
     labelled = model.with_margins(labelled, problem.as_prepared())
     if problem.prepared and len(problem.places) < len(problem.prepared.kept):
         labelled.facts["outlier"][np.setdiff1d(problem.prepared.kept, problem.places, assume_unique=True)] = True
     return labelled
 
 
+def _traits(problem: Problem, labels: Array, order: Array, spilled: "Spilled | None") -> list[Trait]:
+    """`labels` are numbered as users see them, but an input in parts was profiled under the fit's own numbers."""
+    if spilled and spilled.profile:
+        return spilled.profile.traits(order)
+    if not problem.prepared:
+        return []
+    table = problem.plan.table
+    by_row = scattered(labels, problem.places, table.n_rows, ASIDE)
+    return Profile(problem.plan, problem.preparation).add(table, by_row).traits(np.sort(order))
+
+
 def _notes(found: Fit, spilled: "Spilled | None") -> list[str]:
-    problem, fitted = found.problem, found.fitted
-    gaps = (
-        row_notes(problem.preparation, spilled.gaps if spilled else count_gaps(problem.prepared))
-        if problem.prepared
-        else []
-    )
+    problem, fitted, gaps = found.problem, found.fitted, []
+    if problem.prepared:
+        gaps = row_notes(problem.preparation, spilled.gaps if spilled else count_gaps(problem.prepared))
     preparing = [*problem.plan.notes, *gaps, *column_notes(problem.preparation)]
     return [*preparing, *fitted.notes, *sampling_notes(problem, fitted), *found.notes]
 

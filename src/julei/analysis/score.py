@@ -44,62 +44,59 @@ class Scored(NamedTuple):
     notes: list[str]
 
 
+class _Labels(NamedTuple):
+    names: list[str]
+    codes: Array  # each row's place in `names`, or −1
+    column: str | None  # that held them
+
+
 def score_labels(table: Table, labels: Any, truth: Any, choosing: Choosing, request: Request) -> Scored:
     """`labels` and `truth` are each a column's name, or a value for each row."""
-    (names, codes, column), known = (
-        _read(table, labels, "--labels", _NOISE),
-        None if truth is None else _read(table, truth, "--truth", ()),
+    names, codes, _ = found = _read(table, labels, "--labels", _NOISE)
+    known = None if truth is None else _read(table, truth, "--truth", ())
+    problem = pose(table, choosing | {"ignore": _ignored(table, choosing, found, known) or None}, request)[1]
+    progress.stage("Scoring")
+    own, preparation = codes[problem.places], problem.preparation
+    scores, widths, sampling = _indices(problem, own, len(names))
+    agreements, crossed = _against(known, found) if known else ({}, {})
+    notes, traits = [*problem.plan.notes], []
+    if problem.prepared:
+        notes += meaning_notes(problem, own)
+        notes += row_notes(preparation, count_gaps(problem.prepared)) + column_notes(preparation)
+        traits = Profile(problem.plan, preparation).add(table, codes).traits(np.arange(len(names)))
+    sizes = np.bincount(codes + 1, minlength=len(names) + 1)[1:].tolist()
+    verdict = judge(problem, own)[0]
+    return Scored(
+        problem.plan, names, codes, sizes, verdict, scores | agreements, widths, traits, crossed, notes + sampling
     )
-    own = [name for name in (column, known and known[2]) if name]
-    if column:  # what `cluster` wrote beside its labels
-        own += [name for name in table.names[table.names.index(column) + 1 :] if name in FACTS]
+
+
+def _ignored(table: Table, choosing: Choosing, found: _Labels, known: _Labels | None) -> list[str]:
+    """What the user ignores, and the columns of labels unless another option names them."""
+    own = [labels.column for labels in (found, known) if labels and labels.column]
+    if found.column:  # what `cluster` wrote beside its labels
+        own += [name for name in table.names[table.names.index(found.column) + 1 :] if name in FACTS]
     given: dict[str, Any] = dict(choosing)
     named = {
         name for key in ("columns", "describe", "id", "weights") for name in resolve(table, given.get(key), f"--{key}")
     }
-    ignored = resolve(table, choosing.get("ignore"), "--ignore") + [name for name in own if name not in named]
-    problem = pose(table, choosing | {"ignore": ignored or None}, request)[1]
-    progress.stage("Scoring")
-    scores, widths, notes = _indices(problem, codes[problem.places], len(names))
-    crossed = {}
-    if known:
-        with_truth = known[1] >= 0
-        if not with_truth.any():
-            raise InputError("--truth has no labels.")
-        first, second = known[1][with_truth], codes[with_truth]
-        scores |= {
-            "adjusted_rand": agreement.adjusted_rand(first, second),
-            "nmi": agreement.normalised_mutual_information(first, second),
-        }
-        rows, columns, counts = agreement.cross_table(first, second)
-        heads = [[*names, "noise"][own] for own in columns]
-        crossed = {
-            known[0][row]: dict(zip(heads, line, strict=True)) for row, line in zip(rows, counts.tolist(), strict=True)
-        }
-    if problem.prepared:
-        preparation = problem.preparation
-        notes = [
-            *meaning_notes(problem, codes[problem.places]),
-            *row_notes(preparation, count_gaps(problem.prepared)),
-            *column_notes(preparation),
-            *notes,
-        ]
-    traits = (
-        Profile(problem.plan, problem.preparation).add(table, codes).traits(np.arange(len(names)))
-        if problem.prepared
-        else []
-    )
-    sizes, verdict = (
-        np.bincount(codes + 1, minlength=len(names) + 1)[1:].tolist(),
-        judge(problem, codes[problem.places])[0],
-    )
-    return Scored(
-        problem.plan, names, codes, sizes, verdict, scores, widths, traits, crossed, [*problem.plan.notes, *notes]
-    )
+    return resolve(table, choosing.get("ignore"), "--ignore") + [name for name in own if name not in named]
 
 
-def _read(table: Table, given: Any, option: str, noise: tuple[str, ...]) -> tuple[list[str], Array, str | None]:
-    """The labels' names, each row's place among them or −1, and the column that held them."""
+def _against(known: _Labels, found: _Labels) -> tuple[dict[str, float], dict[str, dict[str, int]]]:
+    """The scores of agreement and the cross table, over the rows whose label is known."""
+    with_truth = known.codes >= 0
+    if not with_truth.any():
+        raise InputError("--truth has no labels.")
+    pair = known.codes[with_truth], found.codes[with_truth]
+    scores = {"adjusted_rand": agreement.adjusted_rand(*pair), "nmi": agreement.normalised_mutual_information(*pair)}
+    rows, columns, counts = agreement.cross_table(*pair)
+    heads = [[*found.names, "noise"][own] for own in columns]
+    lines = (dict(zip(heads, line, strict=True)) for line in counts.tolist())
+    return scores, {known.names[row]: line for row, line in zip(rows, lines, strict=True)}
+
+
+def _read(table: Table, given: Any, option: str, noise: tuple[str, ...]) -> _Labels:
     if given is None:
         given = next(filter(None, map(table.find, ("cluster", "label", "labels"))), None)
         if given is None:
@@ -112,7 +109,7 @@ def _read(table: Table, given: Any, option: str, noise: tuple[str, ...]) -> tupl
         raise InputError(f"{option} has more than {_MOST_CLUSTERS:,} different values, so they are no clusters.")
     names = list(find_levels(source, name, noise).names)
     places = {level_key(own): place for place, own in enumerate(names)}
-    return names, np.nan_to_num(recode(source, name, places.get), nan=-1).astype(np.int32), column
+    return _Labels(names, np.nan_to_num(recode(source, name, places.get), nan=-1).astype(np.int32), column)
 
 
 def _indices(problem: Problem, labels: Array, k: int) -> tuple[dict[str, float], list[float], list[str]]:
@@ -123,7 +120,8 @@ def _indices(problem: Problem, labels: Array, k: int) -> tuple[dict[str, float],
             f"The labels make, noise aside, {count(len(present), 'cluster')} of {count(len(rows), 'row')}; "
             "it takes 2 or more, and fewer than the rows."
         )
-    weights, coverage, notes = problem.masses[rows], float(problem.masses[rows].sum() / problem.masses.sum()), []
+    weights, notes = problem.masses[rows], []
+    coverage = float(weights.sum() / problem.masses.sum())
     scores = {"coverage": coverage, "silhouette": 0.0}
     if problem.objects.is_euclidean:
         scatter = Scatter.of(problem.rows[rows], codes, weights)
@@ -131,18 +129,17 @@ def _indices(problem: Problem, labels: Array, k: int) -> tuple[dict[str, float],
             "sse": scatter.sse,
             "r_squared": scatter.r_squared(),
             "calinski_harabasz": scatter.calinski_harabasz(),
+            "davies_bouldin": scatter.davies_bouldin(),
         }
-        scores["davies_bouldin"] = scatter.davies_bouldin()
     if is_sampled := len(rows) > SILHOUETTE_ROWS:
         picked, weights = stratified(codes, weights, SILHOUETTE_ROWS, problem.draws[rows])
-        rows, (present, codes) = rows[picked], np.unique(labels[rows[picked]], return_inverse=True)
+        rows = rows[picked]
+        present, codes = np.unique(labels[rows], return_inverse=True)
         notes.append(say("Indices that compare pairs of rows are measured on a sample of {:,}.", len(rows)))
     objects = problem.objects.picked(rows)
     widths, means = silhouettes(objects.space(), codes, weights, repeats=not is_sampled), np.full(k, np.nan)
-    scores["silhouette"], means[present] = (
-        mean_width(widths, weights),
-        np.bincount(codes, widths * weights) / np.bincount(codes, weights),
-    )
+    scores["silhouette"] = mean_width(widths, weights)
+    means[present] = np.bincount(codes, widths * weights) / np.bincount(codes, weights)
     if not objects.is_euclidean:
         scores["davies_bouldin"] = pairs.davies_bouldin_by_medoids(objects.space(), codes, weights)
     scores["dunn"] = pairs.dunn(objects.space(), codes)

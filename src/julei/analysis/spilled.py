@@ -9,12 +9,13 @@ import numpy as np
 import polars as pl
 
 from julei.analysis.explain import Profile
-from julei.analysis.labelled import GAPS, Labelled, renumbered
+from julei.analysis.labelled import Labelled, renumbered
 from julei.engine.arrays import Array
 from julei.engine.shelf import Shelf
 from julei.errors import InputError
 from julei.tables.parts import Parts
 from julei.tables.pieces import Part
+from julei.tables.roles import GAPS
 from julei.tables.table import Table
 from julei.tables.write import write_parts
 

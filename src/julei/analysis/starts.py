@@ -29,7 +29,7 @@ def start_asked(init: Any, named: tuple[str, ...], preparation: Preparation) -> 
     prepared = preparation.apply(table)
     if prepared.missing.any() or (preparation.direct and prepared.unseen.any()):
         raise InputError("The centres of --init must have no empty cells, and no categories that the table lacks.")
-    return np.ascontiguousarray(preparation.cells(prepared) if preparation.direct else prepared.rows)
+    return np.ascontiguousarray(preparation.for_method(prepared))
 
 
 def _typed_centres(text: str, width: int, named: tuple[str, ...], kind: type) -> Array:

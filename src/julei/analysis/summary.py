@@ -77,16 +77,8 @@ def medoids(analysis: Analysis) -> list[str]:
 
 
 def columns(analysis: Analysis) -> list[dict[str, Any]]:
-    preparation = analysis.model.preparation
-    inputs = (
-        {}
-        if preparation.is_given
-        else {
-            coding.column.name: {"treatment": treatment(coding, preparation), "share": share}
-            for coding, share in zip(preparation.codings, preparation.shares(), strict=True)
-        }
-    )
-    return [
-        {"name": c.name, "kind": c.kind, "role": c.role, **inputs.get(c.name, {"reason": c.reason})}
-        for c in analysis.plan.columns
-    ]
+    preparation, inputs = analysis.model.preparation, {}
+    if not preparation.is_given:
+        for coding, share in zip(preparation.codings, preparation.shares(), strict=True):
+            inputs[coding.column.name] = {"treatment": treatment(coding, preparation), "share": share}
+    return [column.summary() | inputs.get(column.name, {"reason": column.reason}) for column in analysis.plan.columns]

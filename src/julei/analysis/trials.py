@@ -86,10 +86,8 @@ def cross_validate(table: Table, inputs: list[Column], labels: Labels, scale: st
 
 def _rebalanced(way: str, coder: Coder, cells: Array, is_rare: Array, weights: Array | None, seed: int) -> Rows:
     rows, synthetic = resample(way, coder, cells, is_rare, seed)
-    features, labels = (
-        coder.features(np.vstack([cells[rows], synthetic])),
-        np.append(is_rare[rows], np.ones(len(synthetic), bool)),
-    )
+    features = coder.features(np.vstack([cells[rows], synthetic]))
+    labels = np.append(is_rare[rows], np.ones(len(synthetic), bool))
     return Rows(features, labels, weights if way == "none" else None)
 
 

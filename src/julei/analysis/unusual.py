@@ -65,10 +65,8 @@ def find_unusual(table: Table, choosing: Choosing, request: Request, asked: Aske
     order, flagged = np.argsort(-ranked.scores, kind="stable"), int(np.count_nonzero(ranked.scores > threshold))
     progress.stage("Finding the columns responsible")
     causes = responsible(problem, order[: min(max(flagged, asked.explained), MOST_EXPLAINED)], labels)
-    scores, size = (
-        scattered(ranked.scores, problem.places, table.n_rows, np.nan),
-        k if labels is None else int(labels.max()) + 1,
-    )
+    scores = scattered(ranked.scores, problem.places, table.n_rows, np.nan)
+    size = k if labels is None else int(labels.max()) + 1
     notes = _notes(problem, ranked.sampled, flagged)
     return Unusual(problem, asked.method, size, scores, threshold, problem.places[order], causes, ranked.sampled, notes)
 
@@ -103,9 +101,8 @@ def _by_cluster(clustering: Method, problem: Problem, request: Request, k: int) 
     model = guided(found.model.renumbered(numbers), problem, labels)
     rivals = against_marks(model, problem.as_prepared(np.arange(len(labels))), labels)
     assert rivals is not None
-    return Ranked(remoteness(rivals, labels, model.guide["fences"]), ROUNDED_ONE), np.where(
-        labels < 0, rivals.seconds, labels
-    )
+    ranked = Ranked(remoteness(rivals, labels, model.guide["fences"]), ROUNDED_ONE)
+    return ranked, np.where(labels < 0, rivals.seconds, labels)
 
 
 def _notes(problem: Problem, sampled: int | None, flagged: int) -> list[str]:

@@ -35,10 +35,8 @@ def group_variables(distances: Array, metric: str, method: str, k: int | None, t
         raise InputError(f"Cannot make {k} groups of {n} variables.")
     is_r2 = metric in _TO_R2 and (metric != "given" or distances.max() <= 1)
     closeness = _TO_R2[metric](distances) if is_r2 else -distances
-    matrix, notes = (
-        build_tree(Objects(distances, None), method),
-        ["Took the distances as 1 − r²."] * (is_r2 and metric == "given"),
-    )
+    matrix = build_tree(Objects(distances, None), method)
+    notes = ["Took the distances as 1 − r²."] * (is_r2 and metric == "given")
     if k is None and threshold is None:
         if not is_r2:
             raise InputError("These distances are not correlations, so say how many groups with -k or --threshold.")

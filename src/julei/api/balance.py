@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import polars as pl
 
 from julei.analysis.balance import Comparison, check_extra, compare, read_classes
-from julei.analysis.labelled import free_name
+from julei.analysis.labelled import with_columns
 from julei.analysis.options import check_count
 from julei.analysis.rebalanced import checked_way, possible_ways, rebalanced
 from julei.analysis.rebalancing import WAYS
@@ -91,7 +91,7 @@ class Balance:
         return {
             "source": classes.plan.table.name,
             "rows": len(classes.rows),
-            "columns": [{"name": c.name, "kind": c.kind, "role": c.role} for c in classes.plan.columns],
+            "columns": [column.summary() for column in classes.plan.columns],
             "target": classes.target,
             "rare": self.rare,
             "rare_rows": int(classes.is_rare.sum()),
@@ -106,7 +106,7 @@ class Balance:
         """`rebalanced`, in Polars."""
         way = self.method if method is None else checked_way(self._found.classes, method)
         rows, origins = rebalanced(self._found.classes, way, self._scale, self._seed)
-        return rows.hstack([origins.alias(free_name("origin", rows.columns))])
+        return with_columns(rows, {"origin": origins})
 
     def rebalanced(self, method: str | None = None) -> Any:
         """The whole table with equal classes, by "under", "clusters", "over" or "smote"; by default, `self.method`.

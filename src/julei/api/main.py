@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from julei.analysis.archive import read_model
-from julei.analysis.options import MethodOptions, check_count, counts_asked
+from julei.analysis.options import MethodOptions, counts_asked
 from julei.analysis.request import Request
 from julei.analysis.run import analyse
 from julei.analysis.story import Story
@@ -22,8 +22,6 @@ from julei.methods.limits import Limits
 from julei.report.account import Account
 from julei.report.language import language_asked
 from julei.tables.plan import Choosing, open_large
-from julei.tables.reduce import amount_asked
-from julei.tables.scale import check_scale
 
 
 def cluster(
@@ -83,23 +81,15 @@ def cluster(
     given: dict[str, Any] = dict(locals())
     del given["data"], given["options"], given["scheduler"]
     defaults = {name: own.default for name, own in signature(cluster).parameters.items()}
-    command, lang, given["steps"] = command_of(data, given | options, defaults), language_asked(lang), steps or None
-    check_count("--seed", seed, 0)
+    command, lang = command_of(data, given | options, defaults), language_asked(lang)
+    given["steps"] = steps or None
     check_choice("--outliers", outliers, ("flag", "aside"))
-    own = MethodOptions(**{option.name: given[option.name] for option in fields(MethodOptions)})
-    limits, counts = Limits(split_loose, merge_close, drop_small).check(), counts_asked(k)
-    request = Request(
-        method,
-        counts,
-        check_scale(scale),
-        amount_asked(reduce),
-        metric,
-        p,
-        distances,
-        int(seed),
-        own,
-        limits,
-        outliers == "aside",
+    request = Request.checked(scale, reduce, metric, p, distances, seed)._replace(
+        method=method,
+        limits=Limits(split_loose, merge_close, drop_small).check(),
+        counts=counts_asked(k),
+        options=MethodOptions(**{option.name: given[option.name] for option in fields(MethodOptions)}),
+        sets_aside=outliers == "aside",
     )
     with (
         using_threads(threads),

@@ -81,12 +81,9 @@ def distance_matrix(
 
 def _between_rows(compared: Compared) -> LabelledMatrix:
     rows, name = compared.rows, compared.metric.name
-    values, notes = (
-        square(compared.measure, rows),
-        compared.notes + ["Distances are in kilometres."] * (name == "haversine"),
-    )
+    values = square(compared.measure, rows)
+    notes = compared.notes + ["Distances are in kilometres."] * (name == "haversine")
     bits = rows[:, :-1] if compared.measure.metric.rows == "bits" else rows
     is_binary = name in ("matching", "jaccard", "dice") and np.isin(bits, (0, 1)).all()
-    return LabelledMatrix(
-        values, compared.plan.row_names(np.arange(len(rows))), name, notes, bits if is_binary else None
-    )
+    labels = compared.plan.row_names(np.arange(len(rows)))
+    return LabelledMatrix(values, labels, name, notes, bits if is_binary else None)

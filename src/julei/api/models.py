@@ -148,11 +148,8 @@ def _as_rows(data: Any, width: int) -> Any:
         data = data.to_dict()
     if isinstance(data, dict):
         return {name: [cell] if np.ndim(cell) == 0 else cell for name, cell in data.items()}
-    return (
-        [data]
-        if width > 1 and isinstance(data, list | np.ndarray) and len(data) == width and np.isscalar(data[0])
-        else data
-    )
+    is_flat = width > 1 and isinstance(data, list | np.ndarray) and len(data) == width and np.isscalar(data[0])
+    return [data] if is_flat else data
 
 
 def _all_names(fitted: FittedModel) -> list[str]:

@@ -6,19 +6,16 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 import polars as pl
 
-from julei.analysis.labelled import free_name, scattered
-from julei.analysis.options import MethodOptions, check_count, check_height, counts_asked
+from julei.analysis.labelled import scattered, with_columns
+from julei.analysis.options import check_count, check_height, counts_asked
 from julei.analysis.request import Request
 from julei.analysis.unusual import METHODS, MOST_EXPLAINED, Asked, Unusual, find_unusual
 from julei.engine import progress
 from julei.engine.threads import threads as using_threads
 from julei.errors import InputError
-from julei.methods.limits import Limits
 from julei.report import outliers as wording
 from julei.report.language import language_asked, voice
 from julei.tables.plan import Choosing, open_table
-from julei.tables.reduce import amount_asked
-from julei.tables.scale import check_scale
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -53,23 +50,19 @@ def outliers(
     {8: [Cause(column='age', value=130.0, usual=41.0, share=1.0)]}
     """
     method, lang = _checked_method(method, neighbours, k), language_asked(lang)
-    for flag, value, least in (("--seed", seed, 0), ("--neighbours", neighbours, 1), ("--top", top, 1)):
-        if value is not None or flag == "--seed":
-            check_count(flag, value, least)
+    for flag, value in (("--neighbours", neighbours), ("--top", top)):
+        if value is not None:
+            check_count(flag, value, 1)
     if top and top > MOST_EXPLAINED:
         raise InputError(f"--top lists {MOST_EXPLAINED:,} rows at most; --out writes the score of every row.")
     if threshold is not None:
         check_height("--threshold", threshold)
-    scale, amount = check_scale(scale), amount_asked(reduce)
-    request = Request(
-        "auto", counts_asked(k), scale, amount, metric, p, distances, int(seed), MethodOptions(), Limits()
-    )
+    request = Request.checked(scale, reduce, metric, p, distances, seed)._replace(counts=counts_asked(k))
+    asked = Asked(method, neighbours, threshold, top or _FEWEST_SHOWN)
     with using_threads(threads), progress.shown():
         progress.stage("Reading the table")
-        asked = Asked(method, neighbours, threshold, top or _FEWEST_SHOWN)
-        return Outliers(
-            find_unusual(open_table(data, options), options, request, asked), top, threshold is not None, lang
-        )
+        found = find_unusual(open_table(data, options), options, request, asked)
+        return Outliers(found, top, threshold is not None, lang)
 
 
 def _checked_method(method: str, neighbours: int | None, k: Any) -> str:
@@ -100,23 +93,18 @@ class Outliers:
     @cached_property
     def frame(self) -> pl.DataFrame:
         """`table`, in Polars."""
-        cells, n = self._found.problem.plan.table.cells(), len(self.scores)
+        n = len(self.scores)
+        ranks = scattered(np.arange(1, len(self.ranking) + 1), self.ranking, n, 0)
+        texts = [str(voice(self.lang)(wording.because(causes))) or None for causes in self.causes.values()]
         reasons = pl.Series(dtype=pl.String).extend_constant(None, n)
-        reasons.scatter(
-            list(self.causes),
-            pl.Series(
-                [str(voice(self.lang)(wording.because(c))) or None for c in self.causes.values()], dtype=pl.String
-            ),
-        )
+        reasons.scatter(list(self.causes), pl.Series(texts, dtype=pl.String))
         added = {
             "outlier": pl.Series(self.flagged),
             "outlier_score": pl.Series(self.scores).fill_nan(None),
-            "outlier_rank": pl.Series(scattered(np.arange(1, len(self.ranking) + 1), self.ranking, n, 0)).replace(
-                0, None
-            ),
+            "outlier_rank": pl.Series(ranks).replace(0, None),
             "outlier_columns": reasons,
         }
-        return cells.hstack([column.alias(free_name(name, cells.columns)) for name, column in added.items()])
+        return with_columns(self._found.problem.plan.table.cells(), added)
 
     @cached_property
     def table(self) -> Any:
@@ -141,7 +129,7 @@ class Outliers:
         return {
             "source": plan.table.name,
             "rows": len(self.scores),
-            "columns": [{"name": c.name, "kind": c.kind, "role": c.role} for c in plan.columns],
+            "columns": [column.summary() for column in plan.columns],
             "method": self.method,
             "k" if self.method == "cluster" else "neighbours": int(found.size),
             "sampled": found.sampled,

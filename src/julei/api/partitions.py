@@ -40,11 +40,8 @@ def refine(
     if given.shape != (objects.n,):
         raise InputError(f"There are {objects.n:,} rows, but the labels have the shape {given.shape}.")
     own, kept = np.full(objects.n, -1), given != -1
-    own[kept], weights = (
-        np.unique(given[kept], return_inverse=True)[1],
-        np.ones(objects.n) if weights is None else weights,
-    )
+    own[kept] = np.unique(given[kept], return_inverse=True)[1]
+    weights = np.ones(objects.n) if weights is None else weights
     observed = np.count_nonzero(~np.isnan(objects.rows), axis=1) if objects.measure else np.ones(1)
-    return mending.refine(
-        objects, weights, well_observed(observed, weights, 1), own, limits, generator(random_state)
-    ).labels
+    eligible = well_observed(observed, weights, 1)
+    return mending.refine(objects, weights, eligible, own, limits, generator(random_state)).labels

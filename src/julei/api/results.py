@@ -1,6 +1,7 @@
 """What `cluster` returns."""
 
 import contextlib
+import copy
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, partial
@@ -34,7 +35,8 @@ class Result(Assignment, Model):
     """Clusters, with what is needed to explain, trust and reuse them. Printing it gives the summary."""
 
     def __init__(self, account: Account, threads: int | None) -> None:
-        self._account, self._analysis, self._threads, analysis = account, account.analysis, threads, account.analysis
+        analysis = account.analysis
+        self._account, self._analysis, self._threads = account, analysis, threads
         model = replace(analysis.model, names=tuple(map(account.t, account.names)))
         Assignment.__init__(self, model, analysis.whole, True, account.lang)
         Model.__init__(self, model)
@@ -85,15 +87,12 @@ class Result(Assignment, Model):
     @property
     def typical(self) -> list[list[int]]:
         """For each cluster, the positions of the rows nearest to its middle."""
-        return self._in_file(self._account.story.typical)
+        return [self._analysis.plan.table.positions(rows) for rows in self._account.story.typical]
 
     @property
     def borderline(self) -> list[list[int]]:
         """For each cluster, the positions of the rows of lowest confidence."""
-        return self._in_file(self._account.story.borderline)
-
-    def _in_file(self, groups: list[list[int]]) -> list[list[int]]:
-        return [[self._analysis.plan.table.number(row) - 1 for row in rows] for rows in groups]
+        return [self._analysis.plan.table.positions(rows) for rows in self._account.story.borderline]
 
     @cached_property
     def tree(self) -> "Tree | None":
@@ -135,7 +134,10 @@ class Result(Assignment, Model):
         from julei.report.page import page
 
         with self._working() as account:
-            path.write_text(page(account if lang == account.lang else replace(account, lang=lang)), "utf-8")
+            if lang != account.lang:
+                account = copy.copy(account)  # with the names and portraits so far, which suit any language
+                account.lang = lang
+            path.write_text(page(account), "utf-8")
 
     def __repr__(self) -> str:
         with self._working() as account:

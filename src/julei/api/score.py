@@ -6,19 +6,15 @@ from typing import Any, Unpack
 
 import polars as pl
 
-from julei.analysis.options import MethodOptions, check_count
 from julei.analysis.request import Request
 from julei.analysis.score import Scored, score_labels
 from julei.analysis.summary import centres
 from julei.api.models import profile_of
 from julei.engine import progress
 from julei.engine.threads import threads as using_threads
-from julei.methods.limits import Limits
 from julei.report import terminal
 from julei.report.language import language_asked, voice
 from julei.tables.plan import Choosing, open_table
-from julei.tables.reduce import amount_asked
-from julei.tables.scale import check_scale
 
 
 class Scores:
@@ -48,7 +44,7 @@ class Scores:
         return {
             "source": scored.plan.table.name,
             "rows": len(scored.labels),
-            "columns": [{"name": c.name, "kind": c.kind, "role": c.role} for c in scored.plan.columns],
+            "columns": [column.summary() for column in scored.plan.columns],
             "k": self.k,
             "names": self.names,
             "sizes": self.sizes,
@@ -88,19 +84,7 @@ def score(
     >>> round(score({"x": [0, 1, 10, 11], "cluster": list("aabb")}).scores["silhouette"], 4)
     0.8997
     """
-    check_count("--seed", seed, 0)
     lang = language_asked(lang)
-    request = Request(
-        "auto",
-        None,
-        check_scale(scale),
-        amount_asked(reduce),
-        metric,
-        p,
-        distances,
-        int(seed),
-        MethodOptions(),
-        Limits(),
-    )
+    request = Request.checked(scale, reduce, metric, p, distances, seed)
     with using_threads(threads), progress.shown():
         return Scores(score_labels(open_table(data, options), labels, truth, options, request), lang)

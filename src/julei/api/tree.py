@@ -34,13 +34,8 @@ class Tree:
     @classmethod
     def _of(cls, matrix: Array, labels: list[str] | None, objects: Objects, weights: Array | None) -> "Tree":
         tree = cls.__new__(cls)
-        tree.matrix, tree.n, tree.labels, tree._objects, tree._weights = (
-            matrix,
-            len(matrix) + 1,
-            labels,
-            objects,
-            weights,
-        )
+        tree.matrix, tree.n, tree.labels = matrix, len(matrix) + 1, labels
+        tree._objects, tree._weights = objects, weights
         return tree
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
@@ -90,11 +85,7 @@ class Tree:
             if isinstance(node, str):
                 pieces.append(node)
             elif node < n:
-                pieces.append(
-                    names[node]
-                    if re.fullmatch(r"[^\s()\[\]':;,_]+", names[node])
-                    else "'{}'".format(names[node].replace("'", "''"))
-                )
+                pieces.append(_newick_name(names[node]))
             else:
                 left, right = (int(child) for child in rows[node - n][:2])
                 a, b = (rows[node - n][2] - (rows[child - n][2] if child >= n else 0) for child in (left, right))
@@ -130,3 +121,7 @@ class Tree:
         if objects is None or objects.n != self.n:
             raise InputError(f"Pass the {self.n} rows, or their distances, that the tree was made from.")
         return objects
+
+
+def _newick_name(name: str) -> str:
+    return name if re.fullmatch(r"[^\s()\[\]':;,_]+", name) else "'{}'".format(name.replace("'", "''"))

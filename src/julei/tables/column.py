@@ -35,6 +35,10 @@ class Column:
     treatment: str = ""
     """How a ratio enters: by log, by rank or, with "none", as it is."""
 
+    def summary(self) -> dict[str, Any]:
+        """What every job's summary says of it."""
+        return {"name": self.name, "kind": self.kind, "role": self.role}
+
     def to_json(self) -> dict[str, Any]:
         return {key: list(value) if isinstance(value, tuple) else value for key, value in asdict(self).items()}
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from julei.engine.arrays import Array
 from julei.errors import InputError
-from julei.tables.column import CATEGORICAL, Column, Kind, Role
+from julei.tables.column import Column, Role
 from julei.tables.encoding import encode
 from julei.tables.kinds import Finding, find_kind
 from julei.tables.numbers import check_one_unit
@@ -26,7 +26,7 @@ from julei.tables.specs import apply_spec
 from julei.tables.table import Table
 from julei.tables.wording import quote, say, some
 
-__all__ = ["CATEGORICAL", "ROW_WEIGHTS", "Column", "Kind", "Role", "encode", "infer_columns", "row_weights"]
+__all__ = ["ROW_WEIGHTS", "Column", "encode", "infer_columns", "row_weights"]
 
 ROW_WEIGHTS = say("the row weights")
 _LEFT_OUT = say("not in --columns")

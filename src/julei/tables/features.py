@@ -109,9 +109,8 @@ def fit_coding(column: Column, values: Observed, scale: str) -> Coding:
 def _level_shares(column: Observed, steps: int = 1) -> Array:
     """`steps` turns an ordinal's places on [0, 1] back into its codes."""
     assert isinstance(column, Sorted)
-    counts = np.bincount(np.rint(column.values * steps).astype(np.intp) + 1, column.weights, minlength=3)[
-        1:
-    ]  # −1 is unseen
+    codes = np.rint(column.values * steps).astype(np.intp)
+    counts = np.bincount(codes + 1, column.weights, minlength=3)[1:]  # −1 is unseen
     return counts / counts.sum()
 
 

@@ -9,6 +9,7 @@ from julei.errors import InputError
 from julei.spaces.metrics import Metric
 from julei.tables.columns import Column, encode
 from julei.tables.features import takes_log
+from julei.tables.numbers import extremes
 from julei.tables.spelling import words_of
 from julei.tables.table import Table
 from julei.tables.wording import quote
@@ -26,7 +27,7 @@ def input_values(table: Table, inputs: list[Column]) -> list[Array]:
     values = [encode(table, column) for column in inputs]
     for column, column_values in zip(inputs, values, strict=True):
         name = table.find(column.name) or column.name
-        if max(np.fmax.reduce(column_values), -np.fmin.reduce(column_values)) > _LARGEST:
+        if max(map(abs, extremes(column_values))) > _LARGEST:
             raise table.cell_error(name, int(np.nanargmax(np.abs(column_values))), "which is beyond the limit of 1e150")
         if takes_log(column) and len(bad := np.flatnonzero(column_values <= 0)):
             cure = f"which has no log; use --kind '{column.name}=ratio:rank' or ratio:none"
@@ -36,9 +37,9 @@ def input_values(table: Table, inputs: list[Column]) -> list[Array]:
 
 def latitude_first(column: Column) -> int:
     words = words_of(column.name)
-    return bool(re.search(r"\b(lon|long|lng|longitude|x)\b|经度", words)) - bool(
-        re.search(r"\b(lat|latitude|y)\b|纬度", words)
-    )
+    is_longitude = bool(re.search(r"\b(lon|long|lng|longitude|x)\b|经度", words))
+    is_latitude = bool(re.search(r"\b(lat|latitude|y)\b|纬度", words))
+    return is_longitude - is_latitude
 
 
 def places_among(columns: list[Column]) -> list[Column]:
@@ -57,7 +58,7 @@ def share_a_unit(table: Table, inputs: list[Column]) -> bool:
     numbers = [column for column in inputs if column.kind == "numeric"]
     if len(numbers) < 10 or any(c.kind != "numeric" and c.levels != ("0", "1") for c in inputs):
         return False
-    ends = np.array([(np.fmin.reduce(values), np.fmax.reduce(values)) for values in input_values(table, numbers)])
+    ends = np.array([extremes(values) for values in input_values(table, numbers)])
     return bool((ends == [ends.min(), ends.max()]).all(axis=1).mean() > 0.5)
 
 

@@ -10,7 +10,7 @@ from julei.tables.categories import find_levels, recode, texts
 from julei.tables.column import Column
 from julei.tables.dates import MICROSECONDS_PER_DAY, may_be_dates, read_dates
 from julei.tables.encoding import encode, strays, without_codes
-from julei.tables.numbers import Floats, may_be_numbers, read_numbers, spread
+from julei.tables.numbers import Floats, extremes, may_be_numbers, read_numbers, spread
 from julei.tables.scale import is_rounding
 from julei.tables.spelling import MISSING, level_key, words_of
 from julei.tables.table import Table
@@ -117,21 +117,17 @@ def _measured(table: Table, column: Column, values: Floats, codes: Codes) -> Fin
         if n_coded := int(np.isnan(without_codes(values, [code])).sum() - np.isnan(values).sum()):
             notes.append(say("In {}, took {} as missing in {} (see --missing).", label, code, count(n_coded, "cell")))
     values = without_codes(values, codes)
-    low, high = _extremes(values)
+    low, high = extremes(values)
     is_constant = low == high or (not (low.is_integer() and high.is_integer()) and is_rounding(low, high))
     return Finding(replace(column, missing=codes + slips), int(np.isnan(values).sum()), is_constant, notes=notes)
-
-
-def _extremes(values: Floats) -> tuple[float, float]:
-    return float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
 
 
 def _find_codes(values: Floats) -> tuple[str, ...]:
     """Extremes such as -200 or 999 that repeat, far from the other values or alone below zero."""
     codes = []
-    for code in filter(_USUAL_CODES.__contains__, _extremes(values)):
+    for code in filter(_USUAL_CODES.__contains__, extremes(values)):
         is_code = values == code
-        low, high = _extremes(np.where(is_code, np.nan, values))
+        low, high = extremes(np.where(is_code, np.nan, values))
         gap = max(low - code, code - high)
         is_apart = low < high and (gap > high - low or code < 0 <= low)
         if is_apart and (code <= -999 or (is_code.sum() > 1 and len(values) >= 20)):

@@ -68,6 +68,11 @@ def floats(cells: pl.Series) -> Floats:
     return values
 
 
+def extremes(values: Floats) -> tuple[float, float]:
+    """The least and the greatest, missing cells aside."""
+    return float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+
+
 def _read_text(table: Table, name: str, decimal: str | None, unit: str | None) -> Numbers:
     cells = table.values[name]
     if cells.dtype == pl.Duration:

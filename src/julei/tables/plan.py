@@ -9,7 +9,8 @@ import polars as pl
 from julei.engine.arrays import Array, is_collection
 from julei.errors import InputError
 from julei.tables.categories import texts
-from julei.tables.columns import ROW_WEIGHTS, Column, infer_columns, row_weights
+from julei.tables.column import Column, Role
+from julei.tables.columns import ROW_WEIGHTS, infer_columns, row_weights
 from julei.tables.forks import check_process
 from julei.tables.header import Options
 from julei.tables.opening import Room, open_path
@@ -18,7 +19,7 @@ from julei.tables.requests import EVERY, Names, Settings, kinds_asked
 from julei.tables.roles import CONSTANT
 from julei.tables.spelling import ABSENT, MISSING, PRESENT, form, level_key
 from julei.tables.table import Table
-from julei.tables.wording import quote, say
+from julei.tables.wording import quote
 
 if TYPE_CHECKING:
     from julei.tables.parts import Parts
@@ -59,13 +60,10 @@ class Plan:
     def inputs(self) -> list[Column]:
         return [column for column in self.columns if column.role == "input"]
 
-    def without_unordered(self) -> "Plan":
-        """For jobs that need each input to be one number."""
-        reason = say("categories without an order")
-        columns = [
-            replace(c, role="dropped", reason=reason) if c.role == "input" and c.kind == "nominal" else c
-            for c in self.columns
-        ]
+    def with_role(self, names: list[str], role: Role, reason: str) -> "Plan":
+        """For the inputs that a job cannot use."""
+        chosen = set(names)
+        columns = [replace(c, role=role, reason=reason) if c.name in chosen else c for c in self.columns]
         return replace(self, columns=columns)
 
     @property
@@ -88,8 +86,8 @@ class Plan:
         ]
 
 
-def open_table(data: Any, options: Reading, allowed: Any = Choosing, expect: tuple[str, ...] = ()) -> Table:
-    return read(data, **_reading(options, allowed), expect=expect)
+def open_table(data: Any, options: Reading, expect: tuple[str, ...] = ()) -> Table:
+    return read(data, **_reading(options, Choosing), expect=expect)
 
 
 def open_large(
@@ -105,7 +103,7 @@ def open_large(
         return from_collection(data, room)
     if room.workers:
         raise InputError("A scheduler's workers take a path or a Dask collection, not a table that is in memory.")
-    return open_table(data, options, allowed, expect)
+    return read(data, **reading, expect=expect)
 
 
 def _reading(options: Reading, allowed: Any) -> dict[str, Any]:

@@ -72,6 +72,10 @@ class Preparation:
         pairs = zip(self.codings, prepared.values, strict=True)
         return np.column_stack([coding.cell(values.take(prepared.kept)) for coding, values in pairs])
 
+    def for_method(self, prepared: Prepared) -> Array:
+        """The kept rows as the method takes them: cells or features."""
+        return self.cells(prepared) if self.direct else prepared.rows
+
     def _as_distances(self, table: Table, coding: Coding, values: Array) -> Array:
         values = FROM_CORRELATIONS.get(self.conversion, np.asarray)(values)
         if len(bad := np.flatnonzero(~(values >= 0))):

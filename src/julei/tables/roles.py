@@ -3,19 +3,20 @@
 import re
 from itertools import takewhile
 
-import numpy as np
-
 from julei.tables.categories import texts
 from julei.tables.column import Role
 from julei.tables.encoding import encode
 from julei.tables.kinds import Finding
+from julei.tables.numbers import extremes
 from julei.tables.spelling import words_of
 from julei.tables.table import Table, default_name
 from julei.tables.wording import say
 
 CONSTANT = say("constant")
 ROW_LABELS = say("identifier: the row labels")
-FACTS: tuple[str, ...] = (
+GAPS = ("missing_cells", "unseen_categories")
+# What a run writes after `cluster`.
+FACTS = (
     "cluster_name",
     "confidence",
     "second_choice",
@@ -24,8 +25,8 @@ FACTS: tuple[str, ...] = (
     "probability",
     "strength",
     "point",
+    *GAPS,
 )
-FACTS += ("missing_cells", "unseen_categories")  # what a run writes after `cluster`
 _SAVED_INDEX = "__index_level_"  # pandas' index in Parquet and Arrow
 _NEARLY_EMPTY = 0.8
 _TIME_OF_DAY = re.compile(r"[0-2]?\d(:[0-5]\d(:[\d.]+)?|\.[0-5]\d\.[0-5]\d)")
@@ -82,10 +83,10 @@ def _role_of_numbers(table: Table, finding: Finding) -> tuple[Role, str]:
     if (values[:50] % 1 > 0).any():
         return "input", ""
     is_named = is_named_id(name)
-    span = np.fmax.reduce(values) - np.fmin.reduce(values) + 1
+    low, high = extremes(values)
     is_unnamed_first = name == default_name(0) and (table.has_header or len(table.names) > 2 < table.n_rows / 2)
     fewest, n = 0.99 * table.sampled_from if table.sampled_from else table.n_rows, table.sampled_from or table.n_rows
-    is_run = fewest <= span <= 1.5 * n and (n >= 20 or is_unnamed_first)
+    is_run = fewest <= high - low + 1 <= 1.5 * n and (n >= 20 or is_unnamed_first)
     is_label = _LABEL_NAME.search(words) or (is_unnamed_first and table.has_header)
     is_run &= not _MEASURE_NAME.search(words)
     if not (is_named or is_run or is_label) or (values % 1 > 0).any():

@@ -8,8 +8,6 @@ from julei.engine.arrays import Array
 from julei.errors import InputError
 from julei.tables.observed import MOST_KNOTS, SHARES, Observed, sort_observed
 
-__all__ = ["SCALES", "Scaling", "check_scale", "fit_scaling", "scaled", "sort_observed"]
-
 SCALES = ("auto", "none", "center", "zscore", "minmax", "range", "robust", "rank")
 
 _ROUNDING = 4 * np.finfo(float).eps

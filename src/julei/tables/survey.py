@@ -16,7 +16,7 @@ from julei.errors import InputError
 from julei.tables.column import CATEGORICAL, Column
 from julei.tables.dates import may_be_dates, read_dates
 from julei.tables.kinds import MAX_LEVELS
-from julei.tables.numbers import may_be_numbers, read_numbers
+from julei.tables.numbers import extremes, may_be_numbers, read_numbers
 from julei.tables.parts import Parts, picked, stacked
 from julei.tables.pieces import Part
 from julei.tables.table import Table
@@ -70,7 +70,7 @@ def _telling(table: Table, name: str) -> Array:
     if len(odd := np.flatnonzero(~np.isfinite(values))):
         rows = np.append(rows, odd[_firsts(cells.gather(odd), _MOST_STRAYS)])
         values = np.where(np.isfinite(values), values, np.nan)
-    ends = (np.flatnonzero(values == end.reduce(values))[:2] for end in (np.fmin, np.fmax))
+    ends = (np.flatnonzero(values == end)[:2] for end in extremes(values))
     return np.concatenate([rows, *ends])
 
 
@@ -87,12 +87,10 @@ def _firsts(cells: pl.Series, limit: int) -> Array:
 def _values(table: Table, name: str) -> Array | None:
     """The column as numbers or days, if it may be that."""
     cells = table.values[name]
+    if cells.dtype.is_numeric() or cells.dtype.is_temporal():
+        return cells.to_physical().cast(pl.Float64).to_numpy()
     if cells.dtype != pl.String:
-        return (
-            cells.to_physical().cast(pl.Float64).to_numpy()
-            if cells.dtype.is_numeric() or cells.dtype.is_temporal()
-            else None
-        )
+        return None
     if may_be_dates(cells):
         return read_dates(table, name).values
     if not may_be_numbers(cells):

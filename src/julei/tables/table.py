@@ -79,6 +79,10 @@ class Table:
         """Which data row of its file this is, counting from 1."""
         return 1 + (self.rows_before + row if self.numbers is None else int(self.numbers[row]))
 
+    def positions(self, rows: list[int]) -> list[int]:
+        """Where these rows are in the whole input, counting from 0."""
+        return [self.number(row) - 1 for row in rows]
+
     def place(self, row: int) -> str:
         """How a message names a row."""
         if self.lines is None:

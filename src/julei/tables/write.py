@@ -6,6 +6,7 @@ import itertools
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -153,7 +154,10 @@ def _cell_writer(book: Any, sheet: Any, dtype: pl.DataType) -> Callable[[int, in
     if dtype == pl.Boolean:
         return sheet.write_boolean
     if dtype == pl.Object:
-        return lambda row, position, value: (sheet.write_string if isinstance(value, str) else sheet.write_number)(
-            row, position, value
-        )
+        return partial(_write_either, sheet)
     return sheet.write_number if dtype.is_numeric() else sheet.write_string
+
+
+def _write_either(sheet: Any, row: int, position: int, value: str | float) -> None:
+    write = sheet.write_string if isinstance(value, str) else sheet.write_number
+    write(row, position, value)

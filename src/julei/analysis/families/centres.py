@@ -32,8 +32,8 @@ def fitter(problem: Problem, method: str, options: MethodOptions, start: Array |
 
     def fit(k: int) -> Fitted:
         centres = problem.rows[np.argsort(problem.places)[:k]] if first else init
-        random, restarts, trace = problem.random(k), options.n_init or 1, None
-        finish = None
+        random, restarts = problem.random(k), options.n_init or 1
+        trace = finish = None
         if method == "minibatch":
             batches = minibatch.Settings(
                 centres, restarts, options.max_iter or 100, 0.0, spherical, options.batch_size or 1024
@@ -41,9 +41,8 @@ def fitter(problem: Problem, method: str, options: MethodOptions, start: Array |
             found = minibatch.label(data, minibatch.minibatch(data, k, batches, random), spherical)
         else:
             tol = None if isinstance(centres, str) else 0.0 if start is None else _TOL
-            settings = Settings(
-                centres, restarts, 300 if options.max_iter is None else options.max_iter, tol, spherical
-            )
+            max_iter = 300 if options.max_iter is None else options.max_iter
+            settings = Settings(centres, restarts, max_iter, tol, spherical)
             found = kmeans(data, k, settings, random, rules)
             trace = partial(_traced, problem, data, k, settings) if options.steps else None
             is_given = start is None and isinstance(centres, np.ndarray)
@@ -58,7 +57,7 @@ def fitter(problem: Problem, method: str, options: MethodOptions, start: Array |
             finish=finish,
         )
 
-    return Fitter(fit, len(init), True) if isinstance(init, np.ndarray) else Fitter(fit, fewest=fewest)
+    return Fitter.started(fit, init, fewest)
 
 
 def _scores(data: Screened, sse: float, spherical: bool) -> dict[str, float]:
@@ -84,11 +83,8 @@ def assign(rule: dict[str, Array], preparation: Preparation, prepared: Prepared)
 def _traced(problem: Problem, data: Screened, k: int, settings: Settings, numbers: Array) -> Trace:
     """The same fit again, watched."""
     init, rounds = settings.init, list[Array]()
-    start = (
-        init
-        if isinstance(init, np.ndarray)
-        else kmeans(data, k, settings._replace(max_iter=0), problem.random(k)).centres
-    )
+    unmoved = settings._replace(max_iter=0)
+    start = init if isinstance(init, np.ndarray) else kmeans(data, k, unmoved, problem.random(k)).centres
     watched = settings._replace(on_step=lambda _, centres, shift: rounds.extend([centres] * bool(shift)))
     kmeans(data, k, watched, problem.random(k))
     return steps.trace(problem, [start, *rounds], isinstance(init, str) and init == "auto", numbers)

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from julei.analysis.families.members import assign, check, held, spread
-from julei.analysis.labelled import scattered
+from julei.analysis.families.members import assign, check, held, with_weightless
 from julei.analysis.options import MethodOptions
 from julei.analysis.problem import Fitted, Fitter, Problem
 from julei.engine.arrays import Array
@@ -29,9 +28,7 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
     def fit(k: int) -> Fitted:
         spectral, _, kinds, masses = solved(_VALUES << (k // _VALUES).bit_length())
         own = spectral.labels(k, partial(by_kmeans, k=k, weights=masses, random=problem.random(k)))[kinds]
-        labels = scattered(own, rows, len(problem.places), -1)
-        if weighty is not problem:
-            labels[problem.masses == 0] = spread(problem, rows, labels, problem.masses == 0)
+        labels = with_weightless(problem, rows, own)
         note = say(
             "The graph of {} neighbours falls into {:,} pieces, so the nearest were joined.", neighbours, spectral.parts
         )

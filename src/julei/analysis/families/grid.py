@@ -7,33 +7,46 @@ from julei.analysis.problem import Fitted, Fitter, Problem
 from julei.engine import progress
 from julei.engine.arrays import Array
 from julei.methods.density.clique import MOST_DIMENSIONS, MOST_INTERVALS, MOST_KEPT, Grid, Region, clique, label
+from julei.tables.features import Coding
 from julei.tables.prepare import Preparation, Prepared
 from julei.tables.wording import say
 
 
 def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
     progress.stage("Searching the subspaces")
-    codings = problem.preparation.codings
     grid, regions, exhaustive = clique(
         problem.cells, problem.weights, options.intervals, options.density, problem.random(1)
     )
     labels = label(grid, regions, problem.cells)
-    # A cell is kept as its cluster and its interval in every column, with −1 in those outside the subspace.
-    cells = [np.empty((0, 1 + len(codings)))]
+    rule = {**grid._asdict(), "cells": _cells(grid, regions)}
+    ranges = [_ranges(grid, region, problem.preparation.codings) for region in regions]
+    notes, settings = _notes(problem, labels, bool(regions), exhaustive), {"intervals": int(grid.intervals.max())}
+    return Fitter(lambda _: Fitted(labels, rule, notes=notes, settings=settings, regions=ranges))
+
+
+def _cells(grid: Grid, regions: list[Region]) -> Array:
+    """A cell is kept as its cluster and its interval in every column, with −1 in those outside the subspace."""
+    width = len(grid.intervals)
+    cells = [np.empty((0, 1 + width))]
     for number, (columns, keys) in enumerate(regions):
-        cells.append(np.column_stack([np.full(len(keys), number), np.full((len(keys), len(codings)), -1)]))
+        cells.append(np.column_stack([np.full(len(keys), number), np.full((len(keys), width), -1)]))
         cells[-1][:, 1 + np.array(columns)] = np.transpose(np.unravel_index(keys, grid.intervals[list(columns)]))
-    ranges = [
-        {
-            codings[j].column.name: codings[j].read(ends).tolist()
-            for j, ends in zip(own.columns, own.bounds(grid), strict=True)
-        }
-        for own in regions
-    ]
-    notes = [
-        say("The search kept to the best {} subspaces of each size, up to {} columns.", MOST_KEPT, MOST_DIMENSIONS)
-    ] * (not exhaustive)
-    if not regions:
+    return np.concatenate(cells)
+
+
+def _ranges(grid: Grid, region: Region, codings: list[Coding]) -> dict[str, list[float]]:
+    """In the table's own units."""
+    bounds = zip(region.columns, region.bounds(grid), strict=True)
+    return {codings[j].column.name: codings[j].read(ends).tolist() for j, ends in bounds}
+
+
+def _notes(problem: Problem, labels: Array, has_regions: bool, exhaustive: bool) -> list[str]:
+    notes = []
+    if not exhaustive:
+        notes.append(
+            say("The search kept to the best {} subspaces of each size, up to {} columns.", MOST_KEPT, MOST_DIMENSIONS)
+        )
+    if not has_regions:
         notes.append(
             say(
                 "No cells are denser than their columns alone would make them; try fewer --intervals, or "
@@ -42,8 +55,7 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
         )
     elif noise := int(np.count_nonzero(labels < 0)):
         notes.append(say("Left {} outside every cluster's dense cells (cluster -1).", problem.amount(noise)))
-    rule, settings = {**grid._asdict(), "cells": np.concatenate(cells)}, {"intervals": int(grid.intervals.max())}
-    return Fitter(lambda _: Fitted(labels, rule, notes=notes, settings=settings, regions=ranges))
+    return notes
 
 
 def assign(rule: dict[str, Array], preparation: Preparation, prepared: Prepared) -> tuple[Array, dict[str, Array]]:
@@ -51,11 +63,8 @@ def assign(rule: dict[str, Array], preparation: Preparation, prepared: Prepared)
 
 
 def _stored(rule: dict[str, Array]) -> tuple[Grid, list[Region]]:
-    grid, cells, regions = (
-        Grid(rule["lows"], rule["widths"], rule["intervals"].astype(int)),
-        rule["cells"].astype(int),
-        [],
-    )
+    grid = Grid(rule["lows"], rule["widths"], rule["intervals"].astype(int))
+    cells, regions = rule["cells"].astype(int), []
     for number in np.unique(cells[:, 0]):
         places = cells[cells[:, 0] == number, 1:].T
         columns = tuple(np.flatnonzero(places[:, 0] >= 0).tolist())

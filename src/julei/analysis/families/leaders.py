@@ -27,28 +27,26 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
         )
     rule, labels, facts = _learned(Leaders.none(rows.shape[1]), rows, weights, threshold, manhattan)
     agreement, counts, used = under_shuffling(rows, weights, threshold, manhattan, problem.random(0, 4))
-    how_much = (
-        say("hardly matters")
-        if agreement > 0.95
-        else say("matters a little")
-        if agreement > 0.75
-        else say("matters a lot")
-    )
-    made, shuffles = count(max(counts), "cluster"), count(len(counts), "shuffle")
-    made = say("{:,} to {}", min(counts), made) if max(counts) > min(counts) else made
-    shuffles = say("{} of {:,} of them", shuffles, used) if used < len(rows) else shuffles
-    notes.append(
-        say(
-            "The order of the rows {}: {} made {}, and their adjusted Rand with the given order is {:.2f}.",
-            how_much,
-            shuffles,
-            made,
-            agreement,
-        )
-    )
+    notes.append(_order_note(agreement, counts, used if used < len(rows) else None))
     scores, settings = {"agreement_in_any_order": agreement}, {"threshold": min(float(threshold), 1e300)}
     trace = partial(steps.trace, problem, float(threshold), manhattan) if options.steps else None
     return Fitter(lambda _: Fitted(labels, rule, scores, trace, lambda: facts, notes, settings=settings))
+
+
+def _order_note(agreement: float, counts: list[int], sampled: int | None) -> str:
+    """`counts` holds how many clusters each shuffle made."""
+    if agreement > 0.95:
+        how_much = say("hardly matters")
+    else:
+        how_much = say("matters a little") if agreement > 0.75 else say("matters a lot")
+    made, shuffles = count(max(counts), "cluster"), count(len(counts), "shuffle")
+    return say(
+        "The order of the rows {}: {} made {}, and their adjusted Rand with the given order is {:.2f}.",
+        how_much,
+        say("{} of {:,} of them", shuffles, sampled) if sampled else shuffles,
+        say("{:,} to {}", min(counts), made) if max(counts) > min(counts) else made,
+        agreement,
+    )
 
 
 def _learned(

@@ -48,7 +48,7 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
             medoids=found.rows,
         )
 
-    return Fitter(fit, fewest=fewest) if isinstance(init, str) else Fitter(fit, len(init), True)
+    return Fitter.started(fit, init, fewest)
 
 
 def _start(init: Any, problem: Problem) -> str | Array:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from julei.analysis.labelled import scattered
 from julei.analysis.problem import Problem
 from julei.engine.arrays import Array
 from julei.search.neighbours import nearest_rows
@@ -24,6 +25,14 @@ def spread(problem: Problem, rows: Array, labels: Array, others: Array | slice) 
     if problem.objects.measure:
         return nearest_held(rule, problem.preparation, problem.rows[others])[0]
     return rule["labels"][problem.rows[others][:, rows[np.argsort(problem.places[rows])]].argmin(axis=1)]
+
+
+def with_weightless(problem: Problem, rows: Array, own: Array) -> Array:
+    """Labels for all of the problem's rows, from the `own` of those that have weight."""
+    labels = scattered(own, rows, len(problem.places), -1)
+    if len(rows) < len(labels):
+        labels[problem.masses == 0] = spread(problem, rows, labels, problem.masses == 0)
+    return labels
 
 
 def assign(rule: dict[str, Array], preparation: Preparation, prepared: Prepared) -> tuple[Array, dict[str, Array]]:

@@ -112,7 +112,7 @@ def choices(rule: dict[str, Array], preparation: Preparation, prepared: Prepared
 
 
 def _rows(preparation: Preparation, prepared: Prepared) -> tuple[Array, Form]:
-    return laid_out(preparation, preparation.cells(prepared) if preparation.direct else prepared.rows)
+    return laid_out(preparation, preparation.for_method(prepared))
 
 
 def _evaluated(rule: dict[str, Array], rows: Array, form: Form, shares: bool = False) -> Outputs:

@@ -45,7 +45,7 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
             ),
         )
 
-    return Fitter(fit, fewest=fewest) if isinstance(init, str) else Fitter(fit, len(init), True)
+    return Fitter.started(fit, init, fewest)
 
 
 def _finished(

@@ -4,8 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from julei.analysis.families.members import assign, check, held, spread
-from julei.analysis.labelled import scattered
+from julei.analysis.families.members import assign, check, held, with_weightless
 from julei.analysis.options import MethodOptions
 from julei.analysis.problem import Fitted, FittedTree, Fitter, Problem
 from julei.analysis.steps import trees as steps
@@ -31,13 +30,9 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
     at_height = None if options.threshold is None else cut_at(matrix, options.threshold)
 
     def fit(k: int) -> Fitted:
-        own = cut_into(matrix, k) if at_height is None else at_height
-        labels = scattered(own, leaves, every.n, -1)
-        rule = held(problem, leaves, labels)
-        if objects is not every:
-            labels[problem.masses == 0] = spread(problem, leaves, labels, problem.masses == 0)
+        labels = with_weightless(problem, leaves, cut_into(matrix, k) if at_height is None else at_height)
         trace = partial(steps.trace, problem, tree, method) if options.steps else None
-        return Fitted(labels, rule, dict(scores), trace, notes=notes, tree=tree)
+        return Fitted(labels, held(problem, leaves, labels), dict(scores), trace, notes=notes, tree=tree)
 
     return Fitter(fit, None if at_height is None else int(at_height.max()) + 1)
 
@@ -47,10 +42,9 @@ def _scores(problem: Problem, tree: FittedTree, method: str) -> tuple[dict[str, 
     if n > _COPHENETIC_ROWS:
         sample = problem.random(0, 1).choice(n, _COPHENETIC_ROWS, replace=False)
         notes.append(say("The cophenetic correlation is measured on a sample of {:,} rows.", _COPHENETIC_ROWS))
+    direction = "divisive" if method == "diana" else "agglomerative"
     scores = {
         "cophenetic_correlation": statistics.cophenetic_correlation(tree.matrix, tree.objects, sample),
-        f"{'divisive' if method == 'diana' else 'agglomerative'}_coefficient": statistics.coefficient(
-            tree.matrix, tree.weights
-        ),
+        f"{direction}_coefficient": statistics.coefficient(tree.matrix, tree.weights),
     }
     return {name: score for name, score in scores.items() if not np.isnan(score)}, notes

@@ -84,9 +84,8 @@ def _split(tree: FittedTree, node: int, names: Callable[[Array], list[str]]) -> 
         gone = np.isin(np.arange(len(rows)), moved[:turn])
         rest, splinter = weights * ~gone, weights * gone
         with np.errstate(invalid="ignore", divide="ignore"):
-            gains = distances @ rest / (rest.sum() - np.minimum(weights, 1)) - distances @ splinter / (
-                splinter.sum() or 1
-            )
+            to_rest = distances @ rest / (rest.sum() - np.minimum(weights, 1))
+            gains = to_rest - distances @ splinter / (splinter.sum() or 1)
         heading = say("gain after {}", own[moved[turn - 1]]) if turn else say("mean distance")
         table[heading] = with_blanks(np.where(gone, np.nan, gains)[shown])
     turns = dict(zip(moved.tolist(), range(1, len(moved) + 1), strict=True))

@@ -7,7 +7,7 @@ import numpy as np
 from julei.engine.arrays import Array
 from julei.methods.medoids.middle import members_of
 from julei.tables.columns import Column, encode
-from julei.tables.scale import sort_observed
+from julei.tables.observed import sort_observed
 from julei.tables.table import Table
 
 _QUANTILES, _MOST_LEVELS = np.array([0.05, 0.25, 0.5, 0.75, 0.95]), 5
@@ -30,10 +30,9 @@ def spread_of(table: Table, column: Column, rows: Array, labels: Array, weights:
     kept = np.sort(np.argsort(-totals, kind="stable")[: min(_MOST_LEVELS, np.count_nonzero(totals))])
     slots = np.full(len(totals), len(kept))
     slots[kept] = np.arange(len(kept))
-    levels: list[str | None] = [
-        *(column.levels[code] for code in kept),
-        *[None] * bool(totals[slots == len(kept)].any()),
-    ]
+    levels: list[str | None] = [column.levels[code] for code in kept]
+    if totals[slots == len(kept)].any():
+        levels.append(None)
     counts = np.bincount(labels * len(levels) + slots[codes], weights, k * len(levels)).reshape(k, len(levels))
     with np.errstate(invalid="ignore"):
         return Spread(column, counts / counts.sum(axis=1, keepdims=True), levels)
