@@ -148,3 +148,26 @@ def test_score_reports_the_coverage_of_noisy_labels():
     assert julei.score(np.c_[[0, 0, 9, 9]], [0, 0, 1, 1]).summary["scores"]["calinski_harabasz"] is None
     with pytest.raises(InputError, match="Name the column of labels"):
         julei.score({"x": [1, 2, 3]})
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_thin_ring_is_not_cut_at_a_chance_gap(seed):
+    random = np.random.default_rng(seed)
+    angles, truth = random.uniform(0, 2 * np.pi, 600), np.arange(600) % 3 == 0
+    rows = np.c_[np.cos(angles), np.sin(angles)] * np.where(truth, 0.4, 1)[:, None] + random.normal(0, 0.05, (600, 2))
+    assert adjusted_rand_score(truth, julei.cluster(rows).labels) > 0.99
+    assert adjusted_rand_score(truth, julei.cluster(rows, "dbscan").labels) > 0.95
+
+
+def test_a_gap_among_a_dozen_rows(examples):
+    result = julei.cluster(examples / "ages.csv")
+    assert (result.sizes, result.verdict) == ([8, 6], "clear")
+
+
+@pytest.mark.parametrize("n", [60, 1000])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_gap_that_the_labels_do_not_follow_is_no_evidence(n, seed):
+    random, truth = np.random.default_rng(seed), np.arange(n) % 2
+    rows = random.normal(0, 4, (n, 2)) + np.outer(truth, [30, 0])
+    labellings = truth, random.permutation(truth), random.permutation(n) < n / 6, rows[:, 1] > 0
+    assert [julei.score(rows, labels * 1, scale="none").verdict for labels in labellings] == ["clear", *["none"] * 3]

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
 import sklearn.cluster
+from scipy import sparse
 from scipy.sparse.csgraph import laplacian
 from sklearn.datasets import make_blobs, make_circles
 from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from julei import SpectralClustering
@@ -47,3 +49,13 @@ def test_more_pieces_than_clusters_join_by_distance_and_copies_stay_together():
     rows, truth = make_blobs(300, centers=[[0], [30], [200], [230]], random_state=0)
     labels = SpectralClustering(2, random_state=0).fit_predict(rows.repeat(20, axis=0))
     assert adjusted_rand_score(truth.repeat(20) // 2, labels) == 1
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("gamma", [1e-5, 0.003, 0.1, 5])
+def test_the_lowest_values_of_a_graph_that_mixes_fast(gamma, form):
+    rows, truth = make_blobs(500, centers=[(0, 0), (10, 0), (5, 9)], random_state=0)
+    affinities = rbf_kernel(rows, gamma=gamma)
+    model = SpectralClustering(3, affinity="precomputed", random_state=0).fit(form(affinities))
+    assert model.eigenvalues_ == pytest.approx(np.linalg.eigvalsh(laplacian(affinities, normed=True))[:3], abs=2e-3)
+    assert adjusted_rand_score(truth, model.labels_) == 1

@@ -93,9 +93,9 @@ def test_codes_for_missing():
 
 
 def test_slips_among_numbers_are_reported():
-    _, values, notes = infer({"x": ["1.5", "5k", "3", "4"], "y": [1, np.inf, 2, 3]})
+    _, values, notes = infer({"x": ["1.5", "5x", "3", "4"], "y": [1, np.inf, 2, 3]})
     assert_array_equal([values["x"], values["y"]], [[1.5, nan, 3, 4], [1, nan, 2, 3]])
-    assert "'5k'" in notes
+    assert "'5x'" in notes
     assert "'inf'" in notes
 
 

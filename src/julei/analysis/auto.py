@@ -177,6 +177,7 @@ def _compared(
         found = kmeans(rows, count, random)
         offers.append(offer(_plain_method(problem).name, found.labels))
         curve.append({"k": count, "silhouette": offers[-1]["silhouette"], "r_squared": 1 - found.sse / (total or 1.0)})
-    best = sorted((own for own in offers if own["agreement"] < 0.95), key=lambda own: -own["silhouette"])[:2]
+    others = (own for own in offers if own["agreement"] < 0.95 and (own["k"] != k or answer.family != "kmeans"))
+    best = sorted(others, key=lambda own: -own["silhouette"])[:2]
     near = [level for level in chooser.levels if level.k > 1 and abs(level.k - k) == 1]
     return curve, best + [offer("graph", level.labels[some]) for level in near]

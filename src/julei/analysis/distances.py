@@ -17,7 +17,7 @@ from julei.tables.matrix import FROM_CORRELATIONS
 from julei.tables.plan import Choosing, Plan, plan
 from julei.tables.prepare import Preparation, Prepared, prepare
 from julei.tables.table import Table
-from julei.tables.wording import count, quote, say, some
+from julei.tables.wording import count, joined, quote, say, some
 
 MOST_OBJECTS = 20_000
 
@@ -46,7 +46,12 @@ def of_rows(
     preparation, prepared = prepare(table, chosen.inputs, chosen.weights(), scale, metric, p, reduce)
     treatments = dict.fromkeys(treatment(coding, preparation) for coding in preparation.codings)
     notes = [
-        f"{metric.name.capitalize()} distances on {count(len(chosen.inputs), 'column')} ({'; '.join(treatments)})."
+        say(
+            "{} distances on {} ({}).",
+            metric.name.capitalize(),
+            count(len(chosen.inputs), "column"),
+            joined(treatments, "; "),
+        )
     ]
     unused, gaps = left_out(chosen), row_notes(preparation, count_gaps(prepared._replace(kept=np.arange(table.n_rows))))
     notes += [*unused, *chosen.notes, *column_notes(preparation), *gaps]
@@ -78,9 +83,8 @@ def of_columns(
     complete, notes = present.all(axis=0), [*left_out(chosen), *chosen.notes]
     if metric.name in FROM_CORRELATIONS and not complete.all():
         r = _pairwise_correlations(prepared.rows.T, present, chosen.inputs)
-        notes.append(
-            f"Each correlation uses the rows that have both values; {count(int((~present).sum()), 'cell')} are missing."
-        )
+        lacking = int((~present).sum())
+        notes.append(say("Each correlation uses the rows that have both values (missing cells: {:,}).", lacking))
         return FROM_CORRELATIONS[metric.name](r), chosen, notes
     if complete.sum() < 2:
         emptiest = chosen.inputs[present.sum(axis=1).argmin()].name

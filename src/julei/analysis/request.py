@@ -144,6 +144,8 @@ def _method(request: Request, table: Table, matrix: Matrix | None) -> Method:
         method = METHODS["kmeans" if by_centres else "kmedoids" if options.has_rules else "ward"]
     else:
         method = method_named(request.method)
+    if request.is_auto and options.init is not None and method.name == "ward" and options.threshold is None:
+        raise InputError("--init starts k-means, which needs Euclidean or cosine rows; here, use --method pam.")
     options.check(method._replace(name="auto") if request.is_auto else method)
     if request.counts and not method.takes_k:
         raise InputError(f"{method.name} finds its own number of clusters, so leave out -k.")

@@ -1,5 +1,6 @@
 """Judging labels that a table already holds."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,7 +55,10 @@ def score_labels(table: Table, labels: Any, truth: Any, choosing: Choosing, requ
     """`labels` and `truth` are each a column's name, or a value for each row."""
     names, codes, _ = found = _read(table, labels, "--labels", _NOISE)
     known = None if truth is None else _read(table, truth, "--truth", ())
-    problem = pose(table, choosing | {"ignore": _ignored(table, choosing, found, known) or None}, request)[1]
+    held = _beside_labels(table, choosing, found, known)
+    ignored = resolve(table, choosing.get("ignore"), "--ignore") + held
+    problem = pose(table, choosing | {"ignore": ignored or None}, request)[1]
+    problem = replace(problem, plan=problem.plan.with_role(held, "dropped", say("labels, or written beside them")))
     progress.stage("Scoring")
     own, preparation = codes[problem.places], problem.preparation
     scores, widths, sampling = _indices(problem, own, len(names))
@@ -71,8 +75,8 @@ def score_labels(table: Table, labels: Any, truth: Any, choosing: Choosing, requ
     )
 
 
-def _ignored(table: Table, choosing: Choosing, found: _Labels, known: _Labels | None) -> list[str]:
-    """What the user ignores, and the columns of labels unless another option names them."""
+def _beside_labels(table: Table, choosing: Choosing, found: _Labels, known: _Labels | None) -> list[str]:
+    """The columns of labels, unless another option names them."""
     own = [labels.column for labels in (found, known) if labels and labels.column]
     if found.column:  # what `cluster` wrote beside its labels
         own += [name for name in table.names[table.names.index(found.column) + 1 :] if name in FACTS]
@@ -80,7 +84,7 @@ def _ignored(table: Table, choosing: Choosing, found: _Labels, known: _Labels | 
     named = {
         name for key in ("columns", "describe", "id", "weights") for name in resolve(table, given.get(key), f"--{key}")
     }
-    return resolve(table, choosing.get("ignore"), "--ignore") + [name for name in own if name not in named]
+    return [name for name in own if name not in named]
 
 
 def _against(known: _Labels, found: _Labels) -> tuple[dict[str, float], dict[str, dict[str, int]]]:

@@ -38,5 +38,5 @@ def _typed_centres(text: str, width: int, named: tuple[str, ...], kind: type) ->
     except ValueError:
         raise InputError(
             f"--init takes {', '.join(named)}, a file of centres, or centres of {width} values each, "
-            f"as in 1,20,40 or '1,2;3,4'; not {text!r}."
+            f"as in 1,20,40 or '1,2;3,4'; not {text!r}. To start from named rows, use --method pam."
         ) from None

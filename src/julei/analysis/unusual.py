@@ -21,12 +21,13 @@ from julei.errors import InputError
 from julei.search.index import FROM_SQUARES
 from julei.tables.plan import Choosing
 from julei.tables.table import Table
-from julei.tables.wording import count, say
+from julei.tables.wording import count, say, some
 
 METHODS = ("knn", "lof", "cluster")
 MOST_EXPLAINED, MOST_NEIGHBOURS = 1000, 200
 _WORK = 2e11  # pairs × columns: a second or two
 _FEWEST_SAMPLED, _TREE_COLUMNS, _TREE_ROWS = 1000, 4, 2_000_000
+_SHORT, _WILD = 100, 15  # rows; and median deviations, or ten standard ones
 
 
 class Unusual(NamedTuple):
@@ -55,6 +56,9 @@ class Asked(NamedTuple):
 def find_unusual(table: Table, choosing: Choosing, request: Request, asked: Asked) -> Unusual:
     progress.stage("Preparing the columns")
     clustering, problem = pose(table, choosing, request)
+    if request.scale == "auto" and asked.method != "cluster" and (wild := _with_wild_cells(problem)):
+        problem = pose(table, choosing, request._replace(scale="robust"))[1]
+        problem.plan.notes.append(say("Scaled by quartiles, since wild cells inflate the spread of {}.", some(wild)))
     k, labels = _neighbours(problem, asked.neighbours), None
     progress.stage("Measuring the rows")
     if asked.method == "cluster":
@@ -69,6 +73,18 @@ def find_unusual(table: Table, choosing: Choosing, request: Request, asked: Aske
     size = k if labels is None else int(labels.max()) + 1
     notes = _notes(problem, ranked.sampled, flagged)
     return Unusual(problem, asked.method, size, scores, threshold, problem.places[order], causes, ranked.sampled, notes)
+
+
+def _with_wild_cells(problem: Problem) -> list[str]:
+    """The columns of a short table in which a cell could hide: no z-score can exceed the root of the rows."""
+    if not problem.prepared or len(problem.rows) >= _SHORT or problem.preparation.scale != "auto":
+        return []
+    names = []
+    for coding, values in zip(problem.preparation.codings, problem.prepared.values, strict=True):
+        if coding.column.kind == "numeric":
+            gaps = np.abs((curved := coding.scaling.curve(values)) - np.nanmedian(curved))
+            names += [coding.column.name] * bool(np.nanmax(gaps) > _WILD * np.nanmedian(gaps) > 0)
+    return names
 
 
 def _neighbours(problem: Problem, asked: int | None) -> int:

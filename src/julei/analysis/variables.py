@@ -10,6 +10,7 @@ from julei.errors import InputError
 from julei.methods.hierarchy.linkage import build_tree
 from julei.methods.hierarchy.tree import cut_at, cut_into
 from julei.spaces.given import Objects
+from julei.tables.wording import say
 
 LEAST_R = 0.8  # the usual mark of collinearity
 _TO_R2: dict[str, Callable[[Array], Array]] = {
@@ -36,13 +37,13 @@ def group_variables(distances: Array, metric: str, method: str, k: int | None, t
     is_r2 = metric in _TO_R2 and (metric != "given" or distances.max() <= 1)
     closeness = _TO_R2[metric](distances) if is_r2 else -distances
     matrix = build_tree(Objects(distances, None), method)
-    notes = ["Took the distances as 1 − r²."] * (is_r2 and metric == "given")
+    notes = [say("Took the distances as 1 − r².")] * (is_r2 and metric == "given")
     if k is None and threshold is None:
         if not is_r2:
             raise InputError("These distances are not correlations, so say how many groups with -k or --threshold.")
         k = _fewest_groups(matrix, closeness)
         notes.append(
-            f"These are the fewest groups in which each variable has |r| of {LEAST_R} or more with the one kept."
+            say("These are the fewest groups in which each variable has |r| of {} or more with the one kept.", LEAST_R)
         )
     labels = cut_into(matrix, k) if k is not None else cut_at(matrix, threshold or 0.0)
     own, nearest, kept = _representatives(closeness, labels)

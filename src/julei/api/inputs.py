@@ -61,6 +61,8 @@ def _is_plain(data: Any, metric: Any, options: dict[str, Any]) -> bool:
 def _is_numbers(data: Any) -> bool:
     if isinstance(data, str | os.PathLike | dict) or hasattr(data, "has_header"):
         return False
+    if hasattr(data, "iloc") and all(isinstance(own, np.dtype) and own.kind in "biuf" for own in np.ravel(data.dtypes)):
+        return True  # pandas would make objects of truth values beside numbers
     try:
         return hasattr(data, "toarray") or np.asarray(data).dtype.kind in "biufc"
     except ValueError:  # ragged: `as_rows` says so

@@ -17,6 +17,7 @@ from julei.tables.plan import Choosing, open_table
 from julei.tables.reduce import amount_asked
 from julei.tables.scale import check_scale
 from julei.tables.table import unique_names
+from julei.tables.wording import say
 
 
 class LabelledMatrix(NamedTuple):
@@ -76,13 +77,13 @@ def distance_matrix(
         return matrix
     rule = metric_named("euclidean" if matrix.metric == "given" else matrix.metric).similarity
     values = 1 - matrix.values if rule == "1 − d" else 1 / (1 + matrix.values)
-    return matrix._replace(values=values, notes=[*matrix.notes, f"Similarity is {rule}."])
+    return matrix._replace(values=values, notes=[*matrix.notes, say("Similarity is {}.", rule)])
 
 
 def _between_rows(compared: Compared) -> LabelledMatrix:
     rows, name = compared.rows, compared.metric.name
     values = square(compared.measure, rows)
-    notes = compared.notes + ["Distances are in kilometres."] * (name == "haversine")
+    notes = compared.notes + [say("Distances are in kilometres.")] * (name == "haversine")
     bits = rows[:, :-1] if compared.measure.metric.rows == "bits" else rows
     is_binary = name in ("matching", "jaccard", "dice") and np.isin(bits, (0, 1)).all()
     labels = compared.plan.row_names(np.arange(len(rows)))

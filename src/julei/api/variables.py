@@ -11,11 +11,12 @@ from julei.api.tree import Tree
 from julei.errors import InputError
 from julei.methods.hierarchy.linkage import tree_method
 from julei.report import matrices
+from julei.report.language import language_asked, voice
 from julei.report.text import short, visible
 from julei.spaces.given import Objects
 from julei.tables.plan import Choosing, open_table
 from julei.tables.table import Table
-from julei.tables.wording import count
+from julei.tables.wording import count, joined, say
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,6 +32,7 @@ def cluster_variables(
     scale: str = "auto",
     distances: bool | None = None,
     threads: int | None = None,
+    lang: str | None = None,
     **options: Unpack[Choosing],
 ) -> "Variables":
     """Group the columns of a table, or the variables of a distance or correlation matrix, by 1 − r².
@@ -47,17 +49,20 @@ def cluster_variables(
         check_count("-k", k, 1)
     if threshold is not None:
         check_height("--threshold", threshold)
-    table, method = open_table(data, options), tree_method(method)
+    lang, method = language_asked(lang), tree_method(method)
+    table = open_table(data, options)
     measured = distance_matrix(
         table, of="columns", metric=metric, usual="1-r2", scale=scale, distances=distances, threads=threads, **options
     )
-    return Variables(table, measured, method, group_variables(measured.values, measured.metric, method, k, threshold))
+    grouping = group_variables(measured.values, measured.metric, method, k, threshold)
+    return Variables(table, measured, method, grouping, lang)
 
 
 class Variables:
     """`groups` lists the names in each group, `keep` one name from each, and `labels` each variable's group."""
 
-    def __init__(self, source: Table, measured: LabelledMatrix, method: str, grouping: Grouping) -> None:
+    def __init__(self, source: Table, measured: LabelledMatrix, method: str, grouping: Grouping, lang: str) -> None:
+        self.lang = lang
         self.names, self.labels, self.k = measured.labels, grouping.labels, len(grouping.kept)
         self.keep = [self.names[i] for i in grouping.kept]
         self.groups: list[list[str]] = [[] for _ in self.keep]
@@ -90,8 +95,10 @@ class Variables:
         return self.tree.plot(self.k, ax=ax, **style)
 
     def __repr__(self) -> str:
-        head = f"{count(self.k, 'group')} of {count(len(self.names), 'variable')}, by {self.summary['method']} linkage"
+        t, counts = voice(self.lang), (count(self.k, "group"), count(len(self.names), "variable"))
+        head = t(say("{} of {}, by {} linkage", *counts, self.summary["method"]))
         shown = self.frame.with_columns(keep=pl.when("keep").then(pl.lit("*")).otherwise(pl.lit("")))
-        listing = matrices.listing(shown.rename({"r2_own": "R² own", "r2_nearest": "R² nearest"}), 3)
-        keep = f"Keep: {', '.join(short(name, 40) for name in self.keep)}"
-        return "\n\n".join(filter(None, [head, listing, keep, "\n".join(map(visible, self.notes))]))
+        shown.columns = list(map(t, [say("variable"), say("group"), say("keep"), say("R² own"), say("R² nearest")]))
+        keep = t(say("Keep: {}", joined([short(name, 40) for name in self.keep])))
+        notes = "\n".join(visible(t(note)) for note in self.notes)
+        return "\n\n".join(filter(None, [head, matrices.listing(shown, 3), keep, notes]))

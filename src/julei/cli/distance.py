@@ -4,8 +4,8 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from julei.api.saving import save_file
 from julei.cli import options as o
+from julei.cli.files import save_table
 from julei.cli.options import DISTANCE, OUTPUT, option
 from julei.cli.output import check_table_file
 from julei.errors import InputError
@@ -36,6 +36,7 @@ def distance(
     ] = None,
     force: o.Force = False,
     as_json: o.Json = False,
+    lang: o.Lang = None,
     columns: o.Columns = None,
     ignore: o.Ignore = None,
     id: o.Id = None,
@@ -51,26 +52,25 @@ def distance(
     threads: o.Threads = None,
 ) -> None:
     """Show the distances or similarities between rows, or between columns."""
-    keywords = o.keywords(locals(), "counts", "full", "digits")
+    keywords = o.keywords(locals(), "counts", "full", "digits", "lang")
     if digits is not None and not 0 <= digits <= 17:
         raise InputError(f"--digits must be from 0 to 17, not {digits}.")
     if out is not None:
         check_table_file(out, force, file)
     from julei.api.matrix import distance_matrix
     from julei.report import matrices
+    from julei.report.language import language_asked, voice
     from julei.report.text import visible
-    from julei.tables.write import write_table
+    from julei.tables.wording import say
 
+    t = voice(language_asked(lang))
     matrix = distance_matrix(file, **keywords)
-    if out is not None:
-        save_file(
-            out, lambda draft: write_table(matrix.counts() if counts else matrix.frame(), draft, out.suffix[1:].lower())
-        )
+    save_table(out, matrix.counts if counts else matrix.frame)
     if as_json:
         _print_json(matrix, counts, similarity)
         return
     if out is not None:
-        text = f"Wrote {visible(out)}"
+        text = t(say("Wrote {}", visible(out)))
     elif len(matrix.labels) > _MOST_PRINTED:
         raise InputError(f"{len(matrix.labels):,} objects are too many to print; write them with --out FILE.")
     else:
@@ -80,7 +80,7 @@ def distance(
             else matrices.grid(matrix.values, matrix.labels, full, digits)
         )
     for note in matrix.notes:
-        print(visible(note), file=sys.stderr)
+        print(visible(t(note)), file=sys.stderr)
     print(text)
 
 

@@ -29,18 +29,22 @@ def check_outputs(file: str, out: Path | None, plot: Path | None, force: bool) -
         check_file(plot, force, (file,))
 
 
+def save_table(out: Path | None, frame: Callable[[], Any]) -> None:
+    from julei.tables.write import write_table
+
+    if out is not None:
+        save_file(out, lambda draft: write_table(frame(), draft, out.suffix[1:].lower()))
+
+
 def write_outputs(
     out: Path | None, frame: Callable[[], Any], plot: Path | None, draw: Callable[..., Any], height: float
 ) -> None:
     """The figure is drawn before the table is written, and saved after it, so that a refusal leaves neither."""
-    from julei.tables.write import write_table
-
     if plot is not None:
         from julei.report.style import rendered
 
         picture = rendered(draw, height, plot.suffix[1:].lower())
-    if out is not None:
-        save_file(out, lambda draft: write_table(frame(), draft, out.suffix[1:].lower()))
+    save_table(out, frame)
     if plot is not None:
         save_file(plot, lambda draft: draft.write_bytes(picture))
 

@@ -24,6 +24,7 @@ def variables(
     plot: Annotated[Path | None, option(OUTPUT, "Draw the dendrogram to a .png, .svg or .pdf file.", "FILE")] = None,
     force: o.Force = False,
     as_json: o.Json = False,
+    lang: o.Lang = None,
     columns: o.Columns = None,
     ignore: o.Ignore = None,
     id: o.Id = None,

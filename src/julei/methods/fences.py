@@ -9,6 +9,7 @@ from julei.validity.fence import fence
 from julei.validity.samples import repeated
 
 _FENCED_ROWS, _PAIRED_ROWS = 200_000, 300
+_WILD = 5
 
 
 def distance_fence(around: Neighbourhoods) -> float:
@@ -17,9 +18,10 @@ def distance_fence(around: Neighbourhoods) -> float:
         return 0.0
     rows = _counted(around)
     cores = around.cores[rows]
-    some = np.random.default_rng(0).permutation(rows[cores <= np.quantile(cores, 0.9)])[:_PAIRED_ROWS]
+    tame = _tamed(cores)
+    some = np.random.default_rng(0).permutation(rows[cores <= np.quantile(tame, 0.9)])[:_PAIRED_ROWS]
     span = np.quantile(condensed(around.finder.objects.picked(some).space()), 0.9) if len(some) > 1 else 0.0
-    return _skewed_fence(cores, around.dimension, max(float(span), fence(_without_largest(cores))))
+    return _skewed_fence(cores, around.dimension, max(float(span), fence(tame)))
 
 
 def factor_fence(around: Neighbourhoods) -> float:
@@ -39,12 +41,17 @@ def _skewed_fence(scores: Array, dimension: float, ceiling: float) -> float:
     evenly filled region is not unusual either, so where most scores tie, a multiple of them takes over.
     """
     median, power = float(np.median(scores)), max(1 - 2 / dimension, 1e-9)
-    bent = np.expm1(power * np.log(_without_largest(scores) / median)) / power
+    bent = np.expm1(power * np.log(_tamed(scores) / median)) / power
     lead = np.log1p(power * fence(bent)) / power if np.quantile(bent, 0.9) > 1e-9 else 0.0
     fenced = np.exp(min(lead * max(1, 1.5 - dimension / 4), np.log(ceiling / median), 700))
     return float(median * max(fenced, 1 + min(3 / dimension, 2)))
 
 
-def _without_largest(scores: Array) -> Array:
-    """Among five to ten scores, one wild one would move the fence, so it counts as the second largest."""
+def _tamed(scores: Array) -> Array:
+    """Among few scores, a wild one or two would move the fence.
+
+    So up to a quarter of twenty count as a few medians at most, and of five to ten, the largest as the second.
+    """
+    if len(scores) <= 20 and np.mean(scores > (cap := _WILD * np.median(scores))) <= 0.25:
+        scores = np.minimum(scores, cap)
     return np.minimum(scores, np.sort(scores)[-2]) if 4 < len(scores) <= 10 else scores

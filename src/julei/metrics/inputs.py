@@ -60,5 +60,6 @@ def coded(labels: Any, n: int, fewest: int = 2) -> Array:
     if not fewest <= len(names) - noise.sum() <= n - (fewest > 1):
         raise InputError(
             f"Number of labels is {len(names) - noise.sum()}. Valid values are 2 to n_samples - 1 (inclusive)."
+            + " The label -1 marks noise, and is not counted." * bool(noise.any())
         )
     return np.where(noise, -1, np.cumsum(~noise) - 1)[codes]

@@ -114,7 +114,8 @@ def _value(column: Column, encoded: float) -> str:
 
 def _dots(t: Voice, ax: Axes, points: Array, flagged: Array) -> None:
     ax.plot(*points[~flagged].T, label=t(say("Other rows")), rasterized=len(points) > _POINTS, **_OTHERS)  # type: ignore[arg-type]
-    ax.plot(*points[flagged].T, label=t(say("Outliers")), **_FLAGGED)  # type: ignore[arg-type]
+    if flagged.any():
+        ax.plot(*points[flagged].T, label=t(say("Outliers")), **_FLAGGED)  # type: ignore[arg-type]
 
 
 def _name(ax: Axes, points: Array, names: list[str]) -> None:

@@ -70,7 +70,8 @@ class Index:
             space = (self._objects.picked(self.order) if self._objects.measure else self._objects).space()
         return written_out(space) if self._is_kept else space
 
-    def within_radius(self) -> Searched:
+    @cached_property
+    def for_radii(self) -> Searched:
         """What is quickest to search for all rows within a distance."""
         if not self.has_tree or self._is_kept:
             return self.space

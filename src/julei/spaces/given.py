@@ -14,6 +14,7 @@ from julei.spaces.pairwise import called
 from julei.spaces.space import Space, precomputed, take
 
 _CELLS_AT_ONCE, _RUN = 1 << 21, 16
+_ROUNDING = 1e-6  # of the largest distance
 
 
 def _as_floats(data: Any, name: str) -> Array:
@@ -90,12 +91,15 @@ def _checked_distances(matrix: Array) -> Array:
     cells = matrix.ravel("K")
     blocks = [frozen(cells[at : at + _CELLS_AT_ONCE]) for at in range(0, len(cells), _CELLS_AT_ONCE)]
     if not all(parallel_map(_are_distances, blocks)):
-        where = np.unravel_index(np.argmin((matrix >= 0) & (matrix < np.inf)), matrix.shape)
-        raise InputError(f"The distance at {[int(i) for i in where]} is {matrix[where]}, not a number from 0 up.")
+        sound = (matrix >= -_ROUNDING * matrix.max(where=np.isfinite(matrix), initial=0)) & (matrix < np.inf)
+        if not sound.all():
+            where = np.unravel_index(np.argmin(sound), matrix.shape)
+            raise InputError(f"The distance at {[int(i) for i in where]} is {matrix[where]}, not a number from 0 up.")
+        matrix = np.maximum(matrix, 0)  # as 1 − cosine leaves a row's distance to itself
     if matrix.ndim == 2:
         n = len(matrix)  # reading all columns would cost more than clustering, so a few runs stand for them
         runs = [slice(at, at + _RUN) for at in range(0, n, max(_RUN, n // 4))]
-        slack = 1e-6 * matrix[runs[0]].max()
+        slack = _ROUNDING * matrix[runs[0]].max()
         if matrix.diagonal().max() > slack or any(np.abs(matrix[:, run] - matrix[run].T).max() > slack for run in runs):
             raise InputError("A matrix of distances must be symmetric, with zeros on its diagonal.")
     return matrix

@@ -12,8 +12,12 @@ from julei.tables.table import unique_names
 from julei.tables.wording import count, say, some
 
 _TOTAL = re.compile(
-    r"((grand |sub)?totals?|sum|summe|gesamt|average|mean|[合总小共] ?计|总和|平均[值数]?|均值):?", re.IGNORECASE
+    r"((grand |sub)?totals?|sum|summe|gesamt|average|mean|median|m(ax|in)imum|st(d|andard)?\.? ?dev(iation|\.)?"
+    r"|[合总小共] ?计|总和|平均[值数分]?|均值|中位数|最[高低大小][分值]|标准差|方差):?",
+    re.IGNORECASE,
 )
+_WHOLE = "全[国省市区县校]|national"  # among its parts, such a row is a total; among others, data
+_EXTREME = re.compile(r"(max|min)[.:]?", re.IGNORECASE)  # also people's names
 _FOOTNOTE = re.compile(r"[*#©`]|(notes?|sources?)\b|注|备注|说明|\w*来源|[^\d:]+:|\(\d+ rows", re.IGNORECASE)
 _MAX_FOOTER_ROWS = 30
 _MAX_REPORT_ROWS = 20_000  # Longer tables are exports, which have no subtotals.
@@ -48,7 +52,7 @@ def _totals_within(body: pl.DataFrame, rows: NDArray[np.int64]) -> list[str]:
     if not body.width or body.dtypes[0] != pl.String or len(rows) > _MAX_REPORT_ROWS:
         return []
     labels = body.to_series().gather(rows).str.strip_chars()
-    totals = labels.filter(labels.str.contains(f"(?i)^({_TOTAL.pattern})$"))
+    totals = labels.filter(labels.str.contains(f"(?i)^({_TOTAL.pattern}|{_WHOLE})$"))
     return sorted(totals.unique()) if 4 * len(totals) <= len(rows) < 2 * labels.n_unique() else []
 
 
@@ -88,6 +92,8 @@ def _footer(body: pl.DataFrame, rows: NDArray[np.int64]) -> list[str]:
         row, above = tail[-i], tail[:-i]
         if _is_total(row, above) or _is_footnote(row, above):
             size = i
+        elif _EXTREME.fullmatch(tidy(row[0])):  # which counts if a total stands above it
+            continue
         elif not _is_remark(row):
             break
         elif rows[-i] - rows[-i - 1] > 1:  # Words set apart by an empty row.

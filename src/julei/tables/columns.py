@@ -21,7 +21,7 @@ from julei.tables.requests import (
     resolve_single,
     weights_asked,
 )
-from julei.tables.roles import CONSTANT, ROW_LABELS, find_role, is_named_id
+from julei.tables.roles import CONSTANT, ROW_LABELS, find_role, names_rows_well
 from julei.tables.specs import apply_spec
 from julei.tables.table import Table
 from julei.tables.wording import quote, say, some
@@ -145,7 +145,7 @@ def row_weights(table: Table, column: Column) -> Array:
 def _with_one_id(columns: list[Column], options: dict[str, str]) -> list[Column]:
     """One identifier names the rows: the user's choice, else one named so, else the first."""
     ids = [column for column in columns if column.role == "id"]
-    chosen = max(ids, key=lambda c: (c.name in options, c.reason == ROW_LABELS, is_named_id(c.name)), default=None)
+    chosen = max(ids, key=lambda c: (c.name in options, c.reason == ROW_LABELS, names_rows_well(c.name)), default=None)
     return [replace(c, role="dropped") if c.role == "id" and c is not chosen else c for c in columns]
 
 

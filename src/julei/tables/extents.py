@@ -6,8 +6,8 @@ ods table that is not closed. So these are ruled out first.
 
 import re
 import zipfile
+from collections.abc import Iterator
 from functools import reduce
-from typing import IO
 from xml.parsers import expat
 
 from julei.tables.limits import check_span, check_unpacked
@@ -24,21 +24,32 @@ def check_archive(archive: zipfile.ZipFile, name: str) -> None:
     check_unpacked(sum(part.file_size for part in archive.infolist()), name)
     for part in archive.namelist():
         if part == "content.xml" or (part.startswith("xl/worksheets/") and part.endswith(".xml")):
-            with archive.open(part) as sheet:
-                height, width = _Cursor().extent(sheet) if part == "content.xml" else _xlsx_extent(sheet)
+            height, width = _Cursor().extent(archive, part) if part == "content.xml" else _xlsx_extent(archive, part)
             check_span(height, width, f"A sheet of {name}", cell_bytes=_CELL_BYTES)
 
 
-def _xlsx_extent(sheet: IO[bytes]) -> tuple[int, int]:
+def blocks_of(archive: zipfile.ZipFile, part: str) -> Iterator[bytes]:
+    """They overlap, so that each tag is whole in one of them."""
+    with archive.open(part) as file:
+        tail = b""
+        while block := file.read(_BLOCK):
+            yield tail + block
+            tail = block[-_OVERLAP:]
+
+
+def column_number(letters: bytes) -> int:
+    return reduce(lambda number, letter: 26 * number + letter % 32, letters, 0)
+
+
+def _xlsx_extent(archive: zipfile.ZipFile, part: str) -> tuple[int, int]:
     """By the cells themselves too, since the size that a sheet declares may be absent or wrong."""
-    height, letters, tail = 1, {b"Z"}, b""
-    while block := sheet.read(_BLOCK):
-        if not tail and (corner := _DECLARED.search(block, 0, 4096)):
+    height, letters = 1, {b"Z"}
+    for number, block in enumerate(blocks_of(archive, part)):
+        if number == 0 and (corner := _DECLARED.search(block, 0, 4096)):
             height, letters = int(corner[2]), {corner[1]}
-        block, tail = tail + block, block[-_OVERLAP:]
         letters.update(_FAR_COLUMN.findall(block))
         height = max([height, *map(int, set(_FAR_ROW.findall(block)) or _NEAR_ROW.findall(block))])
-    return height, max(reduce(lambda number, letter: 26 * number + letter % 32, own, 0) for own in letters)
+    return height, max(map(column_number, letters))
 
 
 class _Cursor:
@@ -48,11 +59,12 @@ class _Cursor:
         self._row = self._column = self._height = self._width = 0
         self._largest = 0, 0
 
-    def extent(self, content: IO[bytes]) -> tuple[int, int]:
+    def extent(self, archive: zipfile.ZipFile, part: str) -> tuple[int, int]:
         """Of the largest table, up to its last value."""
         parser = expat.ParserCreate()
         parser.StartElementHandler = self._enter
-        parser.ParseFile(content)
+        with archive.open(part) as content:
+            parser.ParseFile(content)
         return self._largest
 
     def _enter(self, tag: str, attributes: dict[str, str]) -> None:

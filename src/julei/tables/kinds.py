@@ -10,7 +10,7 @@ from julei.tables.categories import find_levels, recode, texts
 from julei.tables.column import Column
 from julei.tables.dates import MICROSECONDS_PER_DAY, may_be_dates, read_dates
 from julei.tables.encoding import encode, strays, without_codes
-from julei.tables.numbers import Floats, extremes, may_be_numbers, read_numbers, spread
+from julei.tables.numbers import Floats, extremes, has_multipliers, may_be_numbers, read_numbers, spread
 from julei.tables.scale import is_rounding
 from julei.tables.spelling import MISSING, level_key, words_of
 from julei.tables.table import Table
@@ -90,6 +90,8 @@ def as_numbers(table: Table, name: str, codes: Codes) -> Finding:
     finding = _measured(table, Column(name, "numeric", decimal=decimal, unit=unit), values, codes)
     if unit:
         finding.notes.append(say("Read {} as numbers in {}.", quote(name), quote(unit)))
+    elif has_multipliers(table.values[name]):
+        finding.notes.append(say("In {}, read k, M, 万 and 亿 as multiples of the number before.", quote(name)))
     return finding
 
 

@@ -1,4 +1,4 @@
-"""Numbers as people write them: 1,234.5, 1 234,5, (20), 12%, $5, 70 kg."""
+"""Numbers as people write them: 1,234.5, 1 234,5, (20), 12%, $5, 70 kg, 30k, 1.2万."""
 
 import re
 from collections.abc import Sequence
@@ -19,6 +19,8 @@ _DIGITS = {
     ",": r"(\d+|[1-9]\d{0,2}([.' ]\d{3})+)(,\d*)?|,\d+",
 }
 _WITH_UNIT = re.compile(r"^[-+−]?[\d.,' ]*\d ?((?:[^\W\d_]|[°/]){1,8}[23]?)$")
+_MULTIPLIERS = {"%": "e-2", "k": "e3", "K": "e3", "M": "e6", "万": "e4", "亿": "e8"}
+_MULTIPLIED = r"\d ?[kKM万亿]$"
 
 
 class Numbers(NamedTuple):
@@ -48,7 +50,7 @@ def spread(cells: pl.Series, size: int = 60) -> list[str]:
 
 
 def may_be_numbers(cells: pl.Series) -> bool:
-    forms = [form(cell) for cell in spread(cells)]
+    forms = [form(cell.rstrip("kKM万亿 ") or cell) for cell in spread(cells)]
     return forms.count("number") >= (len(forms) - forms.count("blank")) / 5 or bool(_sampled_unit(cells))
 
 
@@ -81,7 +83,10 @@ def _read_text(table: Table, name: str, decimal: str | None, unit: str | None) -
     unit = _common_unit(cells) if unit is None else unit
     if unit:
         cells = cells.str.normalize("NFKC").str.strip_chars().str.strip_suffix(unit)
-    readings = {mark: _parse(cells, mark) for mark in table.decimal or _possible_marks(table, cells, decimal)}
+    readings = {
+        mark: _parse(cells, mark, "%" if unit else "".join(_MULTIPLIERS))
+        for mark in table.decimal or _possible_marks(table, cells, decimal)
+    }
     fewest = min(reading.null_count() for reading in readings.values())
     best = [mark for mark, reading in readings.items() if reading.null_count() == fewest]
     if len(best) > 1 and (differs := readings["."] != readings[","]).any():
@@ -131,8 +136,22 @@ def check_one_unit(table: Table, name: str) -> None:
         raise table.cell_error(name, odd.arg_true()[0], f"but others are in {usual!s}; give them all one unit")
 
 
+def has_multipliers(cells: pl.Series) -> bool:
+    return cells.dtype == pl.String and cells.str.strip_chars().str.contains(_MULTIPLIED).any()
+
+
+def odd_measure(cells: pl.Series) -> str:
+    """In a column of mostly different measures that cannot be read as one, a cell that is unlike the rest."""
+    cells = cells.drop_nulls().str.normalize("NFKC").str.strip_chars()
+    units = cells.str.extract(r"^[-+−]?[\d.,' ]*\d ?((?:[^\W\d_]|[°/]){0,8})$")
+    if 2 * cells.n_unique() <= len(cells) or (usual := units.drop_nulls().mode().min()) is None:
+        return ""
+    odd = cells.filter(units.ne_missing(usual) & cells.str.contains(r"\d"))
+    return str(odd.min()) if len(odd) and (units == usual).sum() >= 0.7 * len(cells) else ""
+
+
 def _common_unit(cells: pl.Series) -> str:
-    """The unit beside every number, if there is one. A lone 5k among plain numbers is not 5."""
+    """The unit beside every number, if there is one. A lone 5 kg among plain numbers is not 5."""
     if unit := _sampled_unit(cells):
         cells = cells.str.normalize("NFKC").str.strip_chars()
         if (cells.str.ends_with(unit) | ~cells.str.contains(r"\d")).all():
@@ -146,21 +165,21 @@ def _sampled_unit(cells: pl.Series) -> str:
     return units.pop() if len(units) == 1 else ""
 
 
-def _parse(cells: pl.Series, decimal: str) -> pl.Series:
+def _parse(cells: pl.Series, decimal: str, endings: str) -> pl.Series:
     """Plain numbers by a cast, and only the rest by patterns."""
     plain = cells if decimal == "." else cells.str.replace_many([",", "."], [".", "_"])
     numbers = plain.cast(pl.Float64, strict=False)
     if numbers.null_count() == cells.null_count():
         return numbers
     rest = (numbers.is_null() & cells.is_not_null()).arg_true()
-    return numbers.scatter(rest, pl.select(_dressed(pl.lit(cells.gather(rest)), decimal)).to_series())
+    return numbers.scatter(rest, pl.select(_dressed(pl.lit(cells.gather(rest)), decimal, endings)).to_series())
 
 
-def _dressed(cells: pl.Expr, decimal: str) -> pl.Expr:
+def _dressed(cells: pl.Expr, decimal: str, endings: str) -> pl.Expr:
     text = cells.str.normalize("NFKC").str.replace_many(["−", "–", "’"], ["-", "-", "'"])
     text = text.str.replace(rf" ?{CURRENCY} ?", "").str.strip_chars(" \t\r\n\0")
     text = text.str.replace(r"^\((.+)\)$|^(.+)-$", "-${1}${2}")
-    bare = text.str.strip_suffix("%").str.strip_chars_end()
+    bare = text.str.replace(rf"\s*[{endings}]$", "")
     digits = bare.str.replace_all("[,' ]" if decimal == "." else "[.' ]", "").str.replace(",", ".", literal=True)
-    number = pl.when(text.str.ends_with("%")).then(digits + "e-2").otherwise(digits).cast(pl.Float64, strict=False)
+    number = (digits + text.str.tail(1).replace_strict(_MULTIPLIERS, default="")).cast(pl.Float64, strict=False)
     return pl.when(bare.str.contains(rf"^[-+]?({_DIGITS[decimal]})([eE][-+]?\d+)?$")).then(number)

@@ -127,6 +127,8 @@ def plan(table: Table, options: Choosing, metric: str = "euclidean") -> Plan:
             replace(c, role="input", reason="") if c.reason == CONSTANT and c.kind in kinds else c for c in columns
         ]
     result = Plan(table, columns, [*table.notes, *notes])
+    if not result.inputs and table.n_rows == 1:
+        raise InputError(f"{table.name} has only one row. Put each object on a line of its own.")
     if not result.inputs:
         reasons = "; ".join(f"{quote(column.name)}: {column.reason}" for column in columns[:6])
         raise InputError(f"No column of {table.name} can be used ({reasons}). Name some with --columns.")

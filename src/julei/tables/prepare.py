@@ -19,6 +19,7 @@ from julei.tables.columns import Column
 from julei.tables.features import Coding, Observe, balanced, fit_coding, measured, observed
 from julei.tables.inputs import BY_CELL, check_inputs, input_values, latitude_first, wants_unscaled
 from julei.tables.matrix import FROM_CORRELATIONS
+from julei.tables.numbers import check_one_unit
 from julei.tables.reduce import Components, principal_components
 from julei.tables.table import Table
 
@@ -63,6 +64,8 @@ class Preparation:
 
     def apply(self, table: Table) -> Prepared:
         values = input_values(table, [coding.column for coding in self.codings])
+        for column in (coding.column for coding in self.codings if coding.column.kind in ("numeric", "ratio")):
+            check_one_unit(table, table.find(column.name) or column.name)
         if self.is_given:
             values = [self._as_distances(table, *pair) for pair in zip(self.codings, values, strict=True)]
         return self._embedded(table, values, *self.features(values))

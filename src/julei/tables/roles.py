@@ -7,10 +7,10 @@ from julei.tables.categories import texts
 from julei.tables.column import Role
 from julei.tables.encoding import encode
 from julei.tables.kinds import Finding
-from julei.tables.numbers import extremes
+from julei.tables.numbers import extremes, odd_measure
 from julei.tables.spelling import words_of
 from julei.tables.table import Table, default_name
-from julei.tables.wording import say
+from julei.tables.wording import quote, say
 
 CONSTANT = say("constant")
 ROW_LABELS = say("identifier: the row labels")
@@ -34,8 +34,10 @@ _THINGS = "sample|row|case|serial|record|customer|client|account|order|invoice|s
 _ID_NAME = re.compile(
     rf"(^| )(id|uuid|guid|zip|zip ?code|post(al)? ?code|phone)$|^id |^({_THINGS}|user|cust|product|member)id$"
     rf"|^({_THINGS}|phone) ?(no|nr|num|number|code)$"
-    r"|(编号|序号|学号|工号|账号|卡号|单号|证号|号码|代码|编码|邮编)$"
+    r"|(编号|序号|学号|工号|账号|卡号|单号|证号|号码|代码|编码|邮编)$|^(手机|电话|联系电话)号?$"
 )
+_PERSON_NAME = re.compile(r"name$|姓名$|名称$")
+_ADDRESS_NAME = re.compile(r"zip|post|phone|邮编|手机|电话")
 # Names that a measure can have too, so they only count where every value differs.
 _LABEL_NAME = re.compile(rf" (no|nr|code|key)$|^(no|nr|code|key|index|obs|{_THINGS}|unnamed 0|)$|name$|[号名称]$")
 # Measures that run without gaps in a table of frequencies.
@@ -74,6 +76,10 @@ def is_named_id(name: str) -> bool:
     return bool(_ID_NAME.search(words_of(name)))
 
 
+def names_rows_well(name: str) -> bool:
+    return is_named_id(name) and not _ADDRESS_NAME.search(words_of(name))
+
+
 def _role_of_numbers(table: Table, finding: Finding) -> tuple[Role, str]:
     """Whole numbers that all differ may be incomes, so it takes a name or a dense run to be an identifier."""
     name, words = finding.column.name, words_of(finding.column.name)
@@ -99,13 +105,17 @@ def _role_of_numbers(table: Table, finding: Finding) -> tuple[Role, str]:
 def _role_of_words(table: Table, finding: Finding) -> tuple[Role, str]:
     name, words = finding.column.name, words_of(finding.column.name)
     is_text, is_named = finding.column.kind == "text", is_named_id(name)
+    is_label = is_named or finding.is_code or bool(_LABEL_NAME.search(words))
+    if not is_label and name != table.names[0] and (odd := odd_measure(texts(table, name))):
+        return "dropped", say("numbers, but for cells such as {}; write them all one way", quote(odd))
     if finding.n_distinct == table.n_rows:
         if texts(table, name).str.len_chars().to_numpy().mean() > 50:
             return "dropped", say("free text")
-        if is_text or is_named or finding.is_code or name == table.names[0] or _LABEL_NAME.search(words):
+        if is_text or is_label or name == table.names[0]:
             return "id", say("identifier: every value differs")
     if finding.column.levels and all(map(_TIME_OF_DAY.fullmatch, finding.column.levels)):
         return "describe", say("a time of day")
     if is_text:
         return "dropped", say("text with {:,} different values", finding.n_distinct)
+    is_named |= bool(_PERSON_NAME.search(words)) and (finding.n_distinct or 0) > 0.6 * table.n_rows
     return ("describe", say("an identifier by its name, though values repeat")) if is_named else ("input", "")

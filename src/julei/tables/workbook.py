@@ -3,7 +3,9 @@
 import io
 import zipfile
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from xml.etree.ElementTree import ParseError
 from xml.parsers.expat import ExpatError
 
 import fastexcel
@@ -13,6 +15,7 @@ from julei.errors import InputError
 from julei.tables.body import as_rows, data_rows, name_columns, take
 from julei.tables.extents import check_archive
 from julei.tables.header import HEAD_ROWS, Options, filled, find_top
+from julei.tables.merged import copied_down
 from julei.tables.spelling import name_key
 from julei.tables.table import Table
 from julei.tables.wording import quote, say, some
@@ -24,6 +27,7 @@ _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
     ExpatError,
+    ParseError,
     EOFError,
     OSError,
     LookupError,
@@ -33,16 +37,13 @@ _DAMAGE = (
 
 
 def read_workbook(data: bytes, name: str, options: Options) -> Table:
-    try:
-        if data.startswith(b"PK"):
-            check_archive(zipfile.ZipFile(io.BytesIO(data)), name)
+    with _opening(name):
+        archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
+        if archive:
+            check_archive(archive, name)
         book = fastexcel.read_excel(data)
         sheet = _choose_sheet(book, name, options.sheet)
         grid = _grid(book, sheet)
-    except InputError:
-        raise
-    except _DAMAGE:
-        raise InputError(f"{name} is damaged, protected by a password, or not a spreadsheet.") from None
     head = as_rows(grid.head(HEAD_ROWS))
     if not any(map(filled, head)):
         raise InputError(f"Sheet {quote(sheet)} of {name} is empty; choose another with --sheet.")
@@ -51,9 +52,28 @@ def read_workbook(data: bytes, name: str, options: Options) -> Table:
         top.notes.insert(0, say("Read sheet {}; --sheet chooses {}.", quote(sheet), some(others)))
     rows = data_rows(grid[top.start :], top.notes)
     body = take(grid[top.start :], rows)
+    if archive and (n_empty := _empty_cells(body)):
+        with _opening(name):
+            body = take(copied_down(grid, top.start, archive, sheet)[top.start :], rows)
+        if n_empty > _empty_cells(body):
+            top.notes.append(say("Gave the value of a merged cell to each row that it spans."))
     values = pl.DataFrame([_typed(body[old]).alias(new) for old, new in name_columns(body, top).items()])
     has_header = top.header is not None
     return Table(name, values, has_header, top.notes, lines=rows + top.start + 1)
+
+
+@contextmanager
+def _opening(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except _DAMAGE:
+        raise InputError(f"{name} is damaged, protected by a password, or not a spreadsheet.") from None
+
+
+def _empty_cells(body: pl.DataFrame) -> int:
+    return sum(cells.null_count() for cells in body)
 
 
 def _choose_sheet(book: fastexcel.ExcelReader, name: str, wanted: str | int | None) -> str:

@@ -13,7 +13,7 @@ from julei.validity.valleys import FEWEST, chasm, valley
 
 _DEEP = 0.25  # a dip to under this share of the lower peak parts two groups clearly
 _MOST_PAIRS = 400
-_UNLINKED = 0.3
+_UNLINKED, _TOUCHING = 0.3, 2.5  # flows between two groups
 
 
 class Parting(NamedTuple):
@@ -25,7 +25,7 @@ def parting(points: Array, first: Array, second: Array, flow: float) -> Parting:
     gap = chasm(points, first, second)
     if gap >= 1 or (flow < _UNLINKED and min(len(first), len(second)) >= 2 * FEWEST):
         return Parting(max(gap, 1.0) + max(_UNLINKED - flow, 0.0), 0.0)
-    dip, depth = valley(points, first, second)
+    dip, depth = valley(points, first, second, given=flow > _TOUCHING)
     return Parting(max(gap, dip), depth)
 
 

@@ -13,13 +13,15 @@ _FINEST, _COARSEST, _STEP = 1.0, 12, 1.6  # widths of the smoothing: in cells, a
 _GRID = 0.4  # eighths of the grid's side for each root of the points' number
 _DIP, _SURE = 0.7, 2.1  # a valley is under this share of the peak, by this many standard errors
 FEWEST = 8  # points in a group whose density is counted
+_MET = 1.7  # at a clean border each group has half the density, and smoothing adds a little
 _CHANCE, _ROOM = 1e-3, 1.5
 
 
-def valley(points: Array, first: Array, second: Array, dip: float = _DIP) -> tuple[float, float]:
+def valley(points: Array, first: Array, second: Array, dip: float = _DIP, given: bool = False) -> tuple[float, float]:
     """How surely the density dips on every way between the groups' peaks, and the dip over the lower peak.
 
     The points near the two groups are counted on the plane that best parts them, at several scales.
+    Groups that are `given` may pass over a dip in the points, so where they meet counts as a way too.
     """
     if min(len(first), len(second)) < FEWEST:
         return 0.0, 1.0
@@ -34,6 +36,8 @@ def valley(points: Array, first: Array, second: Array, dip: float = _DIP) -> tup
         peaks = int(own.argmax()), int(other.argmax())
         peak = float(min(density[peaks[0]], density[peaks[1]]))
         floor = _saddle(density, np.argsort(-density), side, *peaks, np.full(side**2, -1))
+        if given and own.any() and other.any():
+            floor = max(floor, _MET * peak * float(np.minimum(own / own.max(), other / other.max()).max()))
         best = max(best, (2 * (math.sqrt(peak * dip) - math.sqrt(floor)) / _SURE, floor / (peak + 1e-300)))
     return best
 
@@ -93,7 +97,8 @@ def chasm(points: Array, first: Array, second: Array) -> float:
         return 0.0
     small, large = (points[own] for own in sorted([first, second], key=len))
     odds = _tightness(small, large)
-    odds += min(_tightness(large, small), odds)  # a stray row or two far from a tight group is no pair of groups
+    # A few stray rows far from a tight group are no pair of groups.
+    odds += min(_tightness(large, small), odds * max(1, len(small) - 2))
     return odds / math.log(len(points) / min(len(first), len(second)) / _CHANCE)
 
 

@@ -140,3 +140,7 @@ def test_a_tree_that_cannot_fit_is_refused_with_a_way_out(method):
 def test_bad_input(data, options, cause):
     with pytest.raises(InputError, match=cause):
         linkage(data, **options)
+
+
+def test_a_distance_below_zero_by_rounding_is_zero():
+    assert linkage([[-8e-16, 1, 3], [1, 0, 2], [3, 2, 2e-16]], metric="precomputed")[:, 2].tolist() == [1, 2]

@@ -12,7 +12,8 @@ from julei.analysis.steps import density as steps
 from julei.engine import progress
 from julei.errors import InputError
 from julei.methods.density import hdbscan
-from julei.methods.density.dbscan import dbscan, knee
+from julei.methods.density.dbscan import dbscan
+from julei.methods.density.radius import knee, steady
 from julei.search.index import Index
 from julei.search.knn import core_keys
 from julei.tables.wording import say
@@ -46,16 +47,21 @@ def _dbscan(problem: Problem, mass: float, options: MethodOptions) -> Fitted:
     usual = max(
         min(2 * len(problem.preparation.codings), 20) * (not problem.preparation.is_given), 4, np.log(mass) ** 2 / 6
     )
-    least, eps, notes, curve = options.min_samples or _in_weight(problem, min(usual, mass / 4)), options.eps, [], None
-    if eps is None:
+    least, notes, curve = options.min_samples or _in_weight(problem, min(usual, mass / 4)), [], None
+    cluster = partial(dbscan, index, min_samples=float(least), weights=problem.weights, idle_cores=False)
+    if options.eps is None:
         keys = core_keys(index, max(least, 2), problem.weights)
         distances = np.sort(index.distances(keys[problem.masses[index.order] > 0]))
-        eps, curve = (
-            float(f"{knee(distances) * 1.005:.3g}"),
-            distances[np.linspace(0, len(distances) - 1, min(len(distances), _DRAWN)).astype(int)],
+        curve = distances[np.linspace(0, len(distances) - 1, min(len(distances), _DRAWN)).astype(int)]
+        eps, found = steady(bend := knee(distances), cluster, problem.masses)
+        notes.append(
+            say("Chose eps {:g} at the bend of the k-distance curve; give another with --eps.", eps)
+            if eps < 1.1 * bend
+            else say("Chose eps {:g} where the clusters hold steady as it grows; give another with --eps.", eps)
         )
-        notes.append(say("Chose eps {:g} at the bend of the k-distance curve; give another with --eps.", eps))
-    labels, is_core = found = dbscan(index, float(eps), float(least), problem.weights, idle_cores=False)
+    else:
+        eps, found = options.eps, cluster(float(options.eps))
+    labels, is_core = found
     trace = partial(steps.trace, problem, found, float(eps), float(least)) if options.steps else None
     rule = held(problem, np.flatnonzero(is_core), labels, np.full(labels.max() + 1, float(eps)))
     facts, settings = {"point": (labels >= 0).astype(np.int8) + is_core}, {"eps": min(eps, 1e300), "min_samples": least}

@@ -7,10 +7,10 @@ from julei.methods.auto import models
 from julei.methods.auto.answers import Answer, Sample, likeliest, segmented, simplest, without_groups
 from julei.methods.auto.blends import split_blends
 from julei.methods.auto.counts import divided, into, major
-from julei.methods.auto.graph import levels
+from julei.methods.auto.graph import levels, surest
 from julei.methods.auto.segments import width
 from julei.validity.links import link
-from julei.validity.separation import crumb, verdict, verdict_of
+from julei.validity.separation import crumb, partings, verdict, verdict_of
 
 _GIANT, _FRINGE = 0.94, 2.0  # a share of the rows, and a distance from its centre in spreads
 _LOPSIDED, _FIRM, _BETTER = 0.75, 2.0, 0.1  # a share of the rows, evidence, and a gain in silhouette
@@ -22,7 +22,7 @@ class Chooser:
     def __init__(self, sample: Sample, random: np.random.Generator) -> None:
         self.sample, self.random, self.links = sample, random, link(sample.points)
         self.levels = levels(sample.points, self.links)
-        self._sure = max(self.levels, key=lambda level: min(level.weakest, 1))
+        self._sure = surest(sample.points, self.links, self.levels)
         self._labels = split_blends(sample.points, self.links, self._sure.labels, random)
         self.groups = None if _is_one(sample.points, self._labels) else self._labels
 
@@ -61,12 +61,17 @@ class Chooser:
 
     def verdict(self, answer: Answer) -> str:
         k = int(answer.labels.max()) + 1
-        if self.groups is None or k == 1:
+        if k == 1 or (self.groups is None and not self._is_parted(answer.labels)):
             return "none"
-        is_same = k == self._sure.k and answer.reason not in ("blend", "segments")
+        is_same = self.groups is not None and k == self._sure.k and answer.reason not in ("blend", "segments")
         if is_same and verdict_of(self._sure.partings, True) == "clear":
             return "clear"
         return "clear" if verdict(self.sample.points, self.links, answer.labels) == "clear" else "weak"
+
+    def _is_parted(self, labels: Array) -> bool:
+        """Segments were chosen for looking apart, so only firm evidence counts."""
+        found = partings(self.sample.points, self.links, labels)
+        return any(own.evidence >= _FIRM for own in found) and verdict(self.sample.points, self.links, labels) != "none"
 
 
 def _is_one(points: Array, labels: Array) -> bool:

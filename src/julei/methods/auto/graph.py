@@ -19,6 +19,7 @@ _BOTTLENECK, _NOISE = 3.3, 2.5  # how many times fewer links are a parting, and 
 _LOW_BAR = 0.5  # evidence at which a merge is put off until all others are made
 # Among very many groups a giant would be tested against all the rest, so work stops at so many tests of each point.
 _MOST_CLOSED, _MOST_TESTED = 100, 100
+_CURVE_BAR, _FAR_FIRMER, _THIN = 1.65, 3.0, 0.45
 _LOOSE = 0.01  # links over sizes under which even tiny groups are tested
 
 
@@ -47,6 +48,26 @@ def levels(points: Array, links: Links) -> list[Level]:
             return found
         doubtful = np.array([parting.evidence for parting in partings]) < found[-1].weakest + 0.1
         groups.merge(np.argmax(doubtful * groups.links.flows, keepdims=True))
+
+
+def surest(points: Array, links: Links, found: list[Level]) -> Level:
+    """The finest level whose partings all pass their bar.
+
+    A curve has many places at which chance can leave a gap, so beside far firmer partings, its own need more.
+    """
+    sure, firm = (next(level for level in found if level.weakest >= bar) for bar in (1, _CURVE_BAR))
+    if firm is sure or firm.k < 2 or firm.weakest < _FAR_FIRMER or points.shape[1] < 2:
+        return sure
+    pieces = np.bincount(firm.labels[np.unique(sure.labels, return_index=True)[1]])
+    is_curves = all(_thinness(points, links, firm.labels == group) > _THIN for group in np.flatnonzero(pieces > 1))
+    return firm if is_curves else sure
+
+
+def _thinness(points: Array, links: Links, inside: Array) -> float:
+    """A group's spread, over that of as many points one usual link apart on a plane. A normal cloud has 0.35."""
+    own = inside[links.firsts] & inside[links.seconds]
+    step = np.median(np.linalg.norm(points[links.firsts[own]] - points[links.seconds[own]], axis=1))
+    return math.sqrt(points[inside].var(axis=0).sum() / inside.sum()) / (step + 1e-300)
 
 
 class _Groups:

@@ -48,7 +48,7 @@ def dbscan(index: Index, eps: float, min_samples: float, weights: Array | None, 
 
     With `idle_cores`, as in scikit-learn, a row of no weight can be a core, and so join two clusters.
     """
-    n, searched, radius, count = index.n, index.within_radius(), index.key(eps), -(-index.n // LEAF)
+    n, searched, radius, count = index.n, index.for_radii, index.key(eps), -(-index.n // LEAF)
     masses = np.ones(count * LEAF) if weights is None else index.placed(weights)
     sets, flags = np.zeros((2, count), np.int64), np.zeros((2, count), np.bool_)
     hits, enough = np.zeros((count, _HIT_COLUMNS if index.width > 4 else 1), np.uint32), min_samples * (1 - 1e-12)
@@ -224,10 +224,3 @@ def dbscan_on_graph(graph: Any, eps: float, min_samples: float, weights: Array |
     borders = borders[np.lexsort([others[borders], distances[borders]])[::-1]]  # so that the nearest is written last
     labels[rows[borders]] = labels[others[borders]]
     return Dense(labels, is_core)
-
-
-def knee(distances: Array) -> float:
-    """Where rising k-distances bend upwards: furthest below the line between the curve's ends, the last 1% aside."""
-    curve = distances[: max(2, int(0.99 * np.count_nonzero(np.isfinite(distances))))]
-    bend = curve[np.argmax(np.linspace(curve[0], curve[-1], len(curve)) - curve)] if curve[-1] > curve[0] else curve[0]
-    return float(bend or distances[np.argmax(distances > 0)] / 2 or 1.0)

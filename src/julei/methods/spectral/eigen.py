@@ -2,7 +2,7 @@
 
 Those for the graph's components are known. The rest come from subspace iteration with a Chebyshev
 filter (Zhou and Saad, 2007), or where the graph is so thin that this would be slow, from SciPy's
-shift-and-invert, whose factors are then sparse.
+shift-and-invert, whose factors are then sparse. A dense graph takes block Lanczos.
 """
 
 from functools import partial
@@ -20,7 +20,7 @@ from julei.engine.threads import parallel_map
 _DIRECT_ROWS, _SPARE = 400, 4
 _ROUNDS, _MOST_DEGREE, _THIN = 30, 400, 4e-4
 _TASK_CELLS = 1 << 17
-_SHIFT = 1e-9
+_SHIFT, _ROUNDING = 1e-9, 1e-13
 _WIDTH = 128 // VECTOR_BYTES  # vectors in 16 columns
 
 
@@ -42,7 +42,8 @@ def lowest(graph: Any, groups: Array, count: int, tol: float, random: np.random.
             walk = sparse.csr_array((scaled, graph.indices, graph.indptr), (n, n))
         else:
             walk = np.multiply(np.multiply(graph, 1 / roots[:, None], out=graph), 1 / roots, out=graph)
-        found = _filtered(walk, known, wanted, tol, random) if n > max(_DIRECT_ROWS, 4 * count) else None
+        iterate = _filtered if sparse.issparse(walk) else _krylov
+        found = iterate(walk, known, wanted, tol, random) if n > max(_DIRECT_ROWS, 4 * count) else None
         values, vectors = found or _factored(walk, known, wanted, random)
     return Spectrum(np.append(np.zeros(parts), np.maximum(values, 0)), np.hstack([known, vectors]) / roots[:, None])
 
@@ -65,22 +66,52 @@ def _apart(vectors: Array, known: Array) -> Array:
     return vectors - known @ (known.T @ vectors)
 
 
+def _orthonormal(basis: Array) -> Array:
+    for _ in range(2):  # twice makes them so to rounding
+        sizes, turn = np.linalg.eigh(basis.T @ basis)
+        basis = basis @ (turn / np.sqrt(np.maximum(sizes, 1e-15 * sizes[-1]) + 1e-300))
+    return basis
+
+
+def _is_settled(images: Array, vectors: Array, values: Array, edge: float, tol: float) -> bool:
+    """Whether residuals are within `tol` of the block's highest value, and well within their gaps to it.
+
+    Without the gaps, any vector would pass in a graph that mixes fast, where nearly all values are alike.
+    """
+    residuals = np.linalg.norm(images - vectors * values, axis=0)
+    return bool((residuals <= tol * np.minimum(edge, 10 * (edge - values)) + _ROUNDING).all())
+
+
+def _krylov(
+    walk: Array, known: Array, wanted: int, tol: float, random: np.random.Generator
+) -> tuple[Array, Array] | None:
+    """Block Lanczos, which makes the most of each dear product. None if it is not converging."""
+    n, width = len(known), round_up(wanted + _SPARE, 16)
+    basis, images, fresh = np.empty((n, 0)), np.empty((n, 0)), random.standard_normal((n, width))
+    for step in range(min(_ROUNDS, n // (2 * width))):
+        for _ in range(2):
+            fresh = _orthonormal(_apart(_apart(fresh, basis), known))
+        basis, fresh = np.hstack([basis, fresh]), fresh - walk @ fresh
+        images = np.hstack([images, fresh])
+        values, turn = np.linalg.eigh(basis.T @ images)
+        vectors = basis @ turn[:, :wanted]
+        if step > 1 and _is_settled(images @ turn[:, :wanted], vectors, values[:wanted], values[width - 1], tol):
+            return values[:wanted], vectors
+    return None
+
+
 def _filtered(
     walk: Any, known: Array, wanted: int, tol: float, random: np.random.Generator
 ) -> tuple[Array, Array] | None:
-    """None if it is not converging. `tol` bounds the residuals, as a share of the block's highest value."""
+    """None if it is not converging."""
     basis = random.standard_normal((len(known), round_up(wanted + _SPARE, 16)))
-    edge, degree = 0.3, 12 if sparse.issparse(walk) else 4  # a dense graph mixes fast, and each product is dear
+    edge, degree = 0.3, 12
     for _ in range(_ROUNDS):
-        basis = _apart(_chebyshev(walk, basis, edge, degree), known)
-        for _ in range(2):  # twice makes them orthonormal to rounding
-            sizes, turn = np.linalg.eigh(basis.T @ basis)
-            basis = basis @ (turn / np.sqrt(np.maximum(sizes, 1e-15 * sizes[-1])))
+        basis = _orthonormal(_apart(_chebyshev(walk, basis, edge, degree), known))
         image = basis - walk @ basis
         values, turn = np.linalg.eigh(basis.T @ image)
         basis, edge = basis @ turn, min(float(values[-1]), 1.5)
-        residuals = image @ turn[:, :wanted] - basis[:, :wanted] * values[:wanted]
-        if np.sqrt(np.einsum("ij,ij->j", residuals, residuals).max()) <= tol * edge:
+        if _is_settled(image @ turn[:, :wanted], basis[:, :wanted], values[:wanted], edge, tol):
             return values[:wanted], basis[:, :wanted]
         if edge < _THIN:
             break
@@ -93,15 +124,11 @@ def _chebyshev(walk: Any, basis: Array, edge: float, degree: int) -> Array:
     scale, shift = 2 / (2 - edge), edge / (2 - edge)
     before, now = aligned(basis.shape, np.float64), aligned(basis.shape, np.float64)
     now[:] = basis
-    if sparse.issparse(walk):
-        parts = walk.indptr.astype(np.int64), walk.indices.astype(np.uint32), walk.data
-        spans = list(pairwise(np.linspace(0, len(basis), min(8, 1 + walk.nnz // _TASK_CELLS) + 1).astype(int).tolist()))
+    parts = walk.indptr.astype(np.int64), walk.indices.astype(np.uint32), walk.data
+    spans = list(pairwise(np.linspace(0, len(basis), min(8, 1 + walk.nnz // _TASK_CELLS) + 1).astype(int).tolist()))
     for step in range(degree):
         factors = (2 * scale, 2 * shift) if step else (scale, shift)
-        if sparse.issparse(walk):
-            parallel_map(partial(_recur, parts, factors, now, before), spans)
-        else:
-            before = factors[0] * (walk @ now) + factors[1] * now - before
+        parallel_map(partial(_recur, parts, factors, now, before), spans)
         before, now = now, before
     return now
 
