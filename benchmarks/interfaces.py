@@ -41,7 +41,31 @@ def outliers(n):
     return command("outliers", arguments, "lof", n)
 
 
+def other(job, n, d, *arguments):
+    """On rows that both sides have fitted and labelled, untimed."""
+    script, file = Path(__file__).with_name("other_jobs.py"), "labels.csv" if job == "score" else "rows.csv"
+
+    def make(random):
+        folder = csv(n, d, random)
+        if job in ("assign", "score"):
+            run(folder, "-m", "julei", "cluster", "rows.csv", "-m", "kmeans", "-k", "5", "-o", "fit")
+            for step in ("fit", "assign"):
+                run(folder, script, step, "rows.csv")
+        return folder
+
+    ours = ["-m", "julei", job, *["fit"] * (job == "assign"), file, *arguments]
+    contenders = {
+        "julei": lambda folder: partial(run, folder, *ours),
+        "script": lambda folder: partial(run, folder, script, job, file),
+    }
+    return Case(f"command: {job} {size(n, d)}", make, contenders, target=2 if n > 200 else 0.667)
+
+
 CASES = [
     *(make(method, n) for make in (function, clustering) for method in OPTIONS for n in (200, LARGE[method])),
     *map(outliers, (200, 200_000)),
+    *(other("assign", n, 10, "-o", "out", "--force") for n in (200, 10**6)),
+    *(other("score", n, 10) for n in (200, 10**6)),
+    *(other("distance", n, 10, "-o", "out.csv", "--force") for n in (200, 3000)),
+    *(other("variables", n, d) for n, d in ((200, 10), (100_000, 200))),
 ]

@@ -1,4 +1,4 @@
-"""DBSCAN, HDBSCAN, Gaussian mixtures and spectral clustering.
+"""DBSCAN, HDBSCAN, CLIQUE, Gaussian mixtures and spectral clustering.
 
 JULEI_BENCH_TABLE may name a headerless table of numbers, whose last column is left out; it adds cases on real rows.
 """
@@ -118,18 +118,29 @@ def spectral(family, n, d, k, **settings):
     return Case(name, lambda random: rows_of(family, n, d, k, random), contenders, gap, 0.05)
 
 
+def clique(n, d):
+    return Case(
+        f"clique {size(n, d)}",
+        lambda random: table("blobs", n, d, 5, random),
+        {"julei": estimator("julei", "Clique", labels)},
+    )
+
+
 CASES = [
     dbscan("blobs", 10**6, 2),
     dbscan("blobs", 10**6, 2, wider=20, target=2),
     dbscan("uniform", 10**6, 3),
     dbscan("blobs", 200_000, 8),
     dbscan("overlapping", 20_000, 50, target=2),
+    dbscan("overlapping", 10_000, 768, target=2),
     dbscan("blobs", 200, 5, target=2),
     dbscan("blobs", 10**7, 2),
     hdbscan("blobs", 300_000, 3),
     hdbscan("overlapping", 10_000, 50, target=2),
+    hdbscan("overlapping", 10_000, 768, target=2),
     hdbscan("blobs", 200, 5, target=2),
     hdbscan("blobs", 10**7, 2),
+    clique(200_000, 8),
     mixture("overlapping", 200_000, 16, 16),
     mixture("overlapping", 200_000, 16, 16, "diag", target=2),
     mixture("overlapping", 20_000, 50, 8, target=2),

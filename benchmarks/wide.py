@@ -40,10 +40,17 @@ METHODS = {
         lambda family, n, d, k: partitions.modes("latent", n, d, k),
         lambda n, d, k: 5000 * n * (d + 20) * (k + 20),
     ),
+    "k-prototypes": (
+        lambda family, n, d, k: partitions.prototypes(family, "latent", n, k),
+        lambda n, d, k: 200_000 * n * (k + 20),
+    ),
+    "leader": (lambda family, n, d, k: partitions.leader(n, d, k), lambda n, d, k: 100 * n * (d + 40) * (k + 60) / 3),
     "Ward": linkage("ward", lambda n, d, k: 3 * pairs(n, d, k)),
     "centroid": linkage("centroid", lambda n, d, k: 3 * pairs(n, d, k)),
     "average": linkage("average", lambda n, d, k: 20 * pairs(n, d, k)),
     "single": linkage("single", lambda n, d, k: by_tree(n, d) * 3),
+    "Genie": linkage("genie", lambda n, d, k: by_tree(n, d) * 3),
+    "DIANA": linkage("diana", lambda n, d, k: n * n * (10 * n + 3 * d)),
     "DBSCAN": (lambda family, n, d, k: shapes.dbscan(family, n, d), lambda n, d, k: by_tree(n, d) * 3),
     "HDBSCAN": (
         lambda family, n, d, k: shapes.hdbscan(family, n, d),

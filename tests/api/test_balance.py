@@ -124,3 +124,10 @@ def test_copies_in_the_table_do_not_leak_into_the_test_folds():
     assert found.table["auc"].max() < 0.65
     with pytest.raises(julei.InputError, match="rebalanced already"):
         julei.balance(found.rebalanced("over"), "y")
+
+
+def test_copies_of_the_rare_rows_do_not_leak_among_few_values():
+    random = np.random.default_rng(0)
+    rows = np.c_[random.integers(1, 6, (600, 5)), random.random(600) < 0.06]
+    table = dict(zip("abcdey", np.r_[rows, rows[rows[:, -1] == 1]].T, strict=True))
+    assert julei.balance(table, "y").table["auc"].max() < 0.7

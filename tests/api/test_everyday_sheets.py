@@ -84,3 +84,9 @@ def test_slips_in_a_short_table_are_outliers(slips):
 def test_in_chinese(command, run, examples):
     status, out, err = run(command, examples / "provinces.csv", "--lang", "zh")
     assert (status, "变量" in out + err, " the " in out + err) == (0, True, False)
+
+
+def test_genotypes_keep_their_case_and_prices_their_nines():
+    table = {"geno": ["AA", "Aa", "aa"] * 10, "price": [9, 19, 29, 39, 99, 99] * 5, "truth": ["a", "b", None] * 10}
+    result = julei.score(table, "geno", "truth")
+    assert (result.k, "missing" in str(result), "10 rows with no known label" in str(result)) == (3, False, True)

@@ -182,3 +182,12 @@ def test_many_equal_rows_are_folded_without_changing_the_answer():
         plain.labels.tolist(),
         np.flatnonzero(plain.is_core).tolist(),
     )
+
+
+def test_eps_is_rounded_as_a_float32_matrix_was():
+    assert not DBSCAN(0.6, min_samples=2, metric="precomputed").fit_predict(np.float32([[0, 0.6], [0.6, 0]])).any()
+
+
+@pytest.mark.parametrize("metric", ["cosine", "correlation"])
+def test_multiples_of_a_row_are_identical_by_angle(metric):
+    assert not julei.pdist(np.outer(np.arange(1, 31), [1, 2, 3, 7]), metric).any()

@@ -59,3 +59,14 @@ def test_the_lowest_values_of_a_graph_that_mixes_fast(gamma, form):
     model = SpectralClustering(3, affinity="precomputed", random_state=0).fit(form(affinities))
     assert model.eigenvalues_ == pytest.approx(np.linalg.eigvalsh(laplacian(affinities, normed=True))[:3], abs=2e-3)
     assert adjusted_rand_score(truth, model.labels_) == 1
+
+
+@pytest.mark.parametrize("assign_labels", ["kmeans", "discretize", "cluster_qr"])
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("n", [300, 600])
+@pytest.mark.parametrize("stray", [-8, -14, -50])
+def test_a_stray_row_takes_no_cluster(stray, n, form, assign_labels):
+    rows, truth = make_blobs(n, centers=[(0, 0), (5, 0), (0, 5)], random_state=0)
+    model = SpectralClustering(3, affinity="precomputed", assign_labels=assign_labels, random_state=0)
+    labels = model.fit_predict(form(rbf_kernel(np.r_[rows, [[stray, 0]]], gamma=1)))
+    assert adjusted_rand_score(truth, labels[:-1]) > 0.9

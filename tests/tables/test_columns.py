@@ -9,7 +9,9 @@ from numpy import nan
 from numpy.testing import assert_allclose, assert_array_equal
 
 from julei.errors import InputError
-from julei.tables.columns import Column, encode, infer_columns
+from julei.tables.column import Column
+from julei.tables.columns import infer_columns
+from julei.tables.encoding import encode
 from julei.tables.read import read
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

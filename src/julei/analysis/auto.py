@@ -8,10 +8,10 @@ import numpy as np
 from julei.analysis.ahead import compile_ahead
 from julei.analysis.catalogue import METHODS, Method
 from julei.analysis.choose import counts_to_try
+from julei.analysis.evidence import as_evidence, is_noise, placed, sample_size
 from julei.analysis.families import centres
 from julei.analysis.families.members import held, spread
 from julei.analysis.families.mixtures import fitted_of, laid_out
-from julei.analysis.judge import as_evidence, placed, sample_size
 from julei.analysis.model import family
 from julei.analysis.options import MethodOptions
 from julei.analysis.problem import Fitted, Problem
@@ -94,7 +94,9 @@ def _sample(direct: Problem, rows: Array, evidence: Array, points: Array) -> Sam
     cells = direct.cells_of(rows) if direct.prepared else np.empty((len(rows), 0))
     levels = np.array([coding.levels for coding in direct.preparation.codings if direct.prepared], np.int64)
     own, form = laid_out(direct.preparation, cells) if direct.preparation.direct else (None, None)
-    return Sample(evidence, points, own, form, lambda labels: bool(restated(cells, levels, labels)))
+    return Sample(
+        evidence, points, own, form, lambda labels: bool(restated(cells, levels, labels)), is_noise(direct, rows)
+    )
 
 
 def _fitted(

@@ -89,9 +89,17 @@ def compare(classes: Classes, scale: str, folds: int, seed: int) -> Comparison:
 def _records(values: Array, is_rare: Array) -> Array:
     """A number for each row, which copies share. Rows that could well be equal by chance are no copies."""
     shares = [np.unique(line, return_counts=True)[1] / len(line) for line in values.T]
-    if len(values) * np.prod([own @ own for own in shares]) > 0.1:
-        return np.arange(len(values))
-    return distinct_rows(np.column_stack([values + 0.0, is_rare]))[1]
+    firsts, kinds = distinct_rows(np.column_stack([values + 0.0, is_rare]))
+    chance = np.prod([own @ own for own in shares])
+    if len(values) * chance <= 0.1 or _repeat_unduly(np.bincount(kinds)[is_rare[firsts]], values[is_rare]):
+        return kinds
+    return np.arange(len(values))
+
+
+def _repeat_unduly(counts: Array, rows: Array) -> bool:
+    """Whether a class has few rows that stand alone, though its own columns leave room for most to."""
+    chance = np.prod([np.square(np.unique(line, return_counts=True)[1] / len(line)).sum() for line in rows.T])
+    return bool(len(counts) * chance < 0.25 and np.mean(counts > 1) > 0.5)
 
 
 def read_classes(table: Table, target: str | int, rare: object, choosing: Choosing) -> Classes:

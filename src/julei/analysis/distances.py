@@ -11,7 +11,7 @@ from julei.errors import InputError
 from julei.spaces.measure import Measure, RowError, fit_measure
 from julei.spaces.metrics import Metric, metric_named
 from julei.spaces.pairwise import rectangle
-from julei.tables.columns import Column
+from julei.tables.column import Column
 from julei.tables.inputs import BY_CELL, input_values, wants_unscaled
 from julei.tables.matrix import FROM_CORRELATIONS
 from julei.tables.plan import Choosing, Plan, plan

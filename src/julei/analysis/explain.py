@@ -8,7 +8,8 @@ import numpy as np
 
 from julei.engine.arrays import Array
 from julei.tables.column import CATEGORICAL, Column
-from julei.tables.columns import encode, row_weights
+from julei.tables.columns import row_weights
+from julei.tables.encoding import encode
 from julei.tables.limits import EPOCH
 from julei.tables.plan import Plan
 from julei.tables.prepare import Preparation

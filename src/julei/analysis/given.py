@@ -6,7 +6,7 @@ from julei.analysis.problem import Problem
 from julei.errors import InputError
 from julei.spaces.given import Objects
 from julei.spaces.measure import Measure
-from julei.tables.columns import Column
+from julei.tables.column import Column
 from julei.tables.features import Coding
 from julei.tables.matrix import Matrix
 from julei.tables.plan import Choosing, Plan, Reading

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from julei.analysis.judge import sample_size
+from julei.analysis.evidence import sample_size
 from julei.analysis.margins import against_marks
 from julei.analysis.model import FittedModel
 from julei.analysis.problem import Problem

@@ -13,7 +13,8 @@ from julei.analysis.stream import learn_parts
 from julei.analysis.summarise import summarise
 from julei.engine import progress
 from julei.engine.blocks import Block, Shelved, Source
-from julei.tables.columns import Column, row_weights
+from julei.tables.column import Column
+from julei.tables.columns import row_weights
 from julei.tables.parts import Parts
 from julei.tables.pieces import Part
 from julei.tables.plan import Choosing, Plan

@@ -13,7 +13,8 @@ from julei.analysis.notes import count_gaps, row_notes
 from julei.engine.arrays import Array
 from julei.errors import InputError
 from julei.search.closest import closest
-from julei.tables.columns import Column, row_weights
+from julei.tables.column import Column
+from julei.tables.columns import row_weights
 from julei.tables.prepare import Preparation, Prepared
 from julei.tables.table import Table
 from julei.tables.wording import count, say

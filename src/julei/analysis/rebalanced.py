@@ -7,7 +7,7 @@ from julei.analysis.balance import ORIGINS, Classes, in_name_order
 from julei.analysis.rebalancing import ABSENT, WAYS, Coder, resample
 from julei.engine.arrays import Array
 from julei.errors import InputError
-from julei.tables.columns import encode
+from julei.tables.encoding import encode
 from julei.tables.features import Coding
 
 _SMOTE_ROWS, _SMOTE_RARE_ROWS, _MOST_DECIMALS = 200_000, 20_000, 10

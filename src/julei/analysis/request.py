@@ -14,7 +14,7 @@ from julei.engine.arrays import Array
 from julei.errors import InputError
 from julei.methods.limits import Limits
 from julei.spaces.metrics import metric_named
-from julei.tables.columns import encode
+from julei.tables.encoding import encode
 from julei.tables.inputs import are_places, share_a_unit
 from julei.tables.matrix import Matrix, as_matrix
 from julei.tables.plan import Choosing, Plan, plan

@@ -64,6 +64,8 @@ def score_labels(table: Table, labels: Any, truth: Any, choosing: Choosing, requ
     scores, widths, sampling = _indices(problem, own, len(names))
     agreements, crossed = _against(known, found) if known else ({}, {})
     notes, traits = [*problem.plan.notes], []
+    if known and (blank := int(np.count_nonzero(known.codes < 0))):
+        notes.append(say("The agreement leaves out {} with no known label.", count(blank, "row")))
     if problem.prepared:
         notes += meaning_notes(problem, own)
         notes += row_notes(preparation, count_gaps(problem.prepared)) + column_notes(preparation)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from julei.analysis.catalogue import RULES
+from julei.analysis.evidence import sample_size
 from julei.analysis.fit import Fit, fit
-from julei.analysis.judge import sample_size
 from julei.analysis.request import Request
 from julei.engine import progress
 from julei.engine.arrays import Array

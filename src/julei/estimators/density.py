@@ -71,7 +71,9 @@ class DBSCAN(_ByDistance):
         check_number("min_samples", self.min_samples, 1, whole=True)
         is_graph = self.metric == "precomputed" and hasattr(X, "tocoo")
         rows: Any = checked_rows(self, X, reset=True, sparse=True) if is_graph else self._rows(X)
-        task = float(self.eps), float(self.min_samples), checked_weights(sample_weight, rows.shape[0])
+        is_single = self.metric == "precomputed" and rows.dtype == np.float32  # so eps is rounded as the distances were
+        eps = float(np.float32(min(self.eps, 1e38)) if is_single else self.eps)
+        task = eps, float(self.min_samples), checked_weights(sample_weight, rows.shape[0])
         if is_graph and (rows.shape[0] != rows.shape[1] or not (rows.data >= 0).all()):
             raise InputError("A sparse matrix of distances must be square, and hold numbers from 0 up.")
         power = {"p": self.p} if self.p and self.metric == "minkowski" else {}

@@ -7,7 +7,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from julei.engine.arrays import Array
 from julei.engine.checks import check_choice, check_number, checked_weights, generator
-from julei.errors import InputError
+from julei.errors import NOT_FINITE, InputError
 from julei.estimators.checks import checked_rows
 from julei.methods.leader import Leaders, learn, suggested_threshold, under_shuffling
 from julei.search.closest import closest
@@ -68,7 +68,7 @@ class Leader(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def _rows(self, X: Any, reset: bool) -> Array:
         rows = checked_rows(self, X, reset=reset)
         if not max(float(rows.max()), -float(rows.min())) < 1e150:
-            raise InputError("The rows contain NaN, infinity or values too large to square (beyond 1e150).")
+            raise InputError(NOT_FINITE)
         return rows
 
     def _learn(self, X: Any, sample_weight: Any, reset: bool) -> Self:

@@ -51,7 +51,8 @@ class Account:
             return say("{:.0%} of the input cells are missing, so rows with gaps are placed less surely.", gaps)
         if tiny := [cluster for cluster, size in enumerate(analysis.sizes) if size < _FEW_ROWS]:
             return say("Under {} rows are too few to generalise from: {}.", _FEW_ROWS, _named(tiny))
-        unsure = float(np.mean(analysis.labelled.facts["confidence"] < _UNSURE))
+        weights = None if analysis.problem.is_summary else analysis.plan.weights()
+        unsure = float(np.average(analysis.labelled.facts["confidence"] < _UNSURE, weights=weights))
         if unsure > _MANY_UNSURE:
             return say("{:.0%} of the rows are nearly as close to another cluster as to their own.", unsure)
         if analysis.verdict == "none" and len(analysis.sizes) > 1:

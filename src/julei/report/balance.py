@@ -56,10 +56,8 @@ def text(t: Voice, found: Comparison, best: str) -> str:
 def _findings(found: Comparison, best: str) -> list[str]:
     measures = found.trials.measures
     before, after = measures[0].mean(axis=0), measures[WAYS.index(best)].mean(axis=0)  # (measures, folds)
-    (_, precision, recall, auc), gain = (
-        np.column_stack([before.mean(axis=1), after.mean(axis=1)]),
-        after[-1] - before[-1],
-    )
+    (_, precision, recall, auc) = np.column_stack([before.mean(axis=1), after.mean(axis=1)])
+    gain = after[-1] - before[-1]
     way, name = np.unravel_index(measures[:, :, -1].mean(axis=-1).argmax(), measures.shape[:2])
     return [
         say(

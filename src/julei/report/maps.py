@@ -12,7 +12,8 @@ from julei.report.account import Account
 from julei.report.style import INK, colour, labelled, legend, marker, users_text
 from julei.report.text import short
 from julei.search.closest import closest
-from julei.tables.columns import Column, encode
+from julei.tables.column import Column
+from julei.tables.encoding import encode
 from julei.tables.inputs import places_among
 from julei.tables.wording import say
 

@@ -174,12 +174,10 @@ def _scan(
                 own[i] = below[t]
                 continue
             lower[centres.groups[labels[i]], i] = floors[i % _CHUNK]
-        labels[i], upper[i], own[i], floors[i % _CHUNK] = (
-            members[np.uint32(slots[t])],
-            above[t],
-            next_below[t],
-            below[t],
-        )
+        labels[i] = members[np.uint32(slots[t])]
+        upper[i] = above[t]
+        own[i] = next_below[t]
+        floors[i % _CHUNK] = below[t]
 
 
 @part()

@@ -122,10 +122,8 @@ def _push_children(boxed: "Boxed | Sieved", walk: Walk, node: int, wanted: int, 
         lane, place = lowest_bit(bits), top
         bits, top = bits & (bits - 1), top + 1
         while place > first and walk.floors[np.uint64(place - 1)] < floors[lane] and not state[_FORWARD]:
-            state[np.uint64(place)], walk.floors[np.uint64(place)] = (
-                state[np.uint64(place - 1)],
-                walk.floors[np.uint64(place - 1)],
-            )
+            state[np.uint64(place)] = state[np.uint64(place - 1)]
+            walk.floors[np.uint64(place)] = walk.floors[np.uint64(place - 1)]
             place -= 1
         state[np.uint64(place)], walk.floors[np.uint64(place)] = tree.children[node] + lane, floors[lane]
     state[_DEPTH] = top

@@ -43,10 +43,8 @@ def scan_mutually(space: Space, k: int) -> tuple[Array, Array]:
 
     Blocks meet in the rounds of a tournament, so no two threads share a list, and ties fall one way.
     """
-    lists, size = (
-        _empty(space, k),
-        min(round_up(max(space.n // 32, math.isqrt(_TASK // pair_cost(space))), _STEP), 2048),
-    )
+    lists = _empty(space, k)
+    size = min(round_up(max(space.n // 32, math.isqrt(_TASK // pair_cost(space))), _STEP), 2048)
     spans = [(start, min(start + size, space.n)) for start in range(0, space.n, size)]
     turns = (
         [(span, spans[turn - i]) for i, span in enumerate(spans) if span < spans[turn - i]]

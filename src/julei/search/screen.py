@@ -13,7 +13,7 @@ from julei.engine.arrays import Array, SparseRows, aligned, frozen, round_up
 from julei.engine.blocks import Block, Source, summed
 from julei.engine.jit import kernel, part
 from julei.engine.simd import VECTOR_BYTES
-from julei.errors import InputError
+from julei.errors import NOT_FINITE, InputError
 
 LANES = VECTOR_BYTES // 4
 PAIR = 2 * LANES  # groups of centres are made of whole pairs of panels
@@ -59,7 +59,7 @@ def screen(source: Source, frame: Frame | None = None) -> Screened:
 
 def check_finite(moments: Array) -> None:
     if not moments[-1] < _LARGEST_SUM:
-        raise InputError("The rows contain NaN, infinity or values too large to square (beyond 1e150).")
+        raise InputError(NOT_FINITE)
 
 
 def choose_frame(source: Source) -> Frame:

@@ -78,10 +78,8 @@ def _contract(groups: Array, count: int, links: Edges, found: list[Edges]) -> tu
 
 def _links_by_lists(keys: Array, places: Array, floors: Array, groups: Array, count: int) -> Edges | None:
     """The shortest links of those components for which the lists of neighbours settle it. Shortest first."""
-    links, limits = (
-        Edges(np.zeros(count, np.int64), np.zeros(count, np.int64), np.full(count, np.inf)),
-        np.full(count, np.inf),
-    )
+    links = Edges(np.zeros(count, np.int64), np.zeros(count, np.int64), np.full(count, np.inf))
+    limits = np.full(count, np.inf)
     _offer_listed(keys, places, floors, groups, links, limits)
     settled = np.flatnonzero((links.lengths <= limits) & (links.lengths < np.inf))
     return links.picked(settled[links.lengths[settled].argsort(kind="stable")]) if len(settled) else None

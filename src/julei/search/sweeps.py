@@ -97,10 +97,8 @@ def _sweep(
                         j = at + lowest_bit(bits)
                         bits &= bits - 1
                         if begin <= j < stop - start and groups[start + j] != own:
-                            other, length = (
-                                np.int64(groups[start + j]),
-                                max(strip[i - row, j], floors[i], floors[start + j]),
-                            )
+                            other = np.int64(groups[start + j])
+                            length = max(strip[i - row, j], floors[i], floors[start + j])
                             a, b = (own, other) if tabled else (other, 0)
                             limits[j] = _offer(lengths, ends, (a, b), length, (i, start + j))
                             mine = mine if tabled else _offer(lengths, ends, (own, 0), length, (i, start + j))

@@ -106,21 +106,19 @@ def fit_measure(
 
 
 def unit_rows(rows: Array) -> Array:
-    """Rows at length 1, without overflow on the way."""
-    squares = np.einsum("ij,ij->i", rows, rows)
-    limits = np.finfo(rows.dtype)
-    extreme = ~((squares > np.sqrt(limits.tiny)) & (squares < limits.max))
-    lengths = np.sqrt(squares)
-    lengths[extreme] = np.hypot.reduce(rows[extreme], axis=1, initial=0.0)
-    _refuse(lengths == 0, "is all zeros, so its cosine with other rows is undefined")
-    _refuse(~np.isfinite(lengths), "holds NaN or infinity")
-    return rows / lengths[:, None]
+    """Rows at length 1. Dividing by the largest cell first avoids overflow, and makes multiples of a row identical."""
+    largest = np.abs(rows).max(axis=1)
+    _refuse(largest == 0, "is all zeros, so its cosine with other rows is undefined")
+    _refuse(~np.isfinite(largest), "holds NaN or infinity")
+    shares = rows / largest[:, None]
+    shares /= np.sqrt(np.einsum("ij,ij->i", shares, shares))[:, None]
+    return shares
 
 
 def _centred(rows: Array) -> Array:
-    flat = np.ptp(rows, axis=1) <= _ROUNDING * np.abs(rows).max(axis=1)
-    _refuse(flat, "is constant, so its correlation with others is undefined")
-    shifted = rows - rows[:, :1]
+    spans = np.ptp(rows, axis=1)
+    _refuse(spans <= _ROUNDING * np.abs(rows).max(axis=1), "is constant, so its correlation with others is undefined")
+    shifted = (rows - rows[:, :1]) / spans[:, None]
     return shifted - shifted.mean(axis=1, keepdims=True)
 
 

@@ -26,8 +26,6 @@ from julei.tables.specs import apply_spec
 from julei.tables.table import Table
 from julei.tables.wording import quote, say, some
 
-__all__ = ["ROW_WEIGHTS", "Column", "encode", "infer_columns", "row_weights"]
-
 ROW_WEIGHTS = say("the row weights")
 _LEFT_OUT = say("not in --columns")
 _ROLE_OF: dict[str, Role] = {

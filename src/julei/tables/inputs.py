@@ -7,7 +7,8 @@ import numpy as np
 from julei.engine.arrays import Array
 from julei.errors import InputError
 from julei.spaces.metrics import Metric
-from julei.tables.columns import Column, encode
+from julei.tables.column import Column
+from julei.tables.encoding import encode
 from julei.tables.features import takes_log
 from julei.tables.numbers import extremes
 from julei.tables.spelling import words_of

@@ -15,7 +15,7 @@ from julei.engine.threads import Outcome, parallel_map
 from julei.errors import InputError
 from julei.spaces.measure import Measure, RowError, fit_measure
 from julei.spaces.metrics import Metric
-from julei.tables.columns import Column
+from julei.tables.column import Column
 from julei.tables.features import Coding, Observe, balanced, fit_coding, measured, observed
 from julei.tables.inputs import BY_CELL, check_inputs, input_values, latitude_first, wants_unscaled
 from julei.tables.matrix import FROM_CORRELATIONS

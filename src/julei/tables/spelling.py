@@ -34,6 +34,7 @@ _DATE = re.compile(
 )
 
 _IDLE_ENDING = re.compile(r"^(-?\d+)\.0+$|([^\W\d]{2})[.。]$")
+_ALLELES = re.compile(r"(?:([a-z])\1)+", re.IGNORECASE)
 
 Form = Literal["blank", "number", "date", "word"]
 
@@ -54,9 +55,9 @@ def words_of(name: str) -> str:
 
 
 def level_key(text: str) -> str:
-    """What spellings of one category share. Case counts in one-letter codes; 1.0 is 1 and "yes." is yes."""
+    """What spellings of one category share. Case counts in one-letter codes and in Aa; 1.0 is 1 and "yes." is yes."""
     text = tidy(text)
-    key = _IDLE_ENDING.sub(r"\1\2", text.casefold()) if len(text) > 1 else text
+    key = _IDLE_ENDING.sub(r"\1\2", text.casefold()) if len(text) > 1 and not _ALLELES.fullmatch(text) else text
     return "0" if key == "-0" else key  # what rounding leaves of a small negative number
 
 

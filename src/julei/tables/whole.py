@@ -10,7 +10,8 @@ from julei.engine import progress
 from julei.engine.arrays import Array
 from julei.engine.moments import Moments, pooled
 from julei.engine.shelf import Shelf
-from julei.tables.columns import Column, row_weights
+from julei.tables.column import Column
+from julei.tables.columns import row_weights
 from julei.tables.features import Coding, Observe, observed
 from julei.tables.inputs import input_values
 from julei.tables.observed import MOST_KNOTS, SHARES, Observed, Sorted, quantile_places

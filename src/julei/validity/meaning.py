@@ -1,8 +1,11 @@
 """Clusters that say nothing new."""
 
+from itertools import combinations
+
 import numpy as np
 
 from julei.engine.arrays import Array
+from julei.validity.agreement import cross_table
 
 _RESTATED, _IDLE, _MOST_CROSSED = 0.9, 0.2, 2
 
@@ -22,6 +25,22 @@ def restated(cells: Array, levels: Array, labels: Array) -> list[int]:
     crossed = np.unique(np.nan_to_num(cells[:, chosen], nan=-1), axis=0, return_inverse=True)[1].ravel()
     is_restated = _explained(labels.astype(float), labels.max() + 1, crossed) >= _RESTATED
     return sorted(map(int, chosen)) if is_restated else []
+
+
+def are_independent(codes: Array) -> bool:
+    """Whether columns of categories pass Pearson's test, pair by pair and all together. NaN is left out."""
+    tests = []
+    for a, b in combinations(codes.T, 2):
+        known = ~np.isnan(a + b)
+        if (table := cross_table(a[known], b[known])[2] if known.any() else np.ones((1, 1))).size > max(table.shape):
+            expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
+            tests.append([(np.square(table - expected) / expected).sum(), (len(table) - 1) * (table.shape[1] - 1)])
+    if not tests:
+        return False
+    squares, freedom = np.vstack([tests, np.sum(tests, axis=0)]).T
+    # As normal deviates, by Wilson and Hilferty (1931).
+    deviates = (np.cbrt(squares / freedom) - 1 + 2 / (9 * freedom)) / np.sqrt(2 / (9 * freedom))
+    return bool(deviates[-1] < 2.3 and deviates.max() < 3)
 
 
 def _explained(values: Array, levels: int, labels: Array) -> float:

@@ -5,6 +5,7 @@ import numpy as np
 from julei.engine.arrays import Array
 
 _FEWEST_SAMPLED, _COMMON = 30, 0.02
+_GIVERS, _FEW_VALUES = 1000, 12
 
 
 def stratified(labels: Array, weights: Array, size: int, draws: Array) -> tuple[Array, Array]:
@@ -21,6 +22,34 @@ def repeated(weights: Array, most: int) -> Array:
     running = np.cumsum(weights)
     size = int(min(most, max(running[-1], np.count_nonzero(weights))))
     return np.searchsorted(running, (np.arange(size) + 0.5) * (running[-1] / size))
+
+
+def completed(points: Array) -> Array:
+    """With each NaN taken from the row that is nearest in the other columns. A median may lie between the groups."""
+    if not (gaps := np.isnan(points)).any():
+        return points
+    seen, means = 1.0 - gaps, np.nansum(points, axis=0) / np.maximum((~gaps).sum(axis=0), 1)
+    cells, result = np.where(gaps, 0.0, points - means), np.where(gaps, means, points)
+    takers, givers = np.flatnonzero(gaps.any(axis=1)), np.arange(0, len(points), len(points) // _GIVERS + 1)
+    a, b, shared = cells[takers], cells[givers], seen[takers] @ seen[givers].T
+    squares = a**2 @ seen[givers].T + seen[takers] @ (b**2).T - 2 * a @ b.T
+    costs = ((squares + cells.var(axis=0).mean()) / (shared + 1e-9)).astype(np.float32)  # few shared cells say little
+    for column in np.flatnonzero(gaps.any(axis=0) & ~gaps[givers].all(axis=0)):
+        own = np.flatnonzero(gaps[takers, column])
+        nearest = np.where(gaps[givers, column], np.inf, costs[own]).argmin(axis=1)
+        result[takers[own], column] = points[givers[nearest], column]
+    return result
+
+
+def may_coincide(rows: Array) -> bool:
+    """Whether these different rows lie on a grid that is full enough for others to equal them by chance."""
+    twins = float(len(rows))
+    for column in rows.T:
+        values, counts = np.unique(column, return_counts=True)
+        if len(values) > _FEW_VALUES:
+            is_any = 2 * len(values) > len(rows) and not is_grid(values)
+            twins *= 0.0 if is_any else np.square(counts / len(rows)).sum()
+    return twins > 0.1
 
 
 def blurred(points: Array, random: np.random.Generator) -> Array:
@@ -62,4 +91,4 @@ def _regular(values: Array, counts: Array) -> Array:
 def is_grid(values: Array) -> bool:
     """Few values, or steps that are each like the last; not so where rows of any values are merely repeated."""
     steps = np.diff(np.unique(values[~np.isnan(values)]))
-    return len(steps) < 12 or bool(np.median(np.abs(np.diff(np.log(steps)))) < 0.6)
+    return len(steps) < _FEW_VALUES or bool(np.median(np.abs(np.diff(np.log(steps)))) < 0.6)

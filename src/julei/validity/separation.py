@@ -12,6 +12,7 @@ from julei.validity.links import Links
 from julei.validity.valleys import FEWEST, chasm, valley
 
 _DEEP = 0.25  # a dip to under this share of the lower peak parts two groups clearly
+_MINGLED = 2.5  # so two groups that exchange one row in twenty are not clear
 _MOST_PAIRS = 400
 _UNLINKED, _TOUCHING = 0.3, 2.5  # flows between two groups
 
@@ -21,12 +22,13 @@ class Parting(NamedTuple):
     depth: float  # what joins them, as a share of what holds the weaker together
 
 
-def parting(points: Array, first: Array, second: Array, flow: float) -> Parting:
+def parting(points: Array, first: Array, second: Array, flow: float, inner: float) -> Parting:
+    """`inner` is the geometric mean of the flows within the two."""
     gap = chasm(points, first, second)
     if gap >= 1 or (flow < _UNLINKED and min(len(first), len(second)) >= 2 * FEWEST):
         return Parting(max(gap, 1.0) + max(_UNLINKED - flow, 0.0), 0.0)
     dip, depth = valley(points, first, second, given=flow > _TOUCHING)
-    return Parting(max(gap, dip), depth)
+    return Parting(max(gap, dip), max(depth, _MINGLED * flow / (inner + 1e-9)))
 
 
 def partings(points: Array, links: Links, labels: Array) -> list[Parting]:
@@ -34,8 +36,10 @@ def partings(points: Array, links: Links, labels: Array) -> list[Parting]:
     between = links.between(labels)
     firsts, seconds, flows = (line[np.argsort(-between.flows, kind="stable")[:_MOST_PAIRS]] for line in between)
     members = {own: np.flatnonzero(labels == own) for own in np.union1d(firsts, seconds)}
+    inside = (labels[links.firsts] == labels[links.seconds]) & (labels[links.firsts] >= 0)
+    roots = np.sqrt(np.bincount(labels[links.firsts[inside]], links.flows[inside], labels.max() + 1))
     return [
-        parting(points, members[a], members[b], flow)
+        parting(points, members[a], members[b], flow, roots[a] * roots[b])
         for a, b, flow in zip(firsts, seconds, flows.tolist(), strict=True)
     ]
 

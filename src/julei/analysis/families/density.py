@@ -74,8 +74,6 @@ def _hdbscan(problem: Problem, mass: float, options: MethodOptions) -> Fitted:
     selection = hdbscan.Selection(float(size), str(options.selection).casefold() == "leaf", float(options.eps or 0))
     tree = hdbscan.reachability(problem.objects, least, problem.weights)
     labels, strengths, reaches = hdbscan.select(tree, problem.weights, selection)
-    rule, settings = (
-        held(problem, np.flatnonzero(problem.masses), labels, reaches),
-        {"min_cluster_size": size, "min_samples": least},
-    )
+    rule = held(problem, np.flatnonzero(problem.masses), labels, reaches)
+    settings = {"min_cluster_size": size, "min_samples": least}
     return Fitted(labels, rule, facts=lambda: {"strength": strengths}, settings=settings)

@@ -6,7 +6,8 @@ import numpy as np
 
 from julei.engine.arrays import Array
 from julei.methods.medoids.middle import members_of
-from julei.tables.columns import Column, encode
+from julei.tables.column import Column
+from julei.tables.encoding import encode
 from julei.tables.observed import sort_observed
 from julei.tables.table import Table
 

@@ -25,6 +25,7 @@ class Sample(NamedTuple):
     cells: Array | None  # as a mixture would, if one may be used
     form: Form | None
     is_empty: Callable[[Array], bool]  # whether labels would only restate a category
+    is_noise: bool  # whether the rows are known to have no groups
 
 
 class Answer(NamedTuple):

@@ -24,7 +24,7 @@ class Chooser:
         self.levels = levels(sample.points, self.links)
         self._sure = surest(sample.points, self.links, self.levels)
         self._labels = split_blends(sample.points, self.links, self._sure.labels, random)
-        self.groups = None if _is_one(sample.points, self._labels) else self._labels
+        self.groups = None if sample.is_noise or _is_one(sample.points, self._labels) else self._labels
 
     def answer(self, k: int | None) -> Answer:
         sample, random = self.sample, self.random
@@ -61,9 +61,9 @@ class Chooser:
 
     def verdict(self, answer: Answer) -> str:
         k = int(answer.labels.max()) + 1
-        if k == 1 or (self.groups is None and not self._is_parted(answer.labels)):
+        if k == 1 or self.sample.is_noise or (self.groups is None and not self._is_parted(answer.labels)):
             return "none"
-        is_same = self.groups is not None and k == self._sure.k and answer.reason not in ("blend", "segments")
+        is_same = self.groups is not None and k == self._sure.k and answer.family == "graph"
         if is_same and verdict_of(self._sure.partings, True) == "clear":
             return "clear"
         return "clear" if verdict(self.sample.points, self.links, answer.labels) == "clear" else "weak"

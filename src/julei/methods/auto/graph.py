@@ -55,7 +55,7 @@ def surest(points: Array, links: Links, found: list[Level]) -> Level:
 
     A curve has many places at which chance can leave a gap, so beside far firmer partings, its own need more.
     """
-    sure, firm = (next(level for level in found if level.weakest >= bar) for bar in (1, _CURVE_BAR))
+    sure, firm = (max(found, key=lambda level: min(level.weakest, bar)) for bar in (1, _CURVE_BAR))
     if firm is sure or firm.k < 2 or firm.weakest < _FAR_FIRMER or points.shape[1] < 2:
         return sure
     pieces = np.bincount(firm.labels[np.unique(sure.labels, return_index=True)[1]])
@@ -75,13 +75,11 @@ class _Groups:
 
     def __init__(self, points: Array, links: Links) -> None:
         n = len(points)
-        self.points, self.links, self.labels, self.sizes, self.holds = (
-            points,
-            links,
-            np.arange(n),
-            np.ones(n),
-            np.zeros(n),
-        )
+        self.points = points
+        self.links = links
+        self.labels = np.arange(n)
+        self.sizes = np.ones(n)
+        self.holds = np.zeros(n)
         self.tested = 0.0
         self._known: dict[tuple[int, int, float, float], Parting] = {}
 

@@ -107,10 +107,8 @@ def _join(
         if leaves.done[home]:
             continue
         cores, parents = leaves.cores[home], leaves.parents
-        first, group = (
-            home * LEAF + lowest_bit(cores),
-            _one_group(groups, cores, home) if visits > _FIRST_VISITS else NO_GROUP,
-        )
+        first = home * LEAF + lowest_bit(cores)
+        group = _one_group(groups, cores, home) if visits > _FIRST_VISITS else NO_GROUP
         begin(walk, home, True, False)
         for _ in range(visits):
             leaf = next_leaf(searched, walk, radius, group)

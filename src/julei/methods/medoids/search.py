@@ -29,11 +29,9 @@ class Search:
         """`eligible` lists the rows that may be medoids."""
         require(8 * (k + 9) * space.n, f"{k:,} medoids among {space.n:,} rows", "Use the sampled search.")
         self.space, self.eligible = space, eligible
-        self.seating, self.prices, self.desk = (
-            swaps.new_seating(weights, k),
-            swaps.new_prices(space.n),
-            new_desk(space, k),
-        )
+        self.seating = swaps.new_seating(weights, k)
+        self.prices = swaps.new_prices(space.n)
+        self.desk = new_desk(space, k)
         self.medoids, self.distances = self.seating.medoids, self.seating.first[: space.n]
         self._task = round_up(_TASK // (space.n * pair_cost(space)) + 1, HEIGHT)
 

@@ -9,7 +9,7 @@ import numpy as np
 from julei.engine.arrays import Array
 from julei.engine.blocks import Block, Memory, Remade, Source, dense, dense_rows, summed
 from julei.engine.memory import require
-from julei.errors import InputError
+from julei.errors import NOT_FINITE, InputError
 from julei.methods.mixture.model import Form, Mixture, maximised
 from julei.methods.mixture.steps import Outputs, Sums, Terms, expect, new_sums, new_work
 
@@ -77,10 +77,8 @@ def em(source: Source, form: Form, mixture: Mixture, max_iter: int, tol: float, 
 
 def from_labels(source: Source, form: Form, labels: Labels, k: int) -> Mixture:
     """The first pass finds the means, so that the second can sum about them."""
-    d, some = (
-        len(form.floors),
-        dense_rows(source, slice(0, None, max(1, source.shape[0] // 256)))[:, : len(form.floors)],
-    )
+    d = len(form.floors)
+    some = dense_rows(source, slice(0, None, max(1, source.shape[0] // 256)))[:, : len(form.floors)]
     require(40 * k * (d + 16) ** (1 + form.full), f"{k:,} covariances of {d:,} columns", "Use diagonal ones.")
     means = np.tile(np.nan_to_num(np.fmax.reduce(some) / 2 + np.fmin.reduce(some) / 2), (k, 1))
     mixture = Mixture(np.ones(k), means, np.full((k, d), 1e-300), np.ones((k, form.levels.sum())))
@@ -99,7 +97,7 @@ def _summed(source: Source, mixture: Mixture, form: Form, labels: Labels) -> Sum
         for whole, part in zip(total, other, strict=True):
             whole += part
     if not np.isfinite(total.firsts).all() or not np.isfinite(total.seconds).all():
-        raise InputError("The rows contain NaN, infinity or values too large to square (beyond 1e150).")
+        raise InputError(NOT_FINITE)
     return total
 
 

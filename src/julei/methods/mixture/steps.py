@@ -117,12 +117,10 @@ def _turn(chunk: Array, d: int, terms: Terms, work: _Work) -> int:
 
 @part()
 def _log_densities(chunk: Array, holed: Array, component: int, terms: Terms, work: _Work) -> None:
-    d, logs, roots, centred = (
-        chunk.shape[1] - len(terms.starts),
-        work.shares[component],
-        terms.roots[component],
-        work.centred,
-    )
+    d = chunk.shape[1] - len(terms.starts)
+    logs = work.shares[component]
+    roots = terms.roots[component]
+    centred = work.centred
     for j in range(d):
         store(centred, (j, 0), load(work.lines, (j, 0), _VECTORS) - terms.means[component, j])
     store(logs, 0, zeros(logs, 1, _VECTORS) + terms.constants[component])

@@ -20,6 +20,7 @@ from julei.engine.threads import parallel_map
 _DIRECT_ROWS, _SPARE = 400, 4
 _ROUNDS, _MOST_DEGREE, _THIN = 30, 400, 4e-4
 _TASK_CELLS = 1 << 17
+_FAINT, _MENDINGS = 1e-3, 4  # of the median degree; and the longest chain of such rows
 _SHIFT, _ROUNDING = 1e-9, 1e-13
 _WIDTH = 128 // VECTOR_BYTES  # vectors in 16 columns
 
@@ -45,7 +46,15 @@ def lowest(graph: Any, groups: Array, count: int, tol: float, random: np.random.
         iterate = _filtered if sparse.issparse(walk) else _krylov
         found = iterate(walk, known, wanted, tol, random) if n > max(_DIRECT_ROWS, 4 * count) else None
         values, vectors = found or _factored(walk, known, wanted, random)
+        _mend(walk, values, vectors, np.flatnonzero(degrees < _FAINT * np.median(degrees)))
     return Spectrum(np.append(np.zeros(parts), np.maximum(values, 0)), np.hstack([known, vectors]) / roots[:, None])
+
+
+def _mend(walk: Any, values: Array, vectors: Array, faint: Array) -> None:
+    """Take the entries of rows of tiny degree from their neighbours': dividing by its root would magnify any error."""
+    steps, usable = walk[faint], np.abs(1 - values) > 1e-3
+    for _ in range(_MENDINGS if len(faint) else 0):
+        vectors[np.ix_(faint, usable)] = (steps @ vectors)[:, usable] / (1 - values[usable])
 
 
 def _factored(walk: Any, known: Array, wanted: int, random: np.random.Generator) -> tuple[Array, Array]:

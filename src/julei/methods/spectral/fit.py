@@ -40,8 +40,9 @@ class Spectral:
         else:
             graph = graph.copy()
             np.fill_diagonal(graph, 0.0)
+        graph = _without_loners(graph, most)
         is_full = not sparse.issparse(graph) and np.count_nonzero(graph[0]) == len(graph) - 1
-        own = np.zeros(len(self._order), np.int32) if is_full else csgraph.connected_components(graph, False)[1]
+        own = np.zeros(len(self._order), np.int32) if is_full else csgraph.connected_components(graph > 0, False)[1]
         back, self.parts = self._order.argsort(), int(own.max()) + 1
         self.groups, self.spectrum = own[back], Spectrum(np.zeros(most), np.empty((0, 0)))
         if self.parts < most:
@@ -77,15 +78,25 @@ class Spectral:
         return components(self.parts, links.firsts, links.seconds)[0][self.groups]
 
 
+def _without_loners(graph: Any, most: int) -> Any:
+    """A few rows with no affinity at all would each take a cluster, so they hang on the best-linked row instead."""
+    degrees = np.asarray(graph.sum(axis=1)).ravel()
+    loners, hub = np.flatnonzero(degrees == 0), int(degrees.argmax())
+    if not 0 < len(loners) <= len(degrees) - max(most, len(degrees) / 2):
+        return graph
+    links = sparse.csr_array(
+        (np.full(len(loners), 1e-12 * degrees[hub]), (loners, np.full(len(loners), hub))), graph.shape
+    )
+    return graph + (links + links.T)
+
+
 def of_objects(
     objects: Objects, weights: Array | None, neighbours: int, most: int, tol: float, random: np.random.Generator
 ) -> tuple[Spectral, Any, Array, Array]:
     """On the locally scaled graph of the distinct rows. Also the graph, which each row is, and their weights."""
     firsts, kinds = distinct_rows(objects.rows + 0.0) if objects.measure else (np.arange(objects.n),) * 2
-    masses, index = (
-        np.bincount(kinds, weights).astype(np.float64),
-        Index(objects.picked(firsts) if objects.measure else objects),
-    )
+    masses = np.bincount(kinds, weights).astype(np.float64)
+    index = Index(objects.picked(firsts) if objects.measure else objects)
     graph = (
         locally_scaled(index, neighbours, most, np.maximum(masses, 1e-6 * masses.max()))
         if index.n > 1
