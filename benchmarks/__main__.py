@@ -110,9 +110,11 @@ def main():
         for contender in case.contenders:
             with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
                 task = importlib.import_module("benchmarks.__main__").measure
-                results[contender] = pool.submit(
-                    task, case.name, contender, options.seed, options.wide, options.repeats
-                ).result()
+                job = pool.submit(task, case.name, contender, options.seed, options.wide, options.repeats)
+                if contender != "julei" and isinstance(job.exception(), ValueError):
+                    print(f"{contender} refuses {case.name}: {job.exception()}")
+                else:
+                    results[contender] = job.result()
         agreed &= report(case, results, options.save)
     return 0 if agreed else 1
 

@@ -42,6 +42,7 @@ class Index:
         self.has_tree, self.is_squared = self._formula in IN_TREES, self._formula in FROM_SQUARES
         self.is_wide = self.width > MOST_TREE_COLUMNS
         self._is_kept = self.is_wide and self.n <= FEW  # as a square of keys
+        self.is_matrix = objects.measure is None
         self.lists: tuple[Array, Array] | None = None  # see `knn.scanned`
         if self.has_tree:
             self._points, self.unit = safe_points(objects.rows, centred=False)
@@ -62,13 +63,20 @@ class Index:
     @cached_property
     def space(self) -> Space:
         """The keys between places. Those of a few wide rows are measured once, and kept."""
-        if self.is_squared:
-            space: Space = euclidean([self.points])[0]._replace(root=False)
-        elif self.has_tree:
-            space = self._objects._replace(rows=self.points).space()
-        else:
-            space = (self._objects.picked(self.order) if self._objects.measure else self._objects).space()
+        space = self.space_of(None)
         return written_out(space) if self._is_kept else space
+
+    def space_of(self, places: Array | None) -> Space:
+        """The keys between some places, or all, in that order."""
+        rows = self.order if places is None else self.order[places]
+        if not self.has_tree:
+            return (self._objects if self.is_matrix and places is None else self._objects.picked(rows)).space()
+        points = self.points if places is None else self._points.take(rows, axis=0)
+        return (
+            euclidean([points])[0]._replace(root=False)
+            if self.is_squared
+            else self._objects._replace(rows=points).space()
+        )
 
     @cached_property
     def for_radii(self) -> Searched:

@@ -65,8 +65,7 @@ def _rounds(index: Index, floors: Array) -> list[Edges]:
         while count > 1 and (links := _links_by_lists(*lists, floors, groups, count)):
             groups, count = _contract(groups, count, links, found)
     while count > 1:
-        every_pair = count <= MOST_TABLED and count**2 <= 32 * n
-        groups, count = _contract(groups, count, shortest_links(index.space, groups, count, every_pair, floors), found)
+        groups, count = _contract(groups, count, _links_by_sweep(index, floors, groups, count), found)
     return found
 
 
@@ -74,6 +73,14 @@ def _contract(groups: Array, count: int, links: Edges, found: list[Edges]) -> tu
     numbers, count, joined = components(count, groups.take(links.firsts), groups.take(links.seconds))
     found.append(links.picked(np.flatnonzero(joined)))
     return numbers.take(groups), count
+
+
+def _links_by_sweep(index: Index, floors: Array, groups: Array, count: int) -> Edges:
+    every_pair = count <= MOST_TABLED and count**2 <= 32 * index.n
+    if index.is_matrix:  # which is read fastest in its own order
+        return shortest_links(index.space, groups, count, every_pair, floors)
+    order = np.argsort(groups, kind="stable")  # a group's rows then share their limits
+    return shortest_links(index.space_of(order), groups[order], count, every_pair, floors[order]).renamed(order)
 
 
 def _links_by_lists(keys: Array, places: Array, floors: Array, groups: Array, count: int) -> Edges | None:

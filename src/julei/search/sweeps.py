@@ -10,7 +10,7 @@ from julei.engine.simd import lanes, load, lowest_bit, maximum, pack
 from julei.engine.threads import parallel_map
 from julei.spaces.formulas import HEIGHT
 from julei.spaces.pairwise import row_spans
-from julei.spaces.space import STRIP, Precomputed, Space, fill, new_strip, take
+from julei.spaces.space import STRIP, Precomputed, Space, fill, new_strip
 
 MOST_TABLED = 1024  # groups whose every pair can be given a link
 _SHARES = 8  # each has its own record of the best links, so that threads never meet
@@ -37,15 +37,8 @@ class Edges(NamedTuple):
 def shortest_links(space: Space, groups: Array, count: int, every_pair: bool, floors: Array) -> Edges:
     """The shortest link out of each group or, with `every_pair`, between each two. Shortest first.
 
-    A link is no shorter than the floors of its ends.
+    A link is no shorter than the floors of its ends. Unless the space is a matrix, a group's rows must stand together.
     """
-    if not isinstance(space, Precomputed):  # a group's rows then share their limits
-        order = np.argsort(groups, kind="stable")
-        return _links(take(space, order), groups[order], count, every_pair, floors[order]).renamed(order)
-    return _links(space, groups, count, every_pair, floors)
-
-
-def _links(space: Space, groups: Array, count: int, every_pair: bool, floors: Array) -> Edges:
     spans = row_spans(space, space.n)
     shares, shape = min(_SHARES, len(spans)), (count, count if every_pair else 1)
     lengths, ends = np.full((shares, *shape), np.inf), np.zeros((shares, *shape, 2), np.uint32)
