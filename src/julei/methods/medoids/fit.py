@@ -21,6 +21,7 @@ STARTS = ("auto", "build", "random", "first")
 MOST_EXACT = 20_000  # rows up to which "auto" tries every swap
 
 _SAMPLE, _SCOUTED, _RESTARTS = 6000, 512, 4
+_MANY_MEDOIDS = 32  # from which the search makes many passes
 _FAR = 20  # times the mean distance to a medoid
 _POLISH_ROUNDS, _POLISH_GAIN = 5, 1e-3
 
@@ -60,7 +61,7 @@ def kmedoids(task: Task, k: int, settings: Settings, random: np.random.Generator
     if sampled:
         rows, swaps = _polished(task, _from_sample(task, k, settings, random)), 0
     else:
-        search = _search(task := _held(task), k, settings, random)
+        search = _search(task := _held(task, k), k, settings, random)
         rows, swaps = search.medoids, int(search.seating.swaps[0]) - k
     if rules.given:
         restarts = settings.restarts or (1 if given else None)
@@ -72,12 +73,13 @@ def kmedoids(task: Task, k: int, settings: Settings, random: np.random.Generator
     return Medoids(rows, labels, distances, float(np.einsum("i,i", distances, task.weights)), swaps, sampled)
 
 
-def _held(task: Task) -> Task:
+def _held(task: Task, k: int = 0) -> Task:
     """With its distances written out, where they are few and each will be read many times."""
     space = task.space
     ready = isinstance(space, Precomputed) and space.square and space.whole
     cheap = not isinstance(space, Precomputed) and pair_cost(space) < 24 and space.n > _SCOUTED
-    return task if ready or cheap or space.n > 2 * FEW else task._replace(space=written_out(space))
+    most = _SAMPLE if k >= _MANY_MEDOIDS else 2 * FEW
+    return task if ready or cheap or space.n > most else task._replace(space=written_out(space))
 
 
 def _search(task: Task, k: int, settings: Settings, random: np.random.Generator) -> Search:
