@@ -120,3 +120,8 @@ def test_a_mixture_finds_small_tight_groups_beside_a_wide_one(seed):
     centres, spreads = np.repeat([[0, 0], [8, 3], [8, -1]], sizes, axis=0), np.repeat([2, 0.35, 0.35], sizes)
     result = julei.cluster(centres + random.normal(size=(600, 2)) * spreads[:, None], "mixture", 3)
     assert result.sizes == pytest.approx(sizes, abs=3)
+
+
+def test_the_line_of_all_rows_counts_the_noise_that_its_means_include():
+    result = julei.cluster([0, 1, 2, 10, 11, 12, 90], "dbscan", eps=2, min_samples=2, scale="none")
+    assert ["all", "7", "18"] in [line.split() for line in str(result).splitlines()]

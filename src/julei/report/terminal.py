@@ -91,7 +91,7 @@ def _clusters(
     k, shown = min(len(sizes), _MOST_CLUSTERS), 0
     columns = [
         [say("cluster"), *(names + list(map(str, range(len(names), k))))[:k], say("all")],
-        [say("rows"), *(f"{size:,}" for size in [*sizes[:k], sum(sizes)])],
+        [say("rows"), *(f"{size:,}" for size in [*sizes[:k], n])],
         [say("share"), *(f"{size / n:.1%}" for size in sizes[:k]), ""],
         *([head, *cells[:k], ""] for head, cells in leading.items() if cells),
     ]
