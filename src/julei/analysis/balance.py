@@ -21,6 +21,7 @@ from julei.tables.requests import EVERY, codes_asked, resolve, resolve_single
 from julei.tables.spelling import level_key
 from julei.tables.table import Table
 from julei.tables.wording import count, quote, say, some
+from julei.validity.samples import coincidence
 
 _MOST_CLASSES, _MOST_FEATURES = 50, 300
 _MOST_ROWS, _FEWEST_ROWS, _CELLS = 3000, 500, 100_000
@@ -88,18 +89,15 @@ def compare(classes: Classes, scale: str, folds: int, seed: int) -> Comparison:
 
 def _records(values: Array, is_rare: Array) -> Array:
     """A number for each row, which copies share. Rows that could well be equal by chance are no copies."""
-    shares = [np.unique(line, return_counts=True)[1] / len(line) for line in values.T]
     firsts, kinds = distinct_rows(np.column_stack([values + 0.0, is_rare]))
-    chance = np.prod([own @ own for own in shares])
-    if len(values) * chance <= 0.1 or _repeat_unduly(np.bincount(kinds)[is_rare[firsts]], values[is_rare]):
+    if len(values) * coincidence(values) <= 0.1 or _repeat_unduly(np.bincount(kinds)[is_rare[firsts]], values[is_rare]):
         return kinds
     return np.arange(len(values))
 
 
 def _repeat_unduly(counts: Array, rows: Array) -> bool:
     """Whether a class has few rows that stand alone, though its own columns leave room for most to."""
-    chance = np.prod([np.square(np.unique(line, return_counts=True)[1] / len(line)).sum() for line in rows.T])
-    return bool(len(counts) * chance < 0.25 and np.mean(counts > 1) > 0.5)
+    return bool(len(counts) * coincidence(rows) < 0.25 and np.mean(counts > 1) > 0.5)
 
 
 def read_classes(table: Table, target: str | int, rare: object, choosing: Choosing) -> Classes:

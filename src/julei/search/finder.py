@@ -31,7 +31,6 @@ class Nearest(NamedTuple):
 class Finder:
     def __init__(self, objects: Objects) -> None:
         self.objects, self.n = objects, objects.n
-        self._width = objects.rows.shape[1]
 
     def of_own(self, k: int) -> Nearest:
         """Each row's nearest others."""
@@ -42,9 +41,9 @@ class Finder:
         require_lists(len(new), k)
         if self.objects.measure is None:
             return _least(new if self.objects.chosen is None else new[:, self.objects.chosen], k)
-        if self._index.has_tree and self._width + 6 <= self.n.bit_length():
+        if self._index.has_tree and self._index.width + 6 <= self.n.bit_length():
             return self._descended(new, k)
-        if self._index.is_squared and repay(self.n, self._width, k):
+        if self._index.is_squared and repay(self.n, self._index.width, k):
             squares, places = self._shortlister.nearest(np.asarray(new, np.float64) / self._index.unit, k)
             return Nearest(self._index.distances(squares), self._index.order[places].astype(np.int32))
         queries, space = self.objects.measure.spaces(new, self.objects.rows)

@@ -1,7 +1,6 @@
 """Neighbours by measuring every pair, a tile at a time: for any space, and for rows too wide for a tree."""
 
 import math
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -46,13 +45,10 @@ def scan_mutually(space: Space, k: int) -> tuple[Array, Array]:
     lists = _empty(space, k)
     size = min(round_up(max(space.n // 32, math.isqrt(_TASK // pair_cost(space))), _STEP), 2048)
     spans = [(start, min(start + size, space.n)) for start in range(0, space.n, size)]
-    turns = (
-        [(span, spans[turn - i]) for i, span in enumerate(spans) if span < spans[turn - i]]
-        for turn in range(len(spans))
-    )
-    for pairs in filter(
-        None, chain([[(span, span) for span in spans]], turns)
-    ):  # near rows first, if rows are in order
+    rounds = [[(span, span) for span in spans]]  # near rows first, if rows are in order
+    for turn in range(len(spans)):
+        rounds.append([(span, spans[turn - i]) for i, span in enumerate(spans) if span < spans[turn - i]])
+    for pairs in filter(None, rounds):
         parallel_map(lambda pair: _offer(space, pair[0], space, pair[1], True, new_strip(space), lists), pairs)
     return _unpadded(lists)
 

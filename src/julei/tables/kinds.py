@@ -132,8 +132,8 @@ def _find_codes(values: Floats) -> tuple[str, ...]:
         low, high = extremes(np.where(is_code, np.nan, values))
         gap = max(low - code, code - high)
         is_apart = low < high and (gap > high - low or code < 0 <= low)
-        is_price = code > 0 and 2 * np.count_nonzero(values[~is_code] % 10 == 9) > np.count_nonzero(~is_code) > 0
-        if is_apart and not (is_price and low >= 9) and (code <= -999 or (is_code.sum() > 1 and len(values) >= 20)):
+        is_price = code > 0 and low >= 9 and np.mean(values[~is_code] % 10 == 9) > 0.5
+        if is_apart and not is_price and (code <= -999 or (is_code.sum() > 1 and len(values) >= 20)):
             codes.append(f"{code:.10g}")
     return tuple(codes)
 

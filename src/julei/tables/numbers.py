@@ -20,7 +20,7 @@ _DIGITS = {
 }
 _WITH_UNIT = re.compile(r"^[-+−]?[\d.,' ]*\d ?((?:[^\W\d_]|[°/]){1,8}[23]?)$")
 _MULTIPLIERS = {"%": "e-2", "k": "e3", "K": "e3", "M": "e6", "万": "e4", "亿": "e8"}
-_MULTIPLIED = r"\d ?[kKM万亿]$"
+_MULTIPLES = "".join(_MULTIPLIERS).replace("%", "")
 
 
 class Numbers(NamedTuple):
@@ -50,7 +50,7 @@ def spread(cells: pl.Series, size: int = 60) -> list[str]:
 
 
 def may_be_numbers(cells: pl.Series) -> bool:
-    forms = [form(cell.rstrip("kKM万亿 ") or cell) for cell in spread(cells)]
+    forms = [form(cell.rstrip(_MULTIPLES + " ") or cell) for cell in spread(cells)]
     return forms.count("number") >= (len(forms) - forms.count("blank")) / 5 or bool(_sampled_unit(cells))
 
 
@@ -137,7 +137,7 @@ def check_one_unit(table: Table, name: str) -> None:
 
 
 def has_multipliers(cells: pl.Series) -> bool:
-    return cells.dtype == pl.String and cells.str.strip_chars().str.contains(_MULTIPLIED).any()
+    return cells.dtype == pl.String and cells.str.strip_chars().str.contains(rf"\d ?[{_MULTIPLES}]$").any()
 
 
 def odd_measure(cells: pl.Series) -> str:

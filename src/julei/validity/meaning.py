@@ -32,7 +32,10 @@ def are_independent(codes: Array) -> bool:
     tests = []
     for a, b in combinations(codes.T, 2):
         known = ~np.isnan(a + b)
-        if (table := cross_table(a[known], b[known])[2] if known.any() else np.ones((1, 1))).size > max(table.shape):
+        if not known.any():
+            continue
+        table = cross_table(a[known], b[known])[2]
+        if min(table.shape) > 1:
             expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
             tests.append([(np.square(table - expected) / expected).sum(), (len(table) - 1) * (table.shape[1] - 1)])
     if not tests:

@@ -1,5 +1,7 @@
 """Stand-ins for the rows, on which indices are measured."""
 
+import math
+
 import numpy as np
 
 from julei.engine.arrays import Array
@@ -41,15 +43,18 @@ def completed(points: Array) -> Array:
     return result
 
 
+def coincidence(rows: Array) -> float:
+    """The chance that two rows are equal, were their columns independent."""
+    return math.prod(np.square(np.unique(line, return_counts=True)[1] / len(line)).sum() for line in rows.T)
+
+
 def may_coincide(rows: Array) -> bool:
     """Whether these different rows lie on a grid that is full enough for others to equal them by chance."""
-    twins = float(len(rows))
-    for column in rows.T:
-        values, counts = np.unique(column, return_counts=True)
-        if len(values) > _FEW_VALUES:
-            is_any = 2 * len(values) > len(rows) and not is_grid(values)
-            twins *= 0.0 if is_any else np.square(counts / len(rows)).sum()
-    return twins > 0.1
+    counts = np.array([len(np.unique(line)) for line in rows.T])
+    is_fine = counts > _FEW_VALUES
+    if not all(map(is_grid, rows.T[is_fine & (2 * counts > len(rows))])):
+        return False
+    return bool(len(rows) * coincidence(rows[:, is_fine]) > 0.1)
 
 
 def blurred(points: Array, random: np.random.Generator) -> Array:

@@ -61,17 +61,15 @@ class Chooser:
 
     def verdict(self, answer: Answer) -> str:
         k = int(answer.labels.max()) + 1
-        if k == 1 or self.sample.is_noise or (self.groups is None and not self._is_parted(answer.labels)):
+        points, labels = self.sample.points, answer.labels
+        if k == 1 or self.sample.is_noise:
             return "none"
-        is_same = self.groups is not None and k == self._sure.k and answer.family == "graph"
-        if is_same and verdict_of(self._sure.partings, True) == "clear":
+        if self.groups is None:  # segments were chosen for looking apart, so only firm evidence counts
+            is_firm = any(own.evidence >= _FIRM for own in partings(points, self.links, labels))
+            return verdict(points, self.links, labels) if is_firm else "none"
+        if k == self._sure.k and answer.family == "graph" and verdict_of(self._sure.partings, True) == "clear":
             return "clear"
-        return "clear" if verdict(self.sample.points, self.links, answer.labels) == "clear" else "weak"
-
-    def _is_parted(self, labels: Array) -> bool:
-        """Segments were chosen for looking apart, so only firm evidence counts."""
-        found = partings(self.sample.points, self.links, labels)
-        return any(own.evidence >= _FIRM for own in found) and verdict(self.sample.points, self.links, labels) != "none"
+        return "clear" if verdict(points, self.links, labels) == "clear" else "weak"
 
 
 def _is_one(points: Array, labels: Array) -> bool:
