@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 
 from julei.errors import InputError
 
-Kind = Literal["numeric", "ratio", "ordinal", "nominal", "binary", "presence", "date", "text"]
+Kind = Literal["numeric", "ratio", "ordinal", "nominal", "binary", "presence", "date", "cyclic", "text"]
 Role = Literal["input", "id", "describe", "dropped"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 ROLES: tuple[Role, ...] = get_args(Role)
@@ -34,6 +34,8 @@ class Column:
     blank_is_absent: bool = False
     treatment: str = ""
     """How a ratio enters: by log, by rank or, with "none", as it is."""
+    period: float = 0.0
+    """After how much a cyclic column comes round again, as hours do after 24."""
 
     def summary(self) -> dict[str, Any]:
         """What every job's summary says of it."""
@@ -57,7 +59,7 @@ class Column:
             return False
         texts = (self.name, self.reason, self.unit, *self.levels, *self.missing, *self.present)
         return all(isinstance(text, str) for text in texts) and all(
-            isinstance(number, int | float) and math.isfinite(number) for number in (self.weight, *self.edges)
+            isinstance(number, int | float) and math.isfinite(number) for number in (self.weight, self.period, *self.edges)
         )
 
     def _is_consistent(self) -> bool:
@@ -65,6 +67,7 @@ class Column:
             self.kind in KINDS
             and self.role in ROLES
             and self.weight >= 0
+            and (self.period > 0) == (self.kind == "cyclic")
             and isinstance(self.blank_is_absent, bool)
             and self.treatment in ("", "log", "rank", "none")
             and self.decimal in (".", ",")

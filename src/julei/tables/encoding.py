@@ -36,7 +36,7 @@ def encode(table: Table, column: Column) -> Floats:
         return _checked(table, name, column, dates.values, "a date")
     if column.kind == "presence":
         return _presence(table, name, column)
-    if column.kind not in ("numeric", "ratio") and not column.edges:
+    if column.kind not in ("numeric", "ratio", "cyclic") and not column.edges:
         return _level_codes(table, name, column)
     values = read_numbers(table, name, column.decimal, column.unit).values
     values = _checked(table, name, column, values, "a number")

@@ -25,6 +25,8 @@ def apply_spec(table: Table, found: Finding, spec: str, codes: Codes) -> Finding
             return _changed(_numbers(table, found, codes), kind="numeric")
         case "ratio", "" | "log" | "rank" | "none":
             return _changed(_numbers(table, found, codes), kind="ratio", treatment=detail or "log")
+        case "cyclic", _:
+            return _changed(_numbers(table, found, codes), kind="cyclic", period=_period(name, detail))
         case "date", order if order in ("", *ORDERS):
             return _dates(table, found, order, codes)
         case "text", "":
@@ -48,6 +50,16 @@ def _changed(finding: Finding, **changes: object) -> Finding:
 
 def _numbers(table: Table, found: Finding, codes: Codes) -> Finding:
     return _readable(table, as_numbers(table, found.column.name, codes), found, codes)
+
+
+def _period(name: str, detail: str) -> float:
+    try:
+        period = float(detail)
+    except ValueError:
+        period = np.nan
+    if not 0 < period < np.inf:
+        raise InputError(f"Give the period of {quote(name)} as a positive number, as in --kind '{name}=cyclic:24'.")
+    return period
 
 
 def _dates(table: Table, found: Finding, order: str, codes: Codes) -> Finding:

@@ -19,6 +19,18 @@ T = TypeVar("T")
 _POLARS_PATTERN = re.compile(r"\^.*\$|\*")  # Names that Polars would take for a choice of columns.
 
 
+@dataclass(frozen=True)
+class ColumnMetadata:
+    """What the source itself says about a column, apart from its cells."""
+
+    label: str = ""
+    """The question of a survey export, or the variable label of an SPSS or Stata file."""
+    is_nominal: bool = False
+    """The source declares the values to be unordered categories, even if they are numbers."""
+    value_labels: dict[float, str] = field(default_factory=dict)
+    """What some codes stand for, where the cells still hold the codes."""
+
+
 @dataclass(eq=False)
 class Table:
     name: str
@@ -26,6 +38,8 @@ class Table:
     """The cells, except that columns of plain numbers may be parsed already."""
     has_header: bool = True
     notes: list[str] = field(default_factory=list)
+    metadata: dict[str, ColumnMetadata] = field(default_factory=dict, repr=False)
+    """By column name, for the columns that have any."""
     is_array: bool = False
     """Bare arrays hold measures only, so none of their numbers is taken for an identifier or a code."""
     first_position: int = 1
