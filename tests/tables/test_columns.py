@@ -156,7 +156,7 @@ def test_numbers_as_ordinals(spec, codes):
         ({"kind": "count=log"}, "NAME=KIND"),
         ({"kind": "colour=numeric"}, "line 2, column 'colour' holds 'red'"),
         ({"kind": "colour=binary"}, "not binary"),
-        ({"kind": "grade=ordinal"}, "Give the order"),
+        ({"kind": "colour=ordinal"}, "Give the order"),
         ({"kind": "grade=ordinal:low<high"}, "line 4, column 'grade' holds 'mid'"),
         ({"kind": "count=ordinal:18<35"}, "ordinal:cut:18,35"),
         ({"weights": "length"}, "line 4, column 'length' is empty"),

@@ -16,9 +16,9 @@ from julei.engine.arrays import Array
 from julei.errors import InputError
 from julei.tables.categories import find_levels, recode
 from julei.tables.frames import from_memory
+from julei.tables.outputs import latest_labels
 from julei.tables.plan import Choosing, Plan
 from julei.tables.requests import resolve, resolve_single
-from julei.tables.roles import FACTS
 from julei.tables.spelling import level_key
 from julei.tables.table import Table
 from julei.tables.wording import count, say, some
@@ -58,7 +58,7 @@ def score_labels(table: Table, labels: Any, truth: Any, choosing: Choosing, requ
     held = _beside_labels(table, choosing, found, known)
     ignored = resolve(table, choosing.get("ignore"), "--ignore") + held
     problem = pose(table, choosing | {"ignore": ignored or None}, request)[1]
-    problem = replace(problem, plan=problem.plan.with_role(held, "dropped", say("labels, or written beside them")))
+    problem = replace(problem, plan=problem.plan.with_role(held, "dropped", say("the labels")))
     progress.stage("Scoring")
     own, preparation = codes[problem.places], problem.preparation
     scores, widths, sampling = _indices(problem, own, len(names))
@@ -80,8 +80,6 @@ def score_labels(table: Table, labels: Any, truth: Any, choosing: Choosing, requ
 def _beside_labels(table: Table, choosing: Choosing, found: _Labels, known: _Labels | None) -> list[str]:
     """The columns of labels, unless another option names them."""
     own = [labels.column for labels in (found, known) if labels and labels.column]
-    if found.column:  # what `cluster` wrote beside its labels
-        own += [name for name in table.names[table.names.index(found.column) + 1 :] if name in FACTS]
     given: dict[str, Any] = dict(choosing)
     named = {
         name for key in ("columns", "describe", "id", "weights") for name in resolve(table, given.get(key), f"--{key}")
@@ -104,7 +102,7 @@ def _against(known: _Labels, found: _Labels) -> tuple[dict[str, float], dict[str
 
 def _read(table: Table, given: Any, option: str, noise: tuple[str, ...]) -> _Labels:
     if given is None:
-        given = next(filter(None, map(table.find, ("cluster", "label", "labels"))), None)
+        given = latest_labels(table) or next(filter(None, map(table.find, ("cluster", "label", "labels"))), None)
         if given is None:
             raise InputError(f"Name the column of labels with --labels; {table.name} has {some(table.names, 8)}.")
     column = resolve_single(table, given, option) if isinstance(given, str | int) else None

@@ -6,9 +6,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from julei.tables.contacts import masked
 from julei.tables.header import HEAD_ROWS, Row, Top, filled
 from julei.tables.spelling import form, tidy
-from julei.tables.table import unique_names
+from julei.tables.table import ColumnMetadata, unique_names
 from julei.tables.wording import count, say, some
 
 _TOTAL = re.compile(
@@ -71,6 +72,14 @@ def name_columns(body: pl.DataFrame, top: Top, is_part: bool = False) -> dict[st
     return dict(zip(kept, unique_names(list(kept.values()), top.notes), strict=True))
 
 
+def header_metadata(body: pl.DataFrame, top: Top, names: dict[str, str]) -> dict[str, ColumnMetadata]:
+    """What the header of a survey export says of each column. `names` is from `name_columns`."""
+    if not top.platform:
+        return {}
+    labels = dict(zip(body.columns, top.labels, strict=False))
+    return {new: ColumnMetadata(" ".join(labels.get(old, "").split()), top.platform) for old, new in names.items()}
+
+
 def _is_empty(cells: pl.Series) -> pl.Series:
     return (cells.str.strip_chars() == "").fill_null(True) if cells.dtype == pl.String else cells.is_null()
 
@@ -98,7 +107,7 @@ def _footer(body: pl.DataFrame, rows: NDArray[np.int64]) -> list[str]:
             break
         elif rows[-i] - rows[-i - 1] > 1:  # Words set apart by an empty row.
             size = i
-    return [filled(row)[0] for row in tail[len(tail) - size :]]
+    return [masked(filled(row)[0]) for row in tail[len(tail) - size :]]
 
 
 def _is_total(row: Row, above: list[Row]) -> bool:

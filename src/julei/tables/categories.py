@@ -1,13 +1,13 @@
 """The categories of a column, whatever their spelling and whatever the order of the rows."""
 
-import re
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
 import polars as pl
 
+from julei.tables.contacts import fingerprint
 from julei.tables.numbers import Floats, floats
-from julei.tables.spelling import MISSING, level_key
+from julei.tables.spelling import MISSING, level_key, natural_order, without_write_in
 from julei.tables.table import Table
 
 _REGIONS = {"eu", "apac", "emea", "latam", "asia", "europe", "sa", "us", "uk"}
@@ -19,6 +19,8 @@ class Levels(NamedTuple):
     merged: list[str]
     """The other spellings."""
     n_missing: int
+    counts: tuple[int, ...]
+    """How many rows have each."""
 
 
 def texts(table: Table, name: str) -> pl.Series:
@@ -39,24 +41,25 @@ def spellings(table: Table, name: str) -> pl.DataFrame:
 def find_levels(table: Table, name: str, codes: Collection[str]) -> Levels:
     groups: dict[str, list[tuple[int, str]]] = {}
     for cell, count in spellings(table, name).iter_rows():
-        groups.setdefault(level_key(cell), []).append((-count, " ".join(cell.split())))
+        groups.setdefault(level_key(cell), []).append((-count, " ".join(without_write_in(cell).split())))
     missing = (MISSING - _meaningful(groups.keys() - MISSING)) | set(codes)
-    groups = {key: sorted(group) for key, group in groups.items() if key not in missing}
-    names = tuple(groups[key][0][1] for key in sorted(groups, key=_natural))
+    groups = {key: sorted(group) for key, group in groups.items() if not is_listed(key, missing)}
+    keys = sorted(groups, key=natural_order)
+    names = tuple(groups[key][0][1] for key in keys)
+    counts = tuple(-sum(count for count, _ in groups[key]) for key in keys)
     merged = sorted({cell for group in groups.values() for _, cell in group} - set(names))
-    return Levels(names, merged, table.n_rows + sum(count for group in groups.values() for count, _ in group))
+    return Levels(names, merged, table.n_rows - sum(counts), counts)
+
+
+def is_listed(key: str, codes: Collection[str]) -> bool:
+    """Whether a cell's key is among a column's codes for missing, which hold some only as fingerprints."""
+    return key in codes or fingerprint(key) in codes
 
 
 def _meaningful(keys: set[str]) -> set[str]:
     """The spellings of missing that are categories beside these: North America, Namibia, sodium, minus."""
     are_codes = len(keys) > 1 and all(len(key) == 2 and key.isalpha() for key in keys)
     return ({"na"} if are_codes or keys & _REGIONS else set()) | ({"-"} if "+" in keys else set())
-
-
-def _natural(key: str) -> tuple[float, list[str], str]:
-    """Numbers by value, then words with A2 before A10."""
-    number = float(key) if re.fullmatch(r"-?\d+(\.\d+)?(e[-+]?\d+)?", key) else float("inf")
-    return number, [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", key)], key
 
 
 def recode(table: Table, name: str, code_of: Callable[[str], float | None]) -> Floats:

@@ -1,16 +1,18 @@
 """What was decided about a column: all that is needed to read new rows in the same way."""
 
 import math
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Literal, get_args
 
 from julei.errors import InputError
 
-Kind = Literal["numeric", "ratio", "ordinal", "nominal", "binary", "presence", "date", "cyclic", "text"]
+Kind = Literal["numeric", "ratio", "ordinal", "nominal", "binary", "presence", "multi", "date", "cyclic", "text"]
 Role = Literal["input", "id", "describe", "dropped"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 ROLES: tuple[Role, ...] = get_args(Role)
 CATEGORICAL: tuple[Kind, ...] = ("ordinal", "nominal", "binary", "presence")
+PRESENCE_LEVELS = ("absent", "present")
+UNSEEN = -1.0  # the code of a category that the fit did not see
 
 
 @dataclass(frozen=True)
@@ -36,10 +38,34 @@ class Column:
     """How a ratio enters: by log, by rank or, with "none", as it is."""
     period: float = 0.0
     """After how much a cyclic column comes round again, as hours do after 24."""
+    label: str = ""
+    """The question or the variable label, which reports show in place of the name."""
+    sign: str = ""
+    """The per cent or currency sign beside the numbers."""
+    magnitude: float = field(default=0.0, compare=False)
+    """The usual size of the numbers, to one digit, by which a change of notation in new rows is noticed."""
+    choices: tuple[str, ...] = ()
+    """What the cells of a column of kind `multi` list."""
+    has_write_ins: bool = False
+    """Whether they list respondents' own words too."""
+    listed_in: str = ""
+    """For the presence of one choice, the column whose cells list it."""
+    is_contact: bool = False
+
+    @property
+    def title(self) -> str:
+        """What reports call the column."""
+        return self.label or self.name
+
+    @property
+    def source(self) -> str:
+        """The name of the table's column that holds the cells."""
+        return self.listed_in or self.name
 
     def summary(self) -> dict[str, Any]:
         """What every job's summary says of it."""
-        return {"name": self.name, "kind": self.kind, "role": self.role}
+        details = {"label": self.label, "choices": list(self.choices)}
+        return {"name": self.name, "kind": self.kind, "role": self.role} | {k: v for k, v in details.items() if v}
 
     def to_json(self) -> dict[str, Any]:
         return {key: list(value) if isinstance(value, tuple) else value for key, value in asdict(self).items()}
@@ -54,12 +80,16 @@ class Column:
         raise InputError("The saved model is damaged: the description of a column is not valid.")
 
     def _has_valid_types(self) -> bool:
-        lists = (self.levels, self.missing, self.present, self.edges)
+        lists = (self.levels, self.missing, self.present, self.choices, self.edges)
         if not all(isinstance(values, tuple) for values in lists):
             return False
-        texts = (self.name, self.reason, self.unit, *self.levels, *self.missing, *self.present)
-        return all(isinstance(text, str) for text in texts) and all(
-            isinstance(number, int | float) and math.isfinite(number) for number in (self.weight, self.period, *self.edges)
+        texts = (self.name, self.reason, self.unit, self.label, self.sign, self.listed_in)
+        listed_texts = (*self.levels, *self.missing, *self.present, *self.choices)
+        numbers = (self.weight, self.period, self.magnitude, *self.edges)
+        return (
+            all(isinstance(text, str) for text in (*texts, *listed_texts))
+            and all(isinstance(number, int | float) and math.isfinite(number) for number in numbers)
+            and all(isinstance(flag, bool) for flag in (self.blank_is_absent, self.has_write_ins, self.is_contact))
         )
 
     def _is_consistent(self) -> bool:
@@ -68,7 +98,9 @@ class Column:
             and self.role in ROLES
             and self.weight >= 0
             and (self.period > 0) == (self.kind == "cyclic")
-            and isinstance(self.blank_is_absent, bool)
+            and self.magnitude >= 0
+            and self.kind != "multi"  # a model holds the presence of each choice
+            and (not self.listed_in or (len(self.present) == 1 and self.present[0] in self.choices))
             and self.treatment in ("", "log", "rank", "none")
             and self.decimal in (".", ",")
             and self.date_order in ("", "dmy", "mdy")

@@ -9,8 +9,11 @@ from julei.engine.arrays import Array
 from julei.errors import InputError
 from julei.tables.column import Column, Role
 from julei.tables.encoding import encode
-from julei.tables.kinds import Finding, find_kind
+from julei.tables.findings import Finding, notes_on
+from julei.tables.identifiers import names_rows_well
+from julei.tables.kinds import find_kinds
 from julei.tables.numbers import check_one_unit
+from julei.tables.questionnaires.exports import check_no_header_rows
 from julei.tables.requests import (
     EVERY,
     Names,
@@ -21,13 +24,15 @@ from julei.tables.requests import (
     resolve_single,
     weights_asked,
 )
-from julei.tables.roles import CONSTANT, ROW_LABELS, find_role, names_rows_well
+from julei.tables.roles import CONSTANT, CONTACT, NEARLY_EMPTY, ROW_LABELS, find_role
 from julei.tables.specs import apply_spec
 from julei.tables.table import Table
-from julei.tables.wording import quote, say, some
+from julei.tables.wording import quote, say
+from julei.tables.words import Codes
 
 ROW_WEIGHTS = say("the row weights")
 _LEFT_OUT = say("not in --columns")
+_SAMPLING_MARGIN = 0.25  # how far the share of missing cells in a sample, with its witnesses, may be off
 _ROLE_OF: dict[str, Role] = {
     "--columns": "input",
     "--describe": "describe",
@@ -50,17 +55,16 @@ def infer_columns(
     column_weights: Settings = None,
 ) -> tuple[list[Column], list[str]]:
     """One `Column` for each of the table's, in order, and notes on how their cells were read."""
+    check_no_header_rows(table)
     named = {"--columns": columns, "--describe": describe, "--ignore": ignore}
     named |= {"--id": resolve_single(table, id, "--id"), "--weights": resolve_single(table, weights, "--weights")}
     options = _options_by_column(table, named)
     asked = _Asked(options, "--columns" in options.values(), kinds_asked(table, kind), codes_asked(table, missing))
-    findings = [_decide(table, name, asked) for name in table.names]
+    kinds = [_labelled(table, finding) for finding in find_kinds(table, asked.codes_of).values()]
+    findings = [_decide(table, *pair, asked) for pair in zip(kinds, _missing_shares(table, kinds), strict=True)]
     found = _with_one_id([finding.column for finding in findings], options)
     found = _weighted(found, weights_asked(table, column_weights))
-    notes = [note for finding in findings if _is_reported(finding, options) for note in finding.notes]
-    if with_comma := [column.name for column in found if column.decimal == ","]:
-        notes.insert(0, say("Read a decimal comma in {}.", some(with_comma)))
-    return found, notes
+    return found, notes_on(finding for finding in findings if _is_reported(finding, options))
 
 
 @dataclass
@@ -70,6 +74,9 @@ class _Asked:
     has_columns: bool
     kinds: dict[str, str]
     codes: dict[str, tuple[str, ...]]
+
+    def codes_of(self, name: str) -> Codes:
+        return self.codes.get(name, self.codes.get(EVERY))
 
 
 def _options_by_column(table: Table, named: dict[str, Names]) -> dict[str, str]:
@@ -81,15 +88,35 @@ def _options_by_column(table: Table, named: dict[str, Names]) -> dict[str, str]:
     return options
 
 
-def _decide(table: Table, name: str, asked: _Asked) -> Finding:
-    codes = asked.codes.get(name, asked.codes.get(EVERY))
-    finding = find_kind(table, name, codes)
-    role, reason = _role(table, finding, asked)
+def _labelled(table: Table, finding: Finding) -> Finding:
+    label = table.label(finding.column.name)
+    return finding.changed(label=label) if label and label != finding.column.name else finding
+
+
+def _missing_shares(table: Table, findings: list[Finding]) -> list[float]:
+    """Where a sample cannot tell whether a column is nearly empty, all rows are counted."""
+    shares = [finding.n_missing / table.n_rows for finding in findings]
+    in_doubt = [j for j, share in enumerate(shares) if abs(share - NEARLY_EMPTY) < _SAMPLING_MARGIN and share < 1]
+    if in_doubt and table.count_missing and table.sampled_from:
+        for j, n_missing in zip(in_doubt, table.count_missing([findings[j].column for j in in_doubt]), strict=True):
+            shares[j] = n_missing / table.sampled_from
+    return shares
+
+
+def _decide(table: Table, finding: Finding, share_missing: float, asked: _Asked) -> Finding:
+    name = finding.column.name
+    role, reason = _role(table, finding, share_missing, asked)
+    if finding.column.is_contact and name not in asked.kinds and role in ("input", "describe"):
+        raise InputError(
+            f"Column {quote(name)} holds contact details, which stay out of the model and the report; leave it out "
+            f"of {asked.options[name]}. If they are no such thing, say what they are with --kind."
+        )
     if spec := _spec(finding, role, asked):
-        finding = apply_spec(table, finding, spec, codes)
+        label, is_contact = finding.column.label, finding.column.is_contact and role != "input"
+        finding = apply_spec(table, finding, spec, asked.codes_of(name)).changed(label=label, is_contact=is_contact)
     if finding.column.kind == "text" and role == "input":
         role, reason = "dropped", say("text, by --kind")
-    finding.column = replace(finding.column, role=role, reason=reason)
+    finding = finding.changed(role=role, reason=reason)
     _check(table, finding)
     return finding
 
@@ -101,16 +128,18 @@ def _spec(finding: Finding, role: Role, asked: _Asked) -> str | None:
         return "numeric"
     if role != "input":
         return asked.kinds.get(name)
+    if finding.column.kind == "multi":  # its choices are presences and categories already
+        return asked.kinds.get(name)
     needed = ("numeric" if finding.is_code else "nominal") if finding.column.kind == "text" else None
     return asked.kinds.get(name, asked.kinds.get(EVERY, needed))
 
 
-def _role(table: Table, finding: Finding, asked: _Asked) -> tuple[Role, str]:
+def _role(table: Table, finding: Finding, share_missing: float, asked: _Asked) -> tuple[Role, str]:
     name = finding.column.name
     if option := asked.options.get(name):
         reason = {"--columns": "", "--weights": ROW_WEIGHTS}.get(option, say("asked for by {}", option))
         return _ROLE_OF[option], reason
-    role, reason = find_role(table, finding)
+    role, reason = find_role(table, finding, share_missing)
     if asked.has_columns and (role == "input" or reason == CONSTANT):
         return "dropped", _LEFT_OUT
     # A sign that every row shares counts towards likeness, and a checklist is blank but for its ticks.
@@ -156,6 +185,8 @@ def _weighted(columns: list[Column], weights: dict[str, float]) -> list[Column]:
 
 
 def _is_reported(finding: Finding, options: dict[str, str]) -> bool:
-    """How a column was read does not matter once the user has left it out."""
+    """How a column was read does not matter once it is left out, unless that left it empty or constant."""
     column = finding.column
-    return options.get(column.name) != "--ignore" and column.reason != _LEFT_OUT
+    if options.get(column.name) == "--ignore" or column.reason in (_LEFT_OUT, CONTACT):
+        return False
+    return column.role != "dropped" or finding.is_constant or finding.n_missing > 0

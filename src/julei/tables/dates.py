@@ -7,8 +7,8 @@ import polars as pl
 
 from julei.tables.categories import texts
 from julei.tables.limits import END_DAY, FIRST_DAY
-from julei.tables.numbers import Floats, floats, read_numbers, spread
-from julei.tables.spelling import form
+from julei.tables.numbers import Floats, floats, read_numbers
+from julei.tables.spelling import form, spread
 from julei.tables.table import Table
 
 ORDERS = {"dmy": "%d-%m", "mdy": "%m-%d"}
@@ -17,7 +17,7 @@ _ISO = {"": "%Y-%m-%d", " ": "%Y-%m-%d %H:%M:%S%.f", "T": "%Y-%m-%dT%H:%M:%S%.f"
 _SERIAL_OF_1970 = 25_569
 _TIME = (
     r"[t ]+(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d(?:\.\d+)?))? ?(?<half>[ap]m)?"
-    r" ?(?:z|utc|(?<sign>[-+])(?<zone_hour>\d\d):?(?<zone_minute>\d\d)?)?$"
+    r" ?(?:z|utc|gmt)?(?:(?<sign>[-+])(?<zone_hour>\d\d?):?(?<zone_minute>\d\d)?)?$"
 )
 
 

@@ -11,7 +11,7 @@ import polars as pl
 
 from julei.engine.arrays import Array
 from julei.errors import InputError
-from julei.tables.body import data_rows, filled_rows, name_columns, take
+from julei.tables.body import data_rows, filled_rows, header_metadata, name_columns, take
 from julei.tables.dialect import Dialect, Record, find_dialect, records, to_utf8
 from julei.tables.header import HEAD_ROWS, Options, Row, Top, filled, find_top, is_staircase
 from julei.tables.limits import MAX_CELL_LENGTH, check_span, check_width
@@ -232,5 +232,6 @@ class _Text:
             body[list(names)].rename(names),
             has_header=self.top.header is not None,
             notes=self.top.notes,
+            metadata=header_metadata(body, self.top, names),
             separator=self.dialect.separator,
         )

@@ -7,40 +7,52 @@ import numpy as np
 import polars as pl
 
 from julei.errors import InputError
-from julei.tables.categories import recode, texts
-from julei.tables.column import Column
+from julei.tables.categories import is_listed, recode, spellings, texts
+from julei.tables.column import UNSEEN, Column
 from julei.tables.dates import read_dates
+from julei.tables.notation import check_notation
 from julei.tables.numbers import Floats, read_numbers
-from julei.tables.spelling import ABSENT, MISSING, NO_VALUE, level_key
+from julei.tables.questionnaires.choices import encode_choice
+from julei.tables.spelling import ABSENT, MISSING, NO_VALUE, is_no_answer, level_key
 from julei.tables.table import Table
 from julei.tables.wording import quote, some
 
-UNSEEN = -1.0
+MIN_ROWS_FOR_RECODING = 10  # so many answers, none of them known, show that the answers are spelled anew
 
 
 def encode(table: Table, column: Column) -> Floats:
     """One value for each row: the number, days since 1970, or the index of the level.
 
-    Missing is NaN, as is all free text, and a category that the fit did not see is -1. The array may be
-    shared and read-only.
+    Missing is NaN, as is all free text and a whole list of choices. A category that the fit did not see is -1.
+    The array may be shared and read-only.
     """
-    name = table.find(column.name)
+    name = table.find(column.source)
     if name is None:
-        raise InputError(f"Column {quote(column.name)} is not in {table.name}, which has {some(table.names, 8)}.")
-    if column.kind == "text":
+        raise InputError(f"Column {quote(column.source)} is not in {table.name}, which has {some(table.names, 8)}.")
+    if column.kind in ("text", "multi"):
         return np.full(table.n_rows, np.nan)
     if column.kind == "date":
         dates = read_dates(table, name, column.date_order)
         if dates.is_guess:
             raise InputError(f"The dates in {quote(name)} can be read day or month first; write them as 2024-01-31.")
         return _checked(table, name, column, dates.values, "a date")
+    if column.listed_in:
+        return encode_choice(table, name, column)
     if column.kind == "presence":
         return _presence(table, name, column)
     if column.kind not in ("numeric", "ratio", "cyclic") and not column.edges:
         return _level_codes(table, name, column)
     values = read_numbers(table, name, column.decimal, column.unit).values
     values = _checked(table, name, column, values, "a number")
+    check_notation(table, name, column, values)
     return np.where(np.isnan(values), np.nan, np.digitize(values, column.edges)) if column.edges else values
+
+
+def count_blanks(table: Table, column: Column) -> int:
+    """How many cells of a column are missing."""
+    if column.kind == "text":
+        return texts(table, column.name).null_count()
+    return int(np.isnan(encode(table, column)).sum())
 
 
 def strays(table: Table, name: str, values: Floats, codes: Collection[str]) -> pl.Series:
@@ -51,7 +63,9 @@ def strays(table: Table, name: str, values: Floats, codes: Collection[str]) -> p
         return pl.Series(dtype=pl.String)
     cells = texts(table, name).filter(unread).drop_nulls()
     known = NO_VALUE | set(codes)
-    return cells.filter(cells.is_in([cell for cell in cells.unique() if level_key(cell) not in known]))
+    keys = {cell: level_key(cell) for cell in cells.unique()}
+    unknown = [cell for cell, key in keys.items() if not is_listed(key, known) and not is_no_answer(key)]
+    return cells.filter(cells.is_in(unknown))
 
 
 def without_codes(values: Floats, codes: Collection[str]) -> Floats:
@@ -70,14 +84,28 @@ def _checked(table: Table, name: str, column: Column, values: Floats, wanted: st
 
 
 def _level_codes(table: Table, name: str, column: Column) -> Floats:
-    codes: dict[str, float | None] = dict.fromkeys([*MISSING, *column.missing])
-    codes |= {level_key(level): code for code, level in enumerate(column.levels)}
+    missing = MISSING | set(column.missing)
+    codes: dict[str, float] = {level_key(level): code for code, level in enumerate(column.levels)}
     if column.levels == ("0", "1"):
-        codes |= dict.fromkeys(NO_VALUE) | {"false": 0, "true": 1}
+        missing |= NO_VALUE
+        codes |= {"false": 0, "true": 1}
         if table.values[name].dtype.is_numeric():
             values = without_codes(read_numbers(table, name).values, column.missing)
             return np.where((values == 0) | (values == 1) | np.isnan(values), values, UNSEEN)
-    return recode(table, name, lambda key: codes.get(key, UNSEEN))
+    values = recode(
+        table, name, lambda key: codes.get(key, None if is_listed(key, missing) or is_no_answer(key) else UNSEEN)
+    )
+    if column.kind != "nominal" and column.role == "input":
+        _check_not_recoded(table, name, column, values)
+    return values
+
+
+def _check_not_recoded(table: Table, name: str, column: Column, codes: Floats) -> None:
+    """Refuse rows that answer with 1 and 2, say, where the fitted rows said Yes and No."""
+    is_unseen = codes == UNSEEN
+    if is_unseen.sum() >= MIN_ROWS_FOR_RECODING and not (codes >= 0).any() and spellings(table, name).height > 1:
+        complaint = f"and no row has any of the values that the model knows, which are {some(column.levels, 7)}"
+        raise table.cell_error(name, int(is_unseen.argmax()), complaint)
 
 
 def _presence(table: Table, name: str, column: Column) -> Floats:
@@ -85,7 +113,7 @@ def _presence(table: Table, name: str, column: Column) -> Floats:
     present = {level_key(value).casefold() for value in column.present}
 
     def code_of(key: str) -> float | None:
-        if key in missing and key not in present:
+        if is_listed(key, missing) and key not in present:
             return None
         return float(key.casefold() in present if present else key.casefold() not in ABSENT)
 

@@ -8,6 +8,8 @@ from itertools import pairwise
 from statistics import median_high
 from typing import NamedTuple
 
+from julei.tables.contacts import masked
+from julei.tables.questionnaires.exports import find_export_header
 from julei.tables.spelling import Form, form, name_key
 from julei.tables.table import default_name
 from julei.tables.wording import count, say, some
@@ -15,6 +17,7 @@ from julei.tables.wording import count, say, some
 Row = Sequence[str]
 HEAD_ROWS = 100
 _COLUMNS_JUDGED = 60
+_EXPORT_ROWS = 20  # the header of an export, and enough answers to tell it from them
 _YEAR = re.compile(r"(19|20)\d\d")
 
 
@@ -35,13 +38,18 @@ class Top(NamedTuple):
     start: int
     """The first row of data."""
     notes: list[str]
+    labels: Row = ()
+    """The questions, where a survey export has them in a row of their own."""
+    platform: str = ""
 
 
 def find_top(rows: Sequence[Row], options: Options) -> Top:
     """Judge the first rows of a file or sheet, of which at least one is not empty."""
+    if options.header is not False and (top := _export_top(rows)):
+        return top
     start = _first_row(rows, options)
     notes = []
-    if titles := [" ".join(filled(row)) for row in rows[:start] if filled(row)]:
+    if titles := [masked(" ".join(filled(row))) for row in rows[:start] if filled(row)]:
         notes.append(say("Skipped {} above the table: {}.", count(len(titles), "line"), some(titles, 2)))
     if options.header is None and not _is_header(rows[start], rows[start + 1 :], options.expect):
         return Top(None, start, [*notes, say("Found no header, so the first row is data (--header if it is one).")])
@@ -51,7 +59,18 @@ def find_top(rows: Sequence[Row], options: Options) -> Top:
     if not _continues_header(below):
         return Top(header, start + 1, notes)
     header, skipped = sorted([header, below[0]], key=lambda row: -len(set(filled(row))))
-    return Top(header, start + 2, [*notes, say("Skipped a second header row: {}.", some(filled(skipped)))])
+    return Top(
+        header, start + 2, [*notes, say("Skipped a second header row: {}.", some(list(map(masked, filled(skipped)))))]
+    )
+
+
+def _export_top(rows: Sequence[Row]) -> Top | None:
+    """The top of a survey export, which may lie under a few empty rows or titles."""
+    start = next((i for i, row in enumerate(rows) if len(filled(row)) > 1), 0)
+    if (export := find_export_header(rows[start : start + _EXPORT_ROWS])) is None:
+        return None
+    note = say("Read the first {} rows as the header of a {} export.", start + export.n_rows, export.platform)
+    return Top(export.names, start + export.n_rows, [note], export.labels, export.platform)
 
 
 def filled(row: Row) -> list[str]:

@@ -1,78 +1,147 @@
-"""The kind of a column, judged on all its cells and never on their order."""
+"""The kind of each column, judged on all its cells and never on their order."""
 
 import re
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from julei.tables.categories import find_levels, recode, texts
+from julei.tables.categories import recode
+from julei.tables.clock import clock_unit
 from julei.tables.column import Column
+from julei.tables.contacts import are_contacts
 from julei.tables.dates import MICROSECONDS_PER_DAY, may_be_dates, read_dates
-from julei.tables.encoding import encode, strays, without_codes
-from julei.tables.numbers import Floats, extremes, has_multipliers, may_be_numbers, read_numbers, spread
-from julei.tables.scale import is_rounding
-from julei.tables.spelling import MISSING, level_key, words_of
+from julei.tables.decimals import are_code_lists
+from julei.tables.encoding import encode, strays
+from julei.tables.findings import Finding
+from julei.tables.identifiers import is_named_id
+from julei.tables.measures import as_dates, as_numbers, cyclic_if_named
+from julei.tables.numbers import Floats, extremes, may_be_numbers, read_numbers
+from julei.tables.questionnaires import items
+from julei.tables.spelling import MISSING, is_no_answer, level_key, spread, words_of
 from julei.tables.table import Table
-from julei.tables.wording import count, quote, say, some
+from julei.tables.words import Codes, as_categories, as_choices, as_scale, as_words, count_distinct
 
-Codes = tuple[str, ...] | None
-"""The user's codes for missing. None leaves them to be found."""
+MAX_STRAY_SPELLINGS = 50
+MAX_DECLARED_LEVELS = 200  # SPSS calls any variable nominal until it is told otherwise
+MIN_PADDED_SHARE = 0.02  # of the cells have leading zeros, in a column of codes; fewer are odd spellings
+MIN_COMPACT_DAYS = 31  # serial numbers such as 20240101 to 20240130 are all days too, but of one month
 
-MAX_LEVELS = 1000
-_MAX_STRAY_SPELLINGS = 50
-_NINES = {sign * (10**digits - 1) for digits in range(2, 10) for sign in (1, -1)}
-_USUAL_CODES = _NINES | {-9, -200, -99.9, -99.99, -999.9, -999.25, -9999.9, -32768, 999.9, 9999.9}
-
-
-@dataclass
-class Finding:
-    """A column's kind, and the facts that its role depends on."""
-
-    column: Column
-    n_missing: int
-    is_constant: bool
-    n_distinct: int | None = None
-    """Counted for text only."""
-    is_code: bool = False
-    """Digits that are a label, such as 007."""
-    is_guess: bool = False
-    """Dates that read either way."""
-    notes: list[str] = field(default_factory=list)
+_COMPACT_DATE = re.compile(r"\s*(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|1\d|2\d|3[01])(\.0)?\s*$")
 
 
-def find_kind(table: Table, name: str, codes: Codes) -> Finding:
+def find_kinds(table: Table, codes_of: Callable[[str], Codes]) -> dict[str, Finding]:
+    """Judge each column alone, and then by what the others show. `codes_of` gives the user's codes for missing."""
+    findings = {name: _find_kind(table, name, codes_of(name)) for name in table.names}
+    if not table.is_array:
+        searched = {name for name in table.names if codes_of(name) is None}
+        findings = items.with_codes_for_missing(table, findings, searched)
+    findings = items.with_flags(table, findings)
+    findings = items.with_shared_scales(table, findings)
+    findings = items.with_tick_boxes(table, findings)
+    return {name: cyclic_if_named(own) if own.column.kind == "numeric" else own for name, own in findings.items()}
+
+
+def _find_kind(table: Table, name: str, codes: Codes) -> Finding:
     cells = table.values[name]
+    is_bare_number = table.is_array and cells.dtype.is_numeric()
+    if not is_bare_number and are_contacts(cells, f"{table.label(name)} {name}".strip()):
+        return Finding(Column(name, "text", is_contact=True), cells.null_count(), False, count_distinct(table, name))
     if isinstance(cells.dtype, pl.Enum):
-        levels = [level for level in cells.dtype.categories if level_key(level) not in (codes or ())]
-        finding = as_categories(table, name, codes)
-        return replace(finding, column=replace(finding.column, kind="ordinal", levels=tuple(levels)))
-    if cells.dtype in (pl.Date, pl.Datetime) or _are_dates_by_name(table, name, codes):
-        return as_dates(table, name, codes)
-    if cells.dtype.is_numeric() or cells.dtype in (pl.Duration, pl.Null):
-        return _binary_if_flags(table, as_numbers(table, name, codes))
+        return _in_declared_order(table, name, codes)
+    if codes is None and (refusals := _labelled_refusals(table, name)):
+        codes = refusals
+    return _typed_kind(table, name, codes) or _kind_of_text(table, name, codes)
+
+
+def _labelled_refusals(table: Table, name: str) -> tuple[str, ...]:
+    """The codes that the file itself labels as no answer."""
+    labels = table.metadata[name].value_labels if name in table.metadata else {}
+    if not table.values[name].dtype.is_numeric():
+        return ()
+    return tuple(f"{code:.10g}" for code, label in labels.items() if is_no_answer(level_key(label)))
+
+
+def _in_declared_order(table: Table, name: str, codes: Codes) -> Finding:
+    finding = as_categories(table, name, codes)
+    declared = table.values[name].dtype.categories  # type: ignore[attr-defined]
+    unused = {level for level in declared if codes is None and is_no_answer(level_key(level))} - set(
+        finding.column.levels
+    )
+    levels = (level for level in declared if level_key(level) not in finding.column.missing and level not in unused)
+    return finding.changed(kind="ordinal", levels=tuple(levels))
+
+
+def _typed_kind(table: Table, name: str, codes: Codes) -> Finding | None:
+    """The kind of a column whose source says what its cells are."""
+    cells = table.values[name]
+    if cells.dtype in (pl.Date, pl.Datetime) or _are_dates_in_digits(table, name, codes):
+        return as_dates(table, name, codes or ())
+    if not (cells.dtype.is_numeric() or cells.dtype in (pl.Duration, pl.Time, pl.Null)):
+        return None
+    is_nominal = name in table.metadata and table.metadata[name].is_nominal
+    if is_nominal and 1 < count_distinct(table, name) <= min(MAX_DECLARED_LEVELS, max(2, table.n_rows / 2)):
+        return as_categories(table, name, codes)
+    return as_numbers(table, name, codes or ())
+
+
+def _kind_of_text(table: Table, name: str, codes: Codes) -> Finding:
+    cells = table.values[name]
     if cells.dtype == pl.String:
+        if are_code_lists(table, name) and (finding := as_choices(table, name)):
+            return finding
         if _is_code(cells):
-            return replace(_as_words(table, name, codes), is_code=True)
+            return _code_or_cycle(table, name, codes)
         if may_be_dates(cells) and _mostly(table, name, read_dates(table, name).values, codes):
-            return as_dates(table, name, codes)
-        if may_be_numbers(cells) and _mostly(table, name, read_numbers(table, name).values, codes):
-            return _binary_if_flags(table, as_numbers(table, name, codes))
-    return _as_words(table, name, codes)
+            return as_dates(table, name, codes or ())
+        if (unit := clock_unit(cells, name)) and _mostly(
+            table, name, read_numbers(table, name, unit=unit).values, codes
+        ):
+            return as_numbers(table, name, codes or ())
+    if finding := as_scale(table, name, codes):
+        return finding
+    may_be_numeric = cells.dtype == pl.String and may_be_numbers(cells)
+    if may_be_numeric and _mostly(table, name, read_numbers(table, name).values, codes):
+        return _lists_if_any(table, name) or as_numbers(table, name, codes or ())
+    return as_choices(table, name) or as_words(table, name, codes)
 
 
-def _are_dates_by_name(table: Table, name: str, codes: Codes) -> bool:
-    """45322 and 20240131 are dates only under a name that says so."""
-    if not re.search(r"^date\b|(?<!to )\bdate$|日期", words_of(name)):
+def _lists_if_any(table: Table, name: str) -> Finding | None:
+    """Codes of which most rows tick one, and a few list several, as in 2;5."""
+    is_listing = table.values[name].str.contains(r"^\d\d?(\s*[;|┋]\s*\d\d?)+\W*$").sum() > 2
+    return as_choices(table, name) if is_listing else None
+
+
+def _code_or_cycle(table: Table, name: str, codes: Codes) -> Finding:
+    """Digits with leading zeros are labels, except for hours and months such as 07."""
+    words = replace(as_words(table, name, codes), is_code=True)
+    if words.column.kind == "text" and count_distinct(table, name) > 366:
+        return words
+    numbers = as_numbers(table, name, codes or ())
+    return numbers if cyclic_if_named(numbers).column.kind == "cyclic" else words
+
+
+def _are_dates_in_digits(table: Table, name: str, codes: Codes) -> bool:
+    """45322 is a date only under a name that says so, and 20240131 also where every cell is such a day."""
+    if re.search(r"^date\b|(?<!to )\bdate$|日期", words_of(name)):
+        return _mostly(table, name, read_dates(table, name).values, codes)
+    head = table.values[name].head(5).drop_nulls()
+    if table.is_array or is_named_id(name) or not len(head) or not all(_COMPACT_DATE.match(str(c)) for c in head):
         return False
-    return _mostly(table, name, read_dates(table, name).values, codes)
+    days = read_dates(table, name).values
+    first, last = extremes(days)
+    return last - first > MIN_COMPACT_DAYS and not len(strays(table, name, days, codes or ()))
 
 
 def _is_code(cells: pl.Series) -> bool:
-    """Whether digits have leading zeros, or are too many for a number."""
+    """Whether digits often have leading zeros, or are too many for a number."""
     if not any(cell.strip().isdecimal() for cell in spread(cells)):
         return False
-    return cells.str.contains(r"^\s*(0\d+|\d{16,})\s*$").any() and not cells.str.contains(r"\d[.,]\d|^-\d").any()
+    n_padded = cells.str.contains(r"^\s*0\d+\s*$").sum()
+    is_padded = n_padded >= MIN_PADDED_SHARE * cells.count() and n_padded > (cells.count() >= 10)
+    is_code = is_padded or (n_padded > 0 and is_named_id(cells.name)) or cells.str.contains(r"^\s*\d{16,}\s*$").any()
+    return is_code and not cells.str.contains(r"\d[.,]\d|^-\d").any()
 
 
 def _mostly(table: Table, name: str, values: Floats, codes: Codes) -> bool:
@@ -80,94 +149,9 @@ def _mostly(table: Table, name: str, values: Floats, codes: Codes) -> bool:
     if not (n_read := int(np.isfinite(values).sum())):
         return False
     bad = strays(table, name, values, codes or ())
-    if n_read <= len(bad) or bad.n_unique() > _MAX_STRAY_SPELLINGS:
+    if n_read <= len(bad) or bad.n_unique() > MAX_STRAY_SPELLINGS:
         return False
     return len(bad) <= max(1, n_read / 9) or len(np.unique(values)) > 12
-
-
-def as_numbers(table: Table, name: str, codes: Codes) -> Finding:
-    values, decimal, unit = read_numbers(table, name)
-    finding = _measured(table, Column(name, "numeric", decimal=decimal, unit=unit), values, codes)
-    if unit:
-        finding.notes.append(say("Read {} as numbers in {}.", quote(name), quote(unit)))
-    elif has_multipliers(table.values[name]):
-        finding.notes.append(say("In {}, read k, M, 万 and 亿 as multiples of the number before.", quote(name)))
-    return finding
-
-
-def as_dates(table: Table, name: str, codes: Codes, order: str = "") -> Finding:
-    values, order, is_guess = read_dates(table, name, order)
-    finding = _measured(table, Column(name, "date", date_order=order), values, codes or ())
-    if is_guess:
-        finding.notes.append(say("Read the dates in {} day first (--kind '{}=date:mdy' if not).", quote(name), name))
-    return replace(finding, is_guess=is_guess)
-
-
-def _measured(table: Table, column: Column, values: Floats, codes: Codes) -> Finding:
-    notes, label = [], quote(column.name)
-    bad = strays(table, column.name, values, codes or ())
-    slips = tuple(sorted({level_key(cell) for cell in bad.unique()})) if len(bad) else ()
-    if slips:
-        wanted = say("date") if column.kind == "date" else say("number")
-        notes.append(
-            say("In {}, took {} with no {} as missing: {}.", label, count(len(bad), "cell"), wanted, some(slips))
-        )
-        values = without_codes(values, slips)
-    if codes is None:
-        codes = () if table.is_array else _find_codes(values)
-    for code in codes:
-        if n_coded := int(np.isnan(without_codes(values, [code])).sum() - np.isnan(values).sum()):
-            notes.append(say("In {}, took {} as missing in {} (see --missing).", label, code, count(n_coded, "cell")))
-    values = without_codes(values, codes)
-    low, high = extremes(values)
-    is_constant = low == high or (not (low.is_integer() and high.is_integer()) and is_rounding(low, high))
-    return Finding(replace(column, missing=codes + slips), int(np.isnan(values).sum()), is_constant, notes=notes)
-
-
-def _find_codes(values: Floats) -> tuple[str, ...]:
-    """Extremes such as -200 or 999 that repeat, far from the other values or alone below zero."""
-    codes = []
-    for code in filter(_USUAL_CODES.__contains__, extremes(values)):
-        is_code = values == code
-        low, high = extremes(np.where(is_code, np.nan, values))
-        gap = max(low - code, code - high)
-        is_apart = low < high and (gap > high - low or code < 0 <= low)
-        is_price = code > 0 and low >= 9 and np.mean(values[~is_code] % 10 == 9) > 0.5
-        if is_apart and not is_price and (code <= -999 or (is_code.sum() > 1 and len(values) >= 20)):
-            codes.append(f"{code:.10g}")
-    return tuple(codes)
-
-
-def _binary_if_flags(table: Table, finding: Finding) -> Finding:
-    column = finding.column
-    values = without_codes(read_numbers(table, column.name).values, column.missing)
-    if column.unit or any(((part != 0) & (part != 1) & ~np.isnan(part)).any() for part in (values[:50], values)):
-        return finding
-    is_plain = table.values[column.name].dtype.is_numeric() or (
-        set(find_levels(table, column.name, column.missing).names) <= {"0", "1", "0.0", "1.0"}
-    )
-    is_binary = is_plain and finding.n_missing < table.n_rows
-    return replace(finding, column=replace(column, kind="binary", levels=("0", "1"))) if is_binary else finding
-
-
-def as_categories(table: Table, name: str, codes: Codes) -> Finding:
-    levels, merged, n_missing = find_levels(table, name, codes or ())
-    column = Column(name, "binary" if len(levels) == 2 else "nominal", levels=levels, missing=codes or ())
-    notes = [say("In {}, merged other spellings of a category: {}.", quote(name), some(merged))] if merged else []
-    return Finding(column, n_missing, len(levels) == 1, len(levels), notes=notes)
-
-
-def _as_words(table: Table, name: str, codes: Codes) -> Finding:
-    """Categories, or text where they are too many or too long to be."""
-    cells = texts(table, name)
-    if (n_distinct := cells.drop_nulls().hash().n_unique()) > MAX_LEVELS:  # Hashes count far faster than text.
-        return Finding(Column(name, "text"), cells.null_count(), False, n_distinct)
-    finding = as_categories(table, name, codes)
-    levels, n_filled = finding.column.levels, table.n_rows - finding.n_missing
-    is_varied = len(levels) > max(20, n_filled / 2) or len(levels) >= max(9, 0.9 * n_filled)
-    if is_varied or (len(levels) > 5 and np.mean([len(level) for level in levels]) > 60):
-        return replace(finding, column=Column(name, "text"), notes=[])
-    return finding
 
 
 def parsed(table: Table, name: str) -> pl.Series:
@@ -175,10 +159,12 @@ def parsed(table: Table, name: str) -> pl.Series:
     cells = table.values[name]
     if cells.dtype != pl.String and not table.separator:
         return cells.fill_nan(None) if cells.dtype.is_float() else cells
-    finding = find_kind(table, name, ())
+    finding = _find_kind(table, name, ())
     column = finding.column
-    is_number = column.kind == "numeric" or column.levels == ("0", "1")
-    if column.kind != "date" and (cells.dtype != pl.String or (is_number and not column.missing)):
+    if column.is_contact and cells.dtype != pl.String:
+        return table.cells()[name]
+    is_number = column.kind == "numeric" and not column.missing and not clock_unit(cells, name)
+    if is_number or (column.kind != "date" and cells.dtype != pl.String):
         numbers = pl.Series(read_numbers(table, name).values, nan_to_null=True)
         return numbers.cast(pl.Int64) if ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all() else numbers
     if column.kind == "date" and not column.missing and not finding.is_guess:

@@ -8,7 +8,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from julei.tables.spelling import CURRENCY, form, tidy
+from julei.tables.clock import HOURS_OF_DAY, SECONDS, read_clock
+from julei.tables.decimals import may_hide_thousands, table_mark
+from julei.tables.spelling import CURRENCY, form, spread, tidy
 from julei.tables.table import Table
 
 Floats = NDArray[np.float64]
@@ -19,8 +21,8 @@ _DIGITS = {
     ",": r"(\d+|[1-9]\d{0,2}([.' ]\d{3})+)(,\d*)?|,\d+",
 }
 _WITH_UNIT = re.compile(r"^[-+−]?[\d.,' ]*\d ?((?:[^\W\d_]|[°/]){1,8}[23]?)$")
-_MULTIPLIERS = {"%": "e-2", "k": "e3", "K": "e3", "M": "e6", "万": "e4", "亿": "e8"}
-_MULTIPLES = "".join(_MULTIPLIERS).replace("%", "")
+MULTIPLIERS = {"%": "e-2", "k": "e3", "K": "e3", "M": "e6", "万": "e4", "亿": "e8"}
+_MULTIPLES = "".join(MULTIPLIERS).replace("%", "")
 
 
 class Numbers(NamedTuple):
@@ -41,14 +43,6 @@ def are_plain_numbers(cells: Sequence[str], separator: str) -> bool:
     return not may_be_code and not may_be_grouped and all(map(_PLAIN.fullmatch, cells))
 
 
-def spread(cells: pl.Series, size: int = 60) -> list[str]:
-    """Cells from all along a column: enough to rule out what most of it is not."""
-    cells = cells.drop_nulls()
-    if len(cells) > size:  # A prime step, so that no pattern in the rows keeps time with it.
-        cells = cells.gather(np.arange(size) * 2_654_435_761 % len(cells))
-    return cells.to_list()
-
-
 def may_be_numbers(cells: pl.Series) -> bool:
     forms = [form(cell.rstrip(_MULTIPLES + " ") or cell) for cell in spread(cells)]
     return forms.count("number") >= (len(forms) - forms.count("blank")) / 5 or bool(_sampled_unit(cells))
@@ -58,10 +52,18 @@ def read_numbers(table: Table, name: str, decimal: str | None = None, unit: str 
     """A column's numbers. `decimal` and `unit` are those of the table that a model was fitted on."""
     cells = table.values[name]
     if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
-        return table.cached(("numbers", name), lambda: Numbers(floats(cells)))
-    numbers = table.cached(("numbers", name, decimal, unit), lambda: _read_text(table, name, decimal, unit))
+        parsed = table.cached(("numbers", name), lambda: Numbers(floats(cells)))
+        if not (table.read_cells and _may_be_misparsed(table, name, parsed.values, decimal)):
+            return parsed
+        cells = table.cells()[name]
+    numbers = table.cached(("numbers", name, decimal, unit), lambda: _read_text(table, cells, decimal, unit))
     # Encoding the table of the fit asks again with the style that was found.
     return table.cached(("numbers", name, numbers.decimal, numbers.unit), lambda: numbers)
+
+
+def _may_be_misparsed(table: Table, name: str, values: Floats, fitted: str | None) -> bool:
+    """Whether the points of a column that was parsed while reading may mark thousands."""
+    return fitted == "," or table.cached(("may hide thousands", name), lambda: may_hide_thousands(values))
 
 
 def floats(cells: pl.Series) -> Floats:
@@ -75,65 +77,70 @@ def extremes(values: Floats) -> tuple[float, float]:
     return float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
 
 
-def _read_text(table: Table, name: str, decimal: str | None, unit: str | None) -> Numbers:
-    cells = table.values[name]
-    if cells.dtype == pl.Duration:
-        return Numbers(floats(cells.dt.total_microseconds() / 1e6))
+def _read_text(table: Table, cells: pl.Series, decimal: str | None, unit: str | None) -> Numbers:
+    name = cells.name
+    if cells.dtype == pl.Duration or unit in (HOURS_OF_DAY, SECONDS):
+        return Numbers(floats(read_clock(cells, unit or SECONDS)), unit=unit or SECONDS)
     cells = cells.cast(pl.String)
     unit = _common_unit(cells) if unit is None else unit
     if unit:
         cells = cells.str.normalize("NFKC").str.strip_chars().str.strip_suffix(unit)
     readings = {
-        mark: _parse(cells, mark, "%" if unit else "".join(_MULTIPLIERS))
+        mark: _parse(cells, mark, "%" if unit else "".join(MULTIPLIERS))
         for mark in table.decimal or _possible_marks(table, cells, decimal)
     }
     fewest = min(reading.null_count() for reading in readings.values())
     best = [mark for mark, reading in readings.items() if reading.null_count() == fewest]
     if len(best) > 1 and (differs := readings["."] != readings[","]).any():
-        best = [_settle_mark(table, name, decimal, differs.arg_true()[0])]
+        best = [_settle_mark(table, name, decimal, readings["."], differs.arg_true()[0])]
     return Numbers(floats(readings[best[0]]), best[0], unit)
 
 
 def _possible_marks(table: Table, cells: pl.Series, fitted: str | None) -> str:
     if cells.str.contains(",", literal=True).any():
         return ".,"
-    may_be_grouped = cells.str.contains(r"\.\d{3}\b").any()
-    return ".," if may_be_grouped and "," in (fitted, _table_mark(table)) else "."
+    return ".," if cells.str.contains(r"\.\d{3}\b").any() else "."
 
 
-def _settle_mark(table: Table, name: str, fitted: str | None, row: int) -> str:
-    """The decimal mark of a column such as 1,234 that reads both ways."""
-    marks = {fitted, _table_mark(table)} - {None} or ({"."} if table.separator in (",", None) else set())
+def _settle_mark(table: Table, name: str, fitted: str | None, with_point: pl.Series, row: int) -> str:
+    """The decimal mark of a column such as 1,234 or 1.234 that reads both ways."""
+    has_points = "," not in str(table.cells()[row, name])
+    marks = {fitted, table_mark(table)} - {None}
+    if not marks and has_points and may_hide_thousands(floats(with_point)):
+        marks = {","} if table.separator == ";" else set() if table.separator else {"."}
+    elif not marks and table.separator in ((",", None, "\t", " ", "|") if has_points else (",", None)):
+        marks = {"."}
     if len(marks) != 1:
         raise table.cell_error(name, row, "which can be read with either decimal mark; give --decimal . or ,")
     return str(marks.pop())
 
 
-def _table_mark(table: Table) -> str | None:
-    """The decimal mark that the table's unambiguous numbers show."""
+def usual_sign(table: Table, name: str) -> str:
+    """The per cent or currency sign that most of a column's signed cells have, or nothing."""
+    signs = _signs(table, name)
+    return "" if signs is None else str(signs.drop_nulls().mode().min())
 
-    def shows(cells: pl.Series, mark: str) -> bool:
-        if cells.dtype != pl.String:
-            return mark == "." and cells.dtype.is_float() and bool(table.separator) and (cells % 1 > 0).any()
-        pattern = rf"^\s*-?(0[{mark}]\d+|\d+[{mark}](\d\d?|\d{{4,}}))\s*$"
-        return cells.str.contains(pattern).any() and all(form(cell) != "word" for cell in spread(cells, 5))
 
-    marks = (mark for mark in ".," if any(shows(cells, mark) for cells in table.values))
-    return table.cached("decimal mark", lambda: next(marks, None))
+def _signs(table: Table, name: str) -> pl.Series | None:
+    def extract() -> pl.Series | None:
+        cells = table.values[name]
+        if cells.dtype != pl.String or not cells.str.contains("[%％$€£¥￥₹₩₽]").any():
+            return None
+        return cells.str.normalize("NFKC").str.extract(f"(%|{CURRENCY})")
+
+    return table.cached(("signs", name), extract)
 
 
 def check_one_unit(table: Table, name: str) -> None:
     """Refuse 15 among per cents, which may be 15% or 1500%, and amounts in several currencies."""
-    cells = table.values[name]
-    if cells.dtype != pl.String or not cells.str.contains("[%％$€£¥￥₹₩₽]").any():
+    if (signs := _signs(table, name)) is None:
         return
-    signs = cells.str.normalize("NFKC").str.extract(f"(%|{CURRENCY})")
-    usual = signs.drop_nulls().mode().min()
+    usual = usual_sign(table, name)
     odd = (signs != usual).fill_null(False)
     if usual == "%":
         odd |= signs.is_null() & pl.Series(np.abs(read_numbers(table, name).values) > 1)
     if odd.any():
-        raise table.cell_error(name, odd.arg_true()[0], f"but others are in {usual!s}; give them all one unit")
+        raise table.cell_error(name, odd.arg_true()[0], f"but others are in {usual}; give them all one unit")
 
 
 def has_multipliers(cells: pl.Series) -> bool:
@@ -181,5 +188,5 @@ def _dressed(cells: pl.Expr, decimal: str, endings: str) -> pl.Expr:
     text = text.str.replace(r"^\((.+)\)$|^(.+)-$", "-${1}${2}")
     bare = text.str.replace(rf"\s*[{endings}]$", "")
     digits = bare.str.replace_all("[,' ]" if decimal == "." else "[.' ]", "").str.replace(",", ".", literal=True)
-    number = (digits + text.str.tail(1).replace_strict(_MULTIPLIERS, default="")).cast(pl.Float64, strict=False)
+    number = (digits + text.str.tail(1).replace_strict(MULTIPLIERS, default="")).cast(pl.Float64, strict=False)
     return pl.when(bare.str.contains(rf"^[-+]?({_DIGITS[decimal]})([eE][-+]?\d+)?$")).then(number)

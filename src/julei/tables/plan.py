@@ -11,15 +11,18 @@ from julei.errors import InputError
 from julei.tables.categories import texts
 from julei.tables.column import Column, Role
 from julei.tables.columns import ROW_WEIGHTS, infer_columns, row_weights
+from julei.tables.contacts import has_contact
+from julei.tables.copies import find_copies
 from julei.tables.forks import check_process
 from julei.tables.header import Options
 from julei.tables.opening import Room, open_path
+from julei.tables.questionnaires.choices import choice_columns
 from julei.tables.read import checked, read
-from julei.tables.requests import EVERY, Names, Settings, kinds_asked
+from julei.tables.requests import EVERY, Names, Settings, kinds_asked, weights_asked
 from julei.tables.roles import CONSTANT
 from julei.tables.spelling import ABSENT, MISSING, PRESENT, form, level_key
 from julei.tables.table import Table
-from julei.tables.wording import quote
+from julei.tables.wording import quote, say
 
 if TYPE_CHECKING:
     from julei.tables.parts import Parts
@@ -54,15 +57,28 @@ class Plan:
 
     @property
     def has_names(self) -> bool:
-        return self.names is not None or any(column.role == "id" for column in self.columns)
+        return self.names is not None or self.id_column is not None
+
+    @property
+    def id_column(self) -> Column | None:
+        """The identifier by which outputs name the rows. Contact details never do."""
+        return next((column for column in self.columns if column.role == "id" and not column.is_contact), None)
 
     @property
     def inputs(self) -> list[Column]:
-        return [column for column in self.columns if column.role == "input"]
+        """With a presence for each choice of a column that lists several."""
+        return [own for column in self.columns if column.role == "input" for own in choice_columns(column)]
+
+    @property
+    def profiled(self) -> list[Column]:
+        """The inputs and the describing columns, by which clusters are explained."""
+        shown = (c for c in self.columns if c.role in ("input", "describe") and c.kind != "text")
+        return [own for column in shown for own in choice_columns(column)]
 
     def with_role(self, names: list[str], role: Role, reason: str) -> "Plan":
         """For the inputs that a job cannot use."""
-        chosen = set(names)
+        wanted = set(names)
+        chosen = wanted | {column.source for column in self.inputs if column.name in wanted}
         columns = [replace(c, role=role, reason=reason) if c.name in chosen else c for c in self.columns]
         return replace(self, columns=columns)
 
@@ -79,11 +95,31 @@ class Plan:
         """Identifiers where the table has them, and otherwise row numbers from 1."""
         if self.names is not None:
             return [self.names[row] for row in rows.tolist()]
-        name = next((column.name for column in self.columns if column.role == "id"), None)
-        cells = self.table.cells()[name].gather(rows).cast(pl.String) if name else [None] * len(rows)
+        column = self.id_column
+        cells = self.table.cells()[column.name].gather(rows).cast(pl.String) if column else [None] * len(rows)
+        names = ((cell or "").strip() for cell in cells)
         return [
-            (cell or "").strip() or str(self.table.number(row)) for row, cell in zip(rows.tolist(), cells, strict=True)
+            name if name and not has_contact(name) else str(self.table.number(row))
+            for row, name in zip(rows.tolist(), names, strict=True)
         ]
+
+    def without_copies(self, options: Choosing) -> "Plan":
+        """Drop each input that repeats another, unless an option names it."""
+        if options.get("columns"):
+            return self
+        named = {
+            *kinds_asked(self.table, options.get("kind")),
+            *weights_asked(self.table, options.get("column_weights")),
+        }
+        copies = {
+            copy: original for copy, original in find_copies(self.table, self.inputs).items() if copy not in named
+        }
+
+        def reason(copy: str) -> str:
+            return say("a copy of {}", quote(copies[copy])) if len(copies) <= 2 else say("copies of other inputs")
+
+        columns = [replace(c, role="dropped", reason=reason(c.name)) if c.name in copies else c for c in self.columns]
+        return replace(self, columns=columns)
 
 
 def open_table(data: Any, options: Reading, expect: tuple[str, ...] = ()) -> Table:
@@ -141,6 +177,8 @@ def _check_presences(chosen: Plan, asked: dict[str, str], metric: str) -> None:
     for column in chosen.inputs:
         if column.kind != "presence":
             raise InputError(f"The {metric} metric takes presences only, but {quote(column.name)} is {column.kind}.")
+        if column.blank_is_absent or column.listed_in:
+            continue
         if column.name in asked or EVERY in asked or chosen.table.values[column.name].dtype.is_numeric():
             continue
         words = {level_key(cell).casefold() for cell in texts(chosen.table, column.name).drop_nulls().unique()}

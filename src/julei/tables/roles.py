@@ -1,121 +1,145 @@
 """The role that a column has unless the user says otherwise."""
 
 import re
-from itertools import takewhile
 
+import numpy as np
+
+from julei.tables import identifiers, outputs
 from julei.tables.categories import texts
+from julei.tables.clock import HOURS_OF_DAY
 from julei.tables.column import Role
+from julei.tables.contacts import is_quotable
 from julei.tables.encoding import encode
-from julei.tables.kinds import Finding
-from julei.tables.numbers import extremes, odd_measure
+from julei.tables.findings import Finding
+from julei.tables.numbers import Floats, odd_measure
+from julei.tables.outputs import own_outputs
+from julei.tables.questionnaires.exports import platform_columns
 from julei.tables.spelling import words_of
-from julei.tables.table import Table, default_name
+from julei.tables.table import Table
 from julei.tables.wording import quote, say
 
+GAPS = outputs.GAPS
 CONSTANT = say("constant")
+CONTACT = say("contact details")
 ROW_LABELS = say("identifier: the row labels")
-GAPS = ("missing_cells", "unseen_categories")
-# What a run writes after `cluster`.
-FACTS = (
-    "cluster_name",
-    "confidence",
-    "second_choice",
-    "outlier",
-    "distance",
-    "probability",
-    "strength",
-    "point",
-    *GAPS,
-)
+NEARLY_EMPTY = 0.8
+WEIGHT_MEAN_TOLERANCE = 0.05  # survey weights are scaled to a mean of 1, from which a subset strays a little
+
+_ALL_DIFFER = say("identifier: every value differs")
+_NAMED_ID = say("an identifier by its name, though values repeat")
+_TIME_OF_DAY = say("a time of day")
 _SAVED_INDEX = "__index_level_"  # pandas' index in Parquet and Arrow
-_NEARLY_EMPTY = 0.8
-_TIME_OF_DAY = re.compile(r"[0-2]?\d(:[0-5]\d(:[\d.]+)?|\.[0-5]\d\.[0-5]\d)")
-_THINGS = "sample|row|case|serial|record|customer|client|account|order|invoice|student|patient|subject|item"
-_ID_NAME = re.compile(
-    rf"(^| )(id|uuid|guid|zip|zip ?code|post(al)? ?code|phone)$|^id |^({_THINGS}|user|cust|product|member)id$"
-    rf"|^({_THINGS}|phone) ?(no|nr|num|number|code)$"
-    r"|(编号|序号|学号|工号|账号|卡号|单号|证号|号码|代码|编码|邮编)$|^(手机|电话|联系电话)号?$"
-)
+_DOTTED_TIME = re.compile(r"[0-2]?\d\.[0-5]\d\.[0-5]\d")
 _PERSON_NAME = re.compile(r"name$|姓名$|名称$")
-_ADDRESS_NAME = re.compile(r"zip|post|phone|邮编|手机|电话")
-# Names that a measure can have too, so they only count where every value differs.
-_LABEL_NAME = re.compile(rf" (no|nr|code|key)$|^(no|nr|code|key|index|obs|{_THINGS}|unnamed 0|)$|name$|[号名称]$")
-# Measures that run without gaps in a table of frequencies.
-_MEASURE_NAME = re.compile(r"\b(age|score|marks?|points|value|height|weight|count|days|hours|years)\b|年龄|分数|成绩")
+_LABELS_NAME = re.compile(r"cluster(_\d+)?")
+_WEIGHT_NAME = re.compile(r"weight|wg?h?t\d*\b|\bwt|\bw$|权重|权数|gewicht|poids|\bpeso")
+_SURVEY_WEIGHT_NAME = re.compile(
+    r"\b(survey|sampling|design|raking|raked|post ?strat\w*|respondent|household|population) ?(weight|wg?t)"
+    r"|\b(pweight|fnlwgt)\b|抽样权|权数"
+)
+_WEIGHT_UNIT = re.compile(r"\b(k?g|mg|lbs?|oz|tons?|tonnes?|carats?|body|birth|net|gross)\b")
 
 
-def find_role(table: Table, finding: Finding) -> tuple[Role, str]:
-    column, share_missing = finding.column, finding.n_missing / table.n_rows
+def find_role(table: Table, finding: Finding, share_missing: float) -> tuple[Role, str]:
+    """Return a column's role, and the reason if that is not to be an input."""
+    column = finding.column
+    if column.is_contact:
+        return "dropped", CONTACT
     if column.name == table.index or column.name.startswith(_SAVED_INDEX):
         return "id", ROW_LABELS
-    if column.name in table.cached("own outputs", lambda: _own_outputs(table.names)):
+    if column.name in own_outputs(table):
         return "dropped", say("written by an earlier run")
-    if share_missing >= _NEARLY_EMPTY:
-        return "dropped", say("empty") if share_missing == 1 else say("{:.0%} empty", min(share_missing, 0.99))
+    role, reason = _role_by_cells(table, finding, share_missing)
+    platform = table.cached("platform columns", lambda: platform_columns(table)).get(column.name)
+    if platform and not (role == "id" and identifiers.is_named_id(column.title)):
+        return "dropped", say("added by {}", platform)
+    return role, reason
+
+
+def _role_by_cells(table: Table, finding: Finding, share_missing: float) -> tuple[Role, str]:
+    column = finding.column
+    if share_missing >= NEARLY_EMPTY:
+        return "dropped", say("empty") if share_missing == 1 else say("at least {:.0%} empty", NEARLY_EMPTY)
     if finding.is_constant:
         return "dropped", CONSTANT
     if column.kind == "date":
         return "describe", say("a date: name it in --columns to cluster on it")
+    if column.unit == HOURS_OF_DAY:
+        return "describe", _TIME_OF_DAY
+    if _LABELS_NAME.fullmatch(column.name) and _may_be_labels(finding) and len(table.names) > 1:
+        return "describe", say("labels of clusters")
     if column.kind == "numeric":
         return _role_of_numbers(table, finding)
     return _role_of_words(table, finding) if column.kind in ("text", "nominal", "binary") else ("input", "")
 
 
-def _own_outputs(names: list[str]) -> set[str]:
-    """`cluster` and the facts after it, or the scores of outliers, where they stand as julei writes them."""
-    stems, found = [re.sub(r"_\d+$", "", name) for name in names], set()
-    for start, stem in enumerate(stems):
-        if stem == "cluster" and stems[start + 1 : start + 4] == list(FACTS[:3]):
-            found |= set(names[start : start + 1 + len(list(takewhile(FACTS.__contains__, stems[start + 1 :])))])
-        if stems[start : start + 4] == ["outlier", "outlier_score", "outlier_rank", "outlier_columns"]:
-            found |= set(names[start : start + 4])
-    return found
-
-
-def is_named_id(name: str) -> bool:
-    return bool(_ID_NAME.search(words_of(name)))
-
-
-def names_rows_well(name: str) -> bool:
-    return is_named_id(name) and not _ADDRESS_NAME.search(words_of(name))
+def _may_be_labels(finding: Finding) -> bool:
+    return finding.extremes is not None and finding.extremes[0] in (-1, 0, 1) and finding.extremes[1].is_integer()
 
 
 def _role_of_numbers(table: Table, finding: Finding) -> tuple[Role, str]:
-    """Whole numbers that all differ may be incomes, so it takes a name or a dense run to be an identifier."""
-    name, words = finding.column.name, words_of(finding.column.name)
-    if table.is_array or len(table.names) == 1:
+    """Whole numbers that all differ may be incomes, so it takes a name or a lack of ties to be an identifier."""
+    name = finding.column.name
+    if table.is_array or len(table.names) == 1 or finding.extremes is None:
         return "input", ""
     values = encode(table, finding.column)
-    if (values[:50] % 1 > 0).any():
+    if _is_survey_weight(finding.column.title, values) or _is_survey_weight(name, values):
+        return "describe", say("a survey weight, which --weights would use")
+    is_named = identifiers.is_named_id(name)
+    is_label = identifiers.is_named_label(name) or (identifiers.is_unnamed_first(table, name) and table.has_header)
+    may_be_serial = identifiers.may_be_serial(table, name, *finding.extremes) and not finding.column.unit
+    if not (is_named or is_label or may_be_serial) or any((part % 1 > 0).any() for part in (values[:50], values)):
         return "input", ""
-    is_named = is_named_id(name)
-    low, high = extremes(values)
-    is_unnamed_first = name == default_name(0) and (table.has_header or len(table.names) > 2 < table.n_rows / 2)
-    fewest, n = 0.99 * table.sampled_from if table.sampled_from else table.n_rows, table.sampled_from or table.n_rows
-    is_run = fewest <= high - low + 1 <= 1.5 * n and (n >= 20 or is_unnamed_first)
-    is_label = _LABEL_NAME.search(words) or (is_unnamed_first and table.has_header)
-    is_run &= not _MEASURE_NAME.search(words)
-    if not (is_named or is_run or is_label) or (values % 1 > 0).any():
+    if not (is_named or is_label) and _ties_early(values):
         return "input", ""
-    if not finding.n_missing and table.values[name].n_unique() == table.n_rows:
-        return "id", say("identifier: a running number") if is_run else say("identifier: every value differs")
-    return ("dropped", say("an identifier by its name, though values repeat")) if is_named else ("input", "")
+    n_distinct = table.values[name].drop_nulls().n_unique()
+    all_differ = not finding.n_missing and n_distinct == table.n_rows
+    if all_differ and may_be_serial and identifiers.is_running_number(table, name, *finding.extremes):
+        return "id", say("identifier: a running number")
+    n_filled = table.n_rows - finding.n_missing
+    nearly_all_differ = n_filled >= identifiers.MIN_ROWS and n_distinct >= identifiers.MIN_KEY_DISTINCT_SHARE * n_filled
+    is_key = is_label or (may_be_serial and nearly_all_differ and identifiers.avoids_ties(table, name, values))
+    if all_differ and (is_named or is_key):
+        return "id", _ALL_DIFFER
+    if is_key and nearly_all_differ:
+        return "dropped", say("an identifier, though a few values repeat")
+    return ("dropped", _NAMED_ID) if is_named else ("input", "")
+
+
+def _ties_early(values: Floats) -> bool:
+    """Whether the first rows of a long table have so many ties that the column is surely a measure."""
+    head = values[: len(values) // 4] if len(values) > 100_000 else values[:0]
+    head = head[~np.isnan(head)]
+    return len(head) - len(np.unique(head)) > (1 - identifiers.MIN_KEY_DISTINCT_SHARE) * len(values)
+
+
+def _is_survey_weight(name: str, values: Floats) -> bool:
+    """Whether positive numbers are named as a survey's weights, or as any weights and have a mean of 1."""
+    words = words_of(name)
+    if not _WEIGHT_NAME.search(words) or _WEIGHT_UNIT.search(words):
+        return False
+    values = values[~np.isnan(values)]
+    if len(values) < identifiers.MIN_ROWS or values.min() < 0:
+        return False
+    tolerance = min(WEIGHT_MEAN_TOLERANCE + 2 * values.std() / np.sqrt(len(values)), 4 * WEIGHT_MEAN_TOLERANCE)
+    return bool(_SURVEY_WEIGHT_NAME.search(words)) or abs(values.mean() - 1) <= tolerance
 
 
 def _role_of_words(table: Table, finding: Finding) -> tuple[Role, str]:
-    name, words = finding.column.name, words_of(finding.column.name)
-    is_text, is_named = finding.column.kind == "text", is_named_id(name)
-    is_label = is_named or finding.is_code or bool(_LABEL_NAME.search(words))
-    if not is_label and name != table.names[0] and (odd := odd_measure(texts(table, name))):
+    name = finding.column.name
+    is_text = finding.column.kind == "text"
+    is_named = identifiers.is_named_id(name)
+    is_label = is_named or finding.is_code or identifiers.is_named_label(name)
+    if not is_label and name != table.names[0] and is_quotable(odd := odd_measure(texts(table, name))) and odd:
         return "dropped", say("numbers, but for cells such as {}; write them all one way", quote(odd))
     if finding.n_distinct == table.n_rows:
         if texts(table, name).str.len_chars().to_numpy().mean() > 50:
             return "dropped", say("free text")
         if is_text or is_label or name == table.names[0]:
-            return "id", say("identifier: every value differs")
-    if finding.column.levels and all(map(_TIME_OF_DAY.fullmatch, finding.column.levels)):
-        return "describe", say("a time of day")
+            return "id", _ALL_DIFFER
+    if finding.column.levels and all(map(_DOTTED_TIME.fullmatch, finding.column.levels)):
+        return "describe", _TIME_OF_DAY
     if is_text:
         return "dropped", say("text with {:,} different values", finding.n_distinct)
-    is_named |= bool(_PERSON_NAME.search(words)) and (finding.n_distinct or 0) > 0.6 * table.n_rows
-    return ("describe", say("an identifier by its name, though values repeat")) if is_named else ("input", "")
+    is_named |= bool(_PERSON_NAME.search(words_of(name))) and (finding.n_distinct or 0) > 0.6 * table.n_rows
+    return ("describe", _NAMED_ID) if is_named else ("input", "")

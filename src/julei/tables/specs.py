@@ -7,13 +7,15 @@ import numpy as np
 
 from julei.errors import InputError
 from julei.tables.categories import texts
-from julei.tables.column import KINDS, Column
+from julei.tables.column import KINDS, PRESENCE_LEVELS, UNSEEN, Column
 from julei.tables.dates import ORDERS
-from julei.tables.encoding import UNSEEN, encode
-from julei.tables.kinds import Codes, Finding, as_categories, as_dates, as_numbers
+from julei.tables.encoding import encode
+from julei.tables.findings import Finding, Remark, Topic
+from julei.tables.measures import as_dates, as_numbers
 from julei.tables.spelling import form, level_key
 from julei.tables.table import Table
-from julei.tables.wording import quote, say, some
+from julei.tables.wording import quote, some
+from julei.tables.words import Codes, as_categories, as_choices
 
 
 def apply_spec(table: Table, found: Finding, spec: str, codes: Codes) -> Finding:
@@ -22,19 +24,23 @@ def apply_spec(table: Table, found: Finding, spec: str, codes: Codes) -> Finding
     kind, _, detail = (part.strip() for part in spec.partition(":"))
     match kind.lower(), detail:
         case "numeric", "":
-            return _changed(_numbers(table, found, codes), kind="numeric")
+            return _numbers(table, found, codes).changed(kind="numeric")
         case "ratio", "" | "log" | "rank" | "none":
-            return _changed(_numbers(table, found, codes), kind="ratio", treatment=detail or "log")
+            return _numbers(table, found, codes).changed(kind="ratio", treatment=detail or "log")
         case "cyclic", _:
-            return _changed(_numbers(table, found, codes), kind="cyclic", period=_period(name, detail))
+            return _numbers(table, found, codes).changed(kind="cyclic", period=_period(name, detail))
         case "date", order if order in ("", *ORDERS):
             return _dates(table, found, order, codes)
         case "text", "":
-            return replace(found, column=Column(name, "text"), notes=[])
+            return replace(found, column=Column(name, "text"), remarks=[])
         case "nominal", "":
-            return _changed(_categories(table, found, codes), kind="nominal")
+            return _categories(table, found, codes).changed(kind="nominal")
         case "binary", "":
             return found if found.column.kind == "binary" else _binary(_categories(table, found, codes))
+        case "multi", "":
+            return found if found.column.kind == "multi" else _choices(table, name)
+        case "presence", "" if found.column.kind in ("presence", "multi"):
+            return found
         case "presence", _:
             return _presence(table, _categories(table, found, codes), detail)
         case "ordinal", _ if detail.isdecimal() or detail.startswith("cut:"):
@@ -44,12 +50,8 @@ def apply_spec(table: Table, found: Finding, spec: str, codes: Codes) -> Finding
     raise InputError(f"--kind does not know {quote(spec)} for {quote(name)}; the kinds are {', '.join(KINDS)}.")
 
 
-def _changed(finding: Finding, **changes: object) -> Finding:
-    return replace(finding, column=replace(finding.column, **changes))  # type: ignore[arg-type]
-
-
 def _numbers(table: Table, found: Finding, codes: Codes) -> Finding:
-    return _readable(table, as_numbers(table, found.column.name, codes), found, codes)
+    return _readable(table, as_numbers(table, found.column.name, found.codes), found, codes)
 
 
 def _period(name: str, detail: str) -> float:
@@ -63,7 +65,7 @@ def _period(name: str, detail: str) -> float:
 
 
 def _dates(table: Table, found: Finding, order: str, codes: Codes) -> Finding:
-    finding = as_dates(table, found.column.name, codes, order)
+    finding = as_dates(table, found.column.name, codes or (), order)
     if order not in ("", finding.column.date_order):
         raise InputError(f"The dates in {quote(found.column.name)} are not in the order {order} that --kind gives.")
     return _readable(table, finding, found, codes)
@@ -78,27 +80,30 @@ def _readable(table: Table, finding: Finding, found: Finding, codes: Codes) -> F
 
 def _categories(table: Table, found: Finding, codes: Codes) -> Finding:
     """Codes for missing that were found among numbers still hold, but words are now categories."""
-    if codes is None:
-        codes = tuple(code for code in found.column.missing if form(code) == "number")
-    finding = as_categories(table, found.column.name, codes)
-    finding.notes += [note for note in found.notes if "--missing" in note]
+    finding = as_categories(table, found.column.name, found.codes or codes)
+    return finding.changed(*(remark for remark in found.remarks if remark.topic == Topic.CODES))
+
+
+def _choices(table: Table, name: str) -> Finding:
+    finding = as_choices(table, name, is_asked=True)
+    if finding is None:
+        raise InputError(f"{quote(name)} is not multi: none of the choices in its cells comes twice.")
     return finding
 
 
 def _presence(table: Table, finding: Finding, detail: str) -> Finding:
     present = tuple(value.strip() for value in detail.split(",") if value.strip())
-    finding = _changed(finding, kind="presence", levels=("absent", "present"), present=present)
+    finding = finding.changed(kind="presence", levels=PRESENCE_LEVELS, present=present)
     if not finding.n_missing or (encode(table, finding.column) == 0).any():
         return finding
-    finding.notes.append(say("Took blanks in {} as absent, since no cell says so.", quote(finding.column.name)))
-    return replace(_changed(finding, blank_is_absent=True), n_missing=0)
+    return replace(finding.changed(Remark(Topic.BLANKS_ABSENT), blank_is_absent=True), n_missing=0)
 
 
 def _binary(finding: Finding) -> Finding:
     name, levels = finding.column.name, finding.column.levels
     if len(levels) > 2:
         raise InputError(f"{quote(name)} is not binary: it holds {some(levels)}; make it nominal or presence.")
-    return _changed(finding, kind="binary")
+    return finding.changed(kind="binary")
 
 
 def _ordered(table: Table, found: Finding, order: str, codes: Codes) -> Finding:
@@ -109,11 +114,13 @@ def _ordered(table: Table, found: Finding, order: str, codes: Codes) -> Finding:
             return found
         if len(levels) > 2 and not all(level.lstrip("-")[:1].isdigit() for level in levels):
             raise InputError(f"Give the order of {quote(name)}, as in --kind '{name}=ordinal:{'<'.join(levels[:9])}'.")
-        return _changed(finding, kind="ordinal")
+        return finding.changed(kind="ordinal")
     levels = tuple(level.strip() for level in order.split("<" if "<" in order else ","))
     if len(set(map(level_key, levels))) < len(levels) or not all(levels):
         raise InputError(f"The order {quote(order)} for {quote(name)} has an empty or repeated level.")
-    finding = _changed(finding, kind="ordinal", levels=levels)
+    if set(map(level_key, levels)) & set(finding.column.missing):  # such as "Not sure", which the user gives a place
+        finding = as_categories(table, name, codes or ())
+    finding = finding.changed(kind="ordinal", levels=levels)
     if len(unlisted := np.flatnonzero(encode(table, finding.column) == UNSEEN)):
         is_number = form(texts(table, name)[int(unlisted[0])]) == "number"
         hint = f"; to cut numbers there, write ordinal:cut:{','.join(levels)}" if is_number else ""
@@ -125,7 +132,7 @@ def _binned(table: Table, finding: Finding, detail: str) -> Finding:
     edges = _quantiles(table, finding.column, int(detail)) if detail.isdecimal() else _cuts(detail)
     shown = [f"{edge:.10g}" for edge in edges]
     levels = (f"< {shown[0]}", *(f"{low} to < {high}" for low, high in pairwise(shown)), f"≥ {shown[-1]}")
-    return _changed(finding, kind="ordinal", levels=levels, edges=edges)
+    return finding.changed(kind="ordinal", levels=levels, edges=edges)
 
 
 def _quantiles(table: Table, column: Column, n_bins: int) -> tuple[float, ...]:

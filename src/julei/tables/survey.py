@@ -15,11 +15,12 @@ from julei.engine.blocks import uniforms
 from julei.errors import InputError
 from julei.tables.column import CATEGORICAL, Column
 from julei.tables.dates import may_be_dates, read_dates
-from julei.tables.kinds import MAX_LEVELS
+from julei.tables.encoding import count_blanks
 from julei.tables.numbers import extremes, may_be_numbers, read_numbers
 from julei.tables.parts import Parts, picked, stacked
 from julei.tables.pieces import Part
 from julei.tables.table import Table
+from julei.tables.words import MAX_LEVELS
 
 MOST_ROWS, _MOST_CELLS, _FEWEST_ROWS = 100_000, 2_000_000, 1000
 _FEW_NUMBERS, _MOST_STRAYS = 16, 64
@@ -40,7 +41,13 @@ def survey(parts: Parts, seed: int, in_full: Collection[str] = ()) -> Table:
         witnesses.append(own)
         if len(witnesses) == _MERGED_AT:
             witnesses = [_witnesses(Part(stacked(witnesses), 0), in_full)]
-    return parts.sample([*evens, _witnesses(Part(stacked(witnesses), 0), in_full)])
+    sample = parts.sample([*evens, _witnesses(Part(stacked(witnesses), 0), in_full)])
+    sample.count_missing = lambda columns: np.sum(list(parts.typed.map(_count_missing, columns)), axis=0).tolist()
+    return sample
+
+
+def _count_missing(part: Part, columns: list[Column]) -> list[int]:
+    return [count_blanks(part.table, column) for column in columns]
 
 
 def partly_seen(table: Table, columns: list[Column]) -> list[str]:

@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from julei.errors import InputError
+from julei.tables.column import Column
 from julei.tables.limits import check_dates, check_width
 from julei.tables.spelling import name_key
 from julei.tables.wording import quote, say, some
@@ -25,6 +26,8 @@ class ColumnMetadata:
 
     label: str = ""
     """The question of a survey export, or the variable label of an SPSS or Stata file."""
+    platform: str = ""
+    """The survey platform whose header rows the column came under."""
     is_nominal: bool = False
     """The source declares the values to be unordered categories, even if they are numbers."""
     value_labels: dict[float, str] = field(default_factory=dict)
@@ -59,6 +62,8 @@ class Table:
     """How many rows there are in all, if these are a sample."""
     numbers: NDArray[np.int64] | None = field(default=None, repr=False)
     """And which of them these are, counting from 0."""
+    count_missing: Callable[[list[Column]], list[int]] | None = field(default=None, repr=False)
+    """For a sample, this counts some columns' missing cells in all rows."""
     read_cells: Callable[[], pl.DataFrame] | None = field(default=None, repr=False)
     to_native: Callable[[pl.DataFrame, bool], Any] | None = field(default=None, repr=False)
     _cache: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
@@ -88,6 +93,10 @@ class Table:
         """The column of that name, or else the only one that differs from it in case and spaces."""
         alike = self._names_by_key.get(name_key(name), [])
         return name if name in alike else alike[0] if len(alike) == 1 else None
+
+    def label(self, name: str) -> str:
+        """The question or variable label of a column, or nothing."""
+        return self.metadata[name].label if name in self.metadata else ""
 
     def number(self, row: int) -> int:
         """Which data row of its file this is, counting from 1."""

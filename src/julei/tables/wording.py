@@ -38,8 +38,11 @@ def joined(texts: Iterable[str], between: str = ", ") -> str:
 
 
 def quote(text: object) -> str:
-    """A cell or a name, kept short and with control characters spelled out."""
+    """A cell or a name, kept short and with control characters spelled out. A question gives way to its item."""
     text = str(text)
+    question, dash, item = text.rpartition(" - ")
+    if len(text) > 50 and len(question) > 20:
+        text = f"{question[:17]}...{dash}{item}"
     return repr(text if len(text) <= 50 else text[:47] + "...")
 
 

@@ -1,0 +1,82 @@
+"""Noticing that new rows write a column's numbers in another way than the fitted rows did."""
+
+import math
+
+import numpy as np
+import polars as pl
+
+from julei.tables.clock import SECONDS
+from julei.tables.column import Column
+from julei.tables.numbers import MULTIPLIERS, Floats, extremes, has_multipliers, usual_sign
+from julei.tables.table import Table
+from julei.tables.wording import quote
+
+MIN_ROWS_AGAINST_FIT = 5
+_SAMPLED_ROWS = 2_000
+_EITHER_MARK = r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$"  # 45.100 or 45,100
+_SETTLED_MARK = r"[.,](\d\d?|\d{4,})\b|\d{4}[.,]|\b0[.,]"
+
+
+def magnitude_of(values: Floats) -> float:
+    """The median size of the numbers other than 0, to one digit. A long column is sampled."""
+    sizes = np.abs(values[:: len(values) // _SAMPLED_ROWS + 1])
+    sizes = sizes[(sizes > 0) & (sizes < np.inf)]
+    return float(f"{min(np.median(sizes), 1e300):.0e}") if len(sizes) else 0.0
+
+
+def check_notation(table: Table, name: str, column: Column, values: Floats) -> None:
+    """Refuse another currency, and a notation that may have changed the numbers' scale if their size says so.
+
+    A model of numbers such as 0.45 takes 45%, and a model of numbers such as 45 does not.
+    """
+    if not column.magnitude:
+        return
+    sign = usual_sign(table, name)
+    if sign and column.sign and not (sign.endswith(column.sign) if "$" in (sign, column.sign) else sign == column.sign):
+        raise table.cell_error(name, _first_filled(values), f"but the model was fitted on numbers in {column.sign}")
+    factor, cure = _possible_change(table, name, column, sign, values)
+    if factor == 1 or not (magnitude := magnitude_of(values)):
+        return
+    if abs(math.log(magnitude / column.magnitude)) > math.log(factor) / 2:
+        fitted = f"{column.magnitude * (100 if column.sign == '%' else 1):g}{column.sign or column.unit}"
+        fitted = f"{column.magnitude:g} seconds" if column.unit == SECONDS else quote(fitted)
+        complaint = f"but the model was fitted on numbers such as {fitted}; {cure}"
+        raise table.cell_error(name, _first_filled(values), complaint)
+
+
+def _possible_change(table: Table, name: str, column: Column, sign: str, values: Floats) -> tuple[float, str]:
+    """Return the factor by which the way that the cells are written may have changed them, and the cure."""
+    cells = table.values[name]
+    is_text = cells.dtype == pl.String
+    as_before = "write the new ones in the same way"
+    if (sign == "%") != (column.sign == "%"):
+        return 100, as_before
+    if column.unit in MULTIPLIERS and not (is_text and cells.str.contains(column.unit, literal=True).any()):
+        return float(f"1{MULTIPLIERS[column.unit]}"), as_before
+    if column.unit == SECONDS:
+        is_explicit = cells.dtype == pl.Duration or (is_text and cells.str.contains(r":.*:").any())
+        return 1 if is_explicit else 60, "write the new ones as h:mm:ss"
+    if not column.unit and has_multipliers(cells):
+        return 1000, as_before
+    # A few large numbers with their thousands marked as at the fit are more likely large than a change.
+    is_as_fitted = column.decimal == "," and table.n_rows < MIN_ROWS_AGAINST_FIT and extremes(values)[1] >= 1000
+    if not table.decimal and not is_as_fitted and _reads_either_way(table, name, column, values):
+        return 1000, "give --decimal . or ,"
+    return 1, ""
+
+
+def _reads_either_way(table: Table, name: str, column: Column, values: Floats) -> bool:
+    """Whether the cells are like 45.100, and none shows what their mark means."""
+    cells = table.values[name]
+    if table.read_cells and cells.dtype.is_float() and 10 * magnitude_of(values) < column.magnitude:
+        cells = table.cells()[name]
+    if cells.dtype != pl.String:
+        return False
+    return table.cached(
+        ("either mark", name),
+        lambda: not cells.str.contains(_SETTLED_MARK).any() and cells.str.contains(_EITHER_MARK).any(),
+    )
+
+
+def _first_filled(values: Floats) -> int:
+    return int(np.argmax(np.abs(values) > 0))
