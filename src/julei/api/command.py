@@ -6,6 +6,9 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from julei.tables.contacts import has_contact
+
+_NAMING_ROWS = ("init", "must_link", "cannot_link")
 _UNSAID = ("threads",)  # which changes no result
 _NEGATED = ("header", "distances")
 
@@ -13,7 +16,7 @@ _NEGATED = ("header", "distances")
 def command_of(data: Any, options: dict[str, Any], defaults: dict[str, Any]) -> str:
     """For the shell where that can say it all, and otherwise in Python. Files lose their folders, which are private."""
     given = {
-        name: Path(value).name if _is_file(value) else value
+        name: Path(value).name if _is_file(value) else "..." if _names_people(name, value) else value
         for name, value in options.items()
         if value is not None and name not in _UNSAID and not (_is_simple(value) and value == defaults.get(name))
     }
@@ -26,6 +29,11 @@ def command_of(data: Any, options: dict[str, Any], defaults: dict[str, Any]) -> 
         for name, value in given.items()
     )
     return f"julei.cluster({', '.join([repr(source) if source else 'data', *keywords])})"
+
+
+def _names_people(name: str, value: Any) -> bool:
+    """Whether an option names rows by their contact details, which the report must not repeat."""
+    return name in _NAMING_ROWS and isinstance(value, str | list | tuple) and has_contact(str(value).replace(",", " "))
 
 
 def _is_file(value: Any) -> bool:

@@ -22,11 +22,11 @@ class RowFinder:
     is its position from 0 or its label in a pandas index."""
 
     def __init__(self, plan: Plan) -> None:
-        self._plan, self._names = plan, plan.row_names(np.arange(len(plan.names or range(plan.table.n_rows))))
+        self._plan, self._names = plan, plan.identifiers(np.arange(len(plan.names or range(plan.table.n_rows))))
         is_bare = (
             plan.names and not plan.table.has_header and plan.names == [str(i + 1) for i in range(len(plan.names))]
         )
-        self._has_ids = plan.has_names and not is_bare
+        self._has_ids = (plan.has_names or any(column.role == "id" for column in plan.columns)) and not is_bare
         self._exact, self._loose, self._numbered = _places(self._names), dict[Any, int](), dict[Any, int]()
 
     def find(self, name: Any) -> int | None:

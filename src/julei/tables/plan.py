@@ -91,13 +91,19 @@ class Plan:
             return self.shares
         return row_weights(self.table, column) * (1.0 if self.shares is None else self.shares)
 
-    def row_names(self, rows: Array) -> list[str]:
+    def identifiers(self, rows: Array) -> list[str]:
         """Identifiers where the table has them, and otherwise row numbers from 1."""
         if self.names is not None:
             return [self.names[row] for row in rows.tolist()]
-        column = self.id_column
-        cells = self.table.cells()[column.name].gather(rows).cast(pl.String) if column else [None] * len(rows)
-        names = ((cell or "").strip() for cell in cells)
+        name = next((column.name for column in self.columns if column.role == "id"), None)
+        cells = self.table.cells()[name].gather(rows).cast(pl.String) if name else [None] * len(rows)
+        return [
+            (cell or "").strip() or str(self.table.number(row)) for row, cell in zip(rows.tolist(), cells, strict=True)
+        ]
+
+    def row_names(self, rows: Array) -> list[str]:
+        """What outputs call the rows: their identifiers, or their numbers where those are contact details."""
+        names = self.identifiers(rows) if self.has_names else [""] * len(rows)
         return [
             name if name and not has_contact(name) else str(self.table.number(row))
             for row, name in zip(rows.tolist(), names, strict=True)
