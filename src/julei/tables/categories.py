@@ -3,10 +3,11 @@
 from collections.abc import Callable, Collection
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
 from julei.tables.contacts import fingerprint
-from julei.tables.numbers import Floats, floats
+from julei.tables.numbers import Floats
 from julei.tables.spelling import MISSING, level_key, natural_order, without_write_in
 from julei.tables.table import Table
 
@@ -64,6 +65,12 @@ def _meaningful(keys: set[str]) -> set[str]:
 
 def recode(table: Table, name: str, code_of: Callable[[str], float | None]) -> Floats:
     """The code of each row, given the code of each category's key. None is missing."""
+    cells, positions = table.cached(("positions", name), lambda: _positions(table, name))
+    return np.array([*(code_of(level_key(cell)) for cell in cells), None], np.float64)[positions]
+
+
+def _positions(table: Table, name: str) -> tuple[list[str], np.ndarray]:
+    """The distinct cells, and where each row's cell is among them. A null comes after them all."""
     cells = spellings(table, name)["cell"]
-    codes = pl.Series([code_of(level_key(cell)) for cell in cells], dtype=pl.Float64)
-    return floats(texts(table, name).replace_strict(cells, codes, default=None, return_dtype=pl.Float64))
+    positions = texts(table, name).cast(pl.Enum(cells)).to_physical().cast(pl.UInt32).fill_null(len(cells))
+    return cells.to_list(), positions.to_numpy()

@@ -24,6 +24,8 @@ def clock_unit(cells: pl.Series, name: str) -> str:
         return HOURS_OF_DAY if cells.dtype == pl.Time else SECONDS
     if cells.dtype != pl.String:
         return ""
+    if not cells.str.contains(":", literal=True).any():
+        return ""
     sample = pl.Series([cell for cell in spread(cells) if form(cell) != "blank"], dtype=pl.String)
     if 2 * sample.str.contains(_CLOCK).sum() <= len(sample):
         return ""

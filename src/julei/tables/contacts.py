@@ -86,8 +86,8 @@ def _are_varied_words(sample: list[str]) -> bool:
 
 def _are_phone_numbers(cells: pl.Series, is_named: bool) -> bool:
     low, high = (10**6, 10**15) if is_named else _MOBILE_RANGE
-    head = cells.head(20).cast(pl.Float64).drop_nans().drop_nulls()
-    if len(head) and not head.is_between(low, high).any():
+    largest = cells.max()
+    if not isinstance(largest, int | float) or largest < low:
         return False
     values = cells.cast(pl.Float64).drop_nans().drop_nulls()
     return len(values) > 0 and (values.is_between(low, high) & (values % 1 == 0)).sum() >= 0.9 * len(values)

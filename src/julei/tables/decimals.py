@@ -49,6 +49,8 @@ def may_hide_thousands(values: np.ndarray) -> bool:
 
     Some are whole and in the hundreds, and the others have three decimals.
     """
+    if not 100 <= np.fmax.reduce(values, initial=0) < 1000:
+        return False
     for part in (values[:50], values):
         sizes = np.abs(part[np.isfinite(part)])
         if (sizes >= 1000).any() or ((sizes > 0) & (sizes < 1)).any() or (sizes.round(3) != sizes).any():

@@ -17,6 +17,8 @@ from julei.tables.spelling import ABSENT, MISSING, NO_VALUE, is_no_answer, level
 from julei.tables.table import Table
 from julei.tables.wording import quote, some
 
+NUMERIC_PAIRS = (("0", "1"), ("1", "2"), ("-1", "1"))  # the levels of numbers that are read as binary
+_NO_CELLS = pl.Series(dtype=pl.String)
 MIN_ROWS_FOR_RECODING = 10  # so many answers, none of them known, show that the answers are spelled anew
 
 
@@ -60,7 +62,7 @@ def strays(table: Table, name: str, values: Floats, codes: Collection[str]) -> p
     cells = table.values[name]
     unread = np.isinf(values) if cells.dtype.is_numeric() else ~np.isfinite(values)
     if not unread.any():
-        return pl.Series(dtype=pl.String)
+        return _NO_CELLS
     cells = texts(table, name).filter(unread).drop_nulls()
     known = NO_VALUE | set(codes)
     keys = {cell: level_key(cell) for cell in cells.unique()}
@@ -89,12 +91,18 @@ def _level_codes(table: Table, name: str, column: Column) -> Floats:
     if column.levels == ("0", "1"):
         missing |= NO_VALUE
         codes |= {"false": 0, "true": 1}
-        if table.values[name].dtype.is_numeric():
-            values = without_codes(read_numbers(table, name).values, column.missing)
-            return np.where((values == 0) | (values == 1) | np.isnan(values), values, UNSEEN)
-    values = recode(
-        table, name, lambda key: codes.get(key, None if is_listed(key, missing) or is_no_answer(key) else UNSEEN)
-    )
+
+    def code_of(key: str) -> float | None:
+        return codes.get(key, None if is_listed(key, missing) or is_no_answer(key) else UNSEEN)
+
+    if column.levels in NUMERIC_PAIRS and table.values[name].dtype.is_numeric():
+        numbers = without_codes(read_numbers(table, name).values, column.missing)
+        low, high = map(float, column.levels)
+        values = np.where(
+            numbers == high, 1.0, np.where(numbers == low, 0.0, np.where(np.isnan(numbers), np.nan, UNSEEN))
+        )
+    else:
+        values = recode(table, name, code_of)
     if column.kind != "nominal" and column.role == "input":
         _check_not_recoded(table, name, column, values)
     return values

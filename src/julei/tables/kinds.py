@@ -126,8 +126,9 @@ def _are_dates_in_digits(table: Table, name: str, codes: Codes) -> bool:
     """45322 is a date only under a name that says so, and 20240131 also where every cell is such a day."""
     if re.search(r"^date\b|(?<!to )\bdate$|日期", words_of(name)):
         return _mostly(table, name, read_dates(table, name).values, codes)
-    head = table.values[name].head(5).drop_nulls()
-    if table.is_array or is_named_id(name) or not len(head) or not all(_COMPACT_DATE.match(str(c)) for c in head):
+    cells = table.values[name]
+    first_cell = cells.first(ignore_nulls=True)
+    if table.is_array or not _COMPACT_DATE.match(str(first_cell)) or is_named_id(name):
         return False
     days = read_dates(table, name).values
     first, last = extremes(days)

@@ -12,7 +12,7 @@ from julei.tables.table import Table
 from julei.tables.wording import quote
 
 MIN_ROWS_AGAINST_FIT = 5
-_SAMPLED_ROWS = 2_000
+_SAMPLED_ROWS = 500
 _EITHER_MARK = r"^\D*[1-9]\d{0,2}[.,]\d{3}\D*$"  # 45.100 or 45,100
 _SETTLED_MARK = r"[.,](\d\d?|\d{4,})\b|\d{4}[.,]|\b0[.,]"
 
@@ -20,8 +20,8 @@ _SETTLED_MARK = r"[.,](\d\d?|\d{4,})\b|\d{4}[.,]|\b0[.,]"
 def magnitude_of(values: Floats) -> float:
     """The median size of the numbers other than 0, to one digit. A long column is sampled."""
     sizes = np.abs(values[:: len(values) // _SAMPLED_ROWS + 1])
-    sizes = sizes[(sizes > 0) & (sizes < np.inf)]
-    return float(f"{min(np.median(sizes), 1e300):.0e}") if len(sizes) else 0.0
+    sizes = np.sort(sizes[sizes > 0])
+    return float(f"{min(sizes[len(sizes) // 2], 1e300):.0e}") if len(sizes) else 0.0
 
 
 def check_notation(table: Table, name: str, column: Column, values: Floats) -> None:
@@ -29,7 +29,8 @@ def check_notation(table: Table, name: str, column: Column, values: Floats) -> N
 
     A model of numbers such as 0.45 takes 45%, and a model of numbers such as 45 does not.
     """
-    if not column.magnitude:
+    is_plain = table.values[name].dtype != pl.String and not column.sign and not column.unit
+    if not column.magnitude or (is_plain and column.magnitude < 1000):
         return
     sign = usual_sign(table, name)
     if sign and column.sign and not (sign.endswith(column.sign) if "$" in (sign, column.sign) else sign == column.sign):
@@ -68,7 +69,12 @@ def _possible_change(table: Table, name: str, column: Column, sign: str, values:
 def _reads_either_way(table: Table, name: str, column: Column, values: Floats) -> bool:
     """Whether the cells are like 45.100, and none shows what their mark means."""
     cells = table.values[name]
-    if table.read_cells and cells.dtype.is_float() and 10 * magnitude_of(values) < column.magnitude:
+    if (
+        column.magnitude >= 1000
+        and table.read_cells
+        and cells.dtype.is_float()
+        and 10 * magnitude_of(values) < column.magnitude
+    ):
         cells = table.cells()[name]
     if cells.dtype != pl.String:
         return False

@@ -21,6 +21,7 @@ _DIGITS = {
     ",": r"(\d+|[1-9]\d{0,2}([.' ]\d{3})+)(,\d*)?|,\d+",
 }
 _WITH_UNIT = re.compile(r"^[-+−]?[\d.,' ]*\d ?((?:[^\W\d_]|[°/]){1,8}[23]?)$")
+_MEASURE = r"^[-+−]?[\d.,' ]*\d ?((?:[^\W\d_]|[°/]){0,8})$"  # a number, and perhaps its unit
 MULTIPLIERS = {"%": "e-2", "k": "e3", "K": "e3", "M": "e6", "万": "e4", "亿": "e8"}
 _MULTIPLES = "".join(MULTIPLIERS).replace("%", "")
 
@@ -144,13 +145,16 @@ def check_one_unit(table: Table, name: str) -> None:
 
 
 def has_multipliers(cells: pl.Series) -> bool:
-    return cells.dtype == pl.String and cells.str.strip_chars().str.contains(rf"\d ?[{_MULTIPLES}]$").any()
+    return cells.dtype == pl.String and cells.str.contains(rf"\d ?[{_MULTIPLES}]\s*$").any()
 
 
 def odd_measure(cells: pl.Series) -> str:
     """In a column of mostly different measures that cannot be read as one, a cell that is unlike the rest."""
+    sample = spread(cells)
+    if 3 * sum(bool(re.fullmatch(_MEASURE, tidy(cell))) for cell in sample) < len(sample):
+        return ""
     cells = cells.drop_nulls().str.normalize("NFKC").str.strip_chars()
-    units = cells.str.extract(r"^[-+−]?[\d.,' ]*\d ?((?:[^\W\d_]|[°/]){0,8})$")
+    units = cells.str.extract(_MEASURE)
     if 2 * cells.n_unique() <= len(cells) or (usual := units.drop_nulls().mode().min()) is None:
         return ""
     odd = cells.filter(units.ne_missing(usual) & cells.str.contains(r"\d"))

@@ -9,8 +9,8 @@ from julei.tables.categories import texts
 from julei.tables.clock import HOURS_OF_DAY
 from julei.tables.column import Role
 from julei.tables.contacts import is_quotable
-from julei.tables.encoding import encode
 from julei.tables.findings import Finding
+from julei.tables.measures import values_of
 from julei.tables.numbers import Floats, odd_measure
 from julei.tables.outputs import own_outputs
 from julei.tables.questionnaires.exports import platform_columns
@@ -82,8 +82,8 @@ def _role_of_numbers(table: Table, finding: Finding) -> tuple[Role, str]:
     name = finding.column.name
     if table.is_array or len(table.names) == 1 or finding.extremes is None:
         return "input", ""
-    values = encode(table, finding.column)
-    if _is_survey_weight(finding.column.title, values) or _is_survey_weight(name, values):
+    values = values_of(table, finding.column)
+    if any(_is_survey_weight(own, values) for own in {name, finding.column.title}):
         return "describe", say("a survey weight, which --weights would use")
     is_named = identifiers.is_named_id(name)
     is_label = identifiers.is_named_label(name) or (identifiers.is_unnamed_first(table, name) and table.has_header)
@@ -130,7 +130,9 @@ def _role_of_words(table: Table, finding: Finding) -> tuple[Role, str]:
     is_text = finding.column.kind == "text"
     is_named = identifiers.is_named_id(name)
     is_label = is_named or finding.is_code or identifiers.is_named_label(name)
-    if not is_label and name != table.names[0] and is_quotable(odd := odd_measure(texts(table, name))) and odd:
+    is_varied = 2 * (finding.n_distinct or 0) > table.n_rows - finding.n_missing
+    may_be_measure = is_varied and not is_label and name != table.names[0]
+    if may_be_measure and is_quotable(odd := odd_measure(texts(table, name))) and odd:
         return "dropped", say("numbers, but for cells such as {}; write them all one way", quote(odd))
     if finding.n_distinct == table.n_rows:
         if texts(table, name).str.len_chars().to_numpy().mean() > 50:

@@ -77,6 +77,7 @@ def name_key(name: str) -> str:
     return tidy(name).casefold().replace(" ", "")
 
 
+@lru_cache(maxsize=2**15)
 def words_of(name: str) -> str:
     """CustomerID, CUST_ID and 客户ID all end in the word id."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[^\x00-\x7f])(?=I[Dd]|id$)", " ", name)

@@ -29,6 +29,7 @@ _LARGE = _NINES | _BESIDE_NINES | {999.9, 9999.9}
 _SMALL_NEGATIVE = set(range(-9, 0))
 _SENSOR = {-9, -200, -99.9, -99.99, -999.9, -999.25, -9999.9, -32768} | {-nines for nines in _NINES}
 _NEGATIVE = _SMALL_NEGATIVE | _SENSOR | {-code for code in _BESIDE_NINES}
+_ITEM_VALUES = {*range(TOP_ANSWER + 1), *_LARGE, *_NEGATIVE}
 
 
 class Numbers(NamedTuple):
@@ -70,6 +71,11 @@ def find_codes(columns: Mapping[str, Numbers]) -> dict[str, list[float]]:
     return found
 
 
+def _tally(values: Floats) -> tuple[Floats, np.ndarray]:
+    """The different values, rising, and how often each occurs."""
+    return np.unique(values[~np.isnan(values)], return_counts=True)
+
+
 def _plain_alone(item: _Item) -> set[float]:
     """Without other items, a small code takes one of the commonest scales to be believed."""
     is_usual_scale = item.answers in ([1, 2, 3, 4, 5], [1, 2, 3, 4, 5, 6, 7])
@@ -79,15 +85,19 @@ def _plain_alone(item: _Item) -> set[float]:
 def _as_item(column: Numbers) -> _Item | None:
     values, low, high = column
     may_be_item = (low >= 0 or low in _NEGATIVE) and (high <= TOP_ANSWER or high in _LARGE)
-    if len(values) < MIN_ROWS or not may_be_item or (values[:_HEAD_ROWS] % 1 > 0).any():
+    if len(values) < MIN_ROWS or not may_be_item:
+        return None
+    if not all(value in _ITEM_VALUES or value != value for value in values[:_HEAD_ROWS].tolist()):
         return None
     if low >= 0 and high < min(_SMALL):
         return _Item([low, high], set(), set())
-    distinct, tallies = np.unique(values[~np.isnan(values)], return_counts=True)
+    distinct, tallies = _tally(values)
+    if not _ITEM_VALUES.issuperset(distinct):
+        return None
     counts = dict(zip(distinct.tolist(), tallies.tolist(), strict=True))
-    answers = [value for value in counts if value in range(TOP_ANSWER + 1)]
+    answers = [value for value in counts if 0 <= value <= TOP_ANSWER]
     outside = counts.keys() - answers
-    if not answers or not outside <= _LARGE | _NEGATIVE:
+    if not answers:
         return None
     small = _beyond_a_gap(answers)
     answers = [value for value in answers if value not in small]
@@ -149,13 +159,12 @@ def _measure_codes(column: Numbers, shared: set[float]) -> list[float]:
     """Find the codes at either end of a measure. The `shared` codes of the table's items need less evidence."""
     if column.low not in _NEGATIVE and column.high not in _LARGE:
         return []
-    distinct, tallies = np.unique(column.values[~np.isnan(column.values)], return_counts=True)
-    counts = dict(zip(distinct.tolist(), tallies.tolist(), strict=True))
-    lowest = list(takewhile(_NEGATIVE.__contains__, counts))
-    highest = list(takewhile(_LARGE.__contains__, reversed(counts)))
+    distinct, tallies = _tally(column.values)
+    lowest = [float(code) for code in takewhile(_NEGATIVE.__contains__, distinct)]
+    highest = [float(code) for code in takewhile(_LARGE.__contains__, distinct[::-1])]
 
     def is_supported(codes: list[float]) -> bool:
-        is_repeated = sum(counts[code] for code in codes) > 1 and len(column.values) >= MIN_ROWS
+        is_repeated = tallies[distinct.searchsorted(codes)].sum() > 1 and len(column.values) >= MIN_ROWS
         return is_repeated or codes[0] <= -999 or shared.issuperset(codes)
 
     low_codes = _first_apart(lowest, distinct[: len(distinct) - len(highest)], shared)

@@ -11,6 +11,7 @@ from julei.tables.spelling import form, words_of
 from julei.tables.table import Table
 
 Row = Sequence[str]
+JUDGED_COLUMNS = 60  # a row that starts with so many numbers is no header
 MIN_MARKED_LABELS = 2  # one cell such as "Start Date" could be an answer
 
 
@@ -54,12 +55,18 @@ def _platforms() -> list[Platform]:
 
 def find_export_header(rows: Sequence[Row]) -> ExportHeader | None:
     """Read the header of several rows with which an export starts, if these rows start with one."""
-    for platform in _platforms() if len(rows) > 1 else ():
+    if len(rows) < 2 or _are_numbers(rows[1][:JUDGED_COLUMNS]):
+        return None
+    for platform in _platforms():
         if platform.second_row == "labels" and (header := _names_above_labels(platform, rows)):
             return header
         if platform.second_row == "items" and (header := _questions_above_items(platform, rows)):
             return header
     return None
+
+
+def _are_numbers(row: Row) -> bool:
+    return all(form(cell) == "number" for cell in row)
 
 
 def _is_third_row(platform: Platform, row: Row) -> bool:
@@ -112,9 +119,10 @@ def platform_columns(table: Table) -> dict[str, str]:
     words = {name: _words_to_match(table, name) for name in table.names}
     found: dict[str, str] = {}
     for platform in _platforms():
+        if platform.name not in declared and not any(map(platform.signature.fullmatch, words.values())):
+            continue
         names = [name for name in table.names if platform.columns.fullmatch(words[name])]
-        has_signature = any(platform.signature.fullmatch(words[name]) for name in names)
-        if platform.name in declared or (has_signature and len(names) >= platform.least):
+        if platform.name in declared or len(names) >= platform.least:
             found |= dict.fromkeys(names, platform.name)
     return found
 
