@@ -39,7 +39,8 @@ def may_be_personal(text: str) -> bool:
 
 def is_quotable(cell: str) -> bool:
     """Whether a cell that is out of place is a mere slip, such as "5x", which a note or a model may spell out."""
-    return len(cell) <= MAX_QUOTED_LENGTH and sum(map(str.isdecimal, cell)) < 7 and "@" not in cell
+    may_be_phone = sum(map(str.isdecimal, cell)) >= 7 and form(cell) != "date"
+    return len(cell) <= MAX_QUOTED_LENGTH and not may_be_phone and "@" not in cell
 
 
 def masked(text: str) -> str:

@@ -155,9 +155,10 @@ def _by_brackets(levels: Sequence[str]) -> Scale | None:
     ranges = sorted((*bracket, level) for level, bracket in brackets.items() if bracket)
     if len(ranges) < len(levels) or len({unit for _, _, unit, _ in ranges} - {""}) > 1:
         return None
-    n_wide = sum(low < high for low, high, _, _ in ranges)
+    widths = [high - low for low, high, _, _ in ranges if low < high]
+    are_brackets = len(widths) >= 2 and min(widths) < float("inf")  # and not readings with "<5" and ">90" among them
     is_ordered = all(lower[1] <= upper[0] for lower, upper in pairwise(ranges))
-    return Scale("", tuple(level for *_, level in ranges)) if is_ordered and n_wide >= 2 else None
+    return Scale("", tuple(level for *_, level in ranges)) if is_ordered and are_brackets else None
 
 
 def _parse_bracket(text: str) -> tuple[float, float, str] | None:
