@@ -21,7 +21,7 @@ _ROWS, _GRACE_SECONDS = np.random.default_rng(0).normal(size=(64, 3)), 10
 
 def compile_ahead() -> None:
     """Only where JULEI_COMPILE_AHEAD is 1, as the command sets it: a library starts no process unasked."""
-    if os.environ.get("JULEI_COMPILE_AHEAD") != "1" or thread_count() < 2 or not cache.is_cold("methods.kmeans"):
+    if os.environ.get("JULEI_COMPILE_AHEAD") != "1" or not cache.is_cold("methods.kmeans") or thread_count() < 2:
         return
     quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     with subprocess.Popen([sys.executable, "-P", "-m", __name__], **quiet) as other:  # type: ignore[call-overload]

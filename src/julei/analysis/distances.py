@@ -20,6 +20,8 @@ from julei.tables.table import Table
 from julei.tables.wording import count, joined, quote, say, some
 
 MOST_OBJECTS = 20_000
+_BYTES_PER_PAIR = 16  # the matrix, and the copy that a tree or an output file takes
+_BYTES_PER_INCOMPLETE_PAIR = 64  # with missing cells, each pair of columns has its own count, sums and squares
 
 
 class Compared(NamedTuple):
@@ -77,6 +79,7 @@ def of_columns(
     """The square matrix between the inputs. Correlations use the rows that a pair has; other metrics, full rows."""
     metric = metric_named(metric_name)
     chosen = _comparable(table, choosing, metric)
+    _require_pairs(len(chosen.inputs), _BYTES_PER_PAIR)
     scale = ("none" if wants_unscaled(metric) else "zscore") if scale == "auto" else scale
     _, prepared = prepare(table, chosen.inputs, None, scale, metric_named("euclidean"))
     present = ~np.isnan(input_values(table, chosen.inputs))[:, prepared.kept]
@@ -97,6 +100,11 @@ def of_columns(
         return square(measure, measure.embed(rows)), chosen, notes
     except RowError as error:
         raise InputError(f"Column {quote(chosen.inputs[error.row].name)} {error.fault}.") from None
+
+
+def _require_pairs(n_columns: int, bytes_per_pair: int) -> None:
+    what = f"The distances between {n_columns:,} columns"
+    require(bytes_per_pair * n_columns**2, what, "Choose fewer with --columns.")
 
 
 def _comparable(table: Table, choosing: Choosing, metric: Metric) -> Plan:
@@ -123,7 +131,7 @@ def square(measure: Measure, rows: Array) -> Array:
 
 
 def _pairwise_correlations(columns: Array, present: Array, inputs: list[Column]) -> Array:
-    require(48 * len(columns) ** 2, f"The correlations of {len(columns):,} columns", "Choose fewer with --columns.")
+    _require_pairs(len(columns), _BYTES_PER_INCOMPLETE_PAIR)
     there = present.astype(np.float64)
     values = (columns - np.median(columns, axis=1, keepdims=True)) * there
     values /= np.maximum(np.abs(values).max(axis=1, keepdims=True), 1e-300)

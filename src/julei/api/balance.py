@@ -12,9 +12,10 @@ from julei.analysis.rebalanced import checked_way, possible_ways, rebalanced
 from julei.analysis.rebalancing import WAYS
 from julei.analysis.trials import CLASSIFIERS, MEASURES
 from julei.engine import progress
-from julei.engine.threads import threads as using_threads
+from julei.engine.resources import Resources
 from julei.errors import InputError
 from julei.report import balance as wording
+from julei.report.backend import load_matplotlib
 from julei.report.language import language_asked, voice
 from julei.tables.plan import Choosing, open_table
 from julei.tables.scale import check_scale
@@ -53,11 +54,12 @@ def balance(
     if any(options.get(name) is not None for name in ("weights", "column_weights")):
         raise InputError("Rebalancing takes no weights of rows or columns.")
     scale, seed, lang = check_scale(scale), int(seed) % _SEEDS, language_asked(lang)
-    with using_threads(threads), progress.shown():
+    resources = Resources(threads)
+    with resources.applied():
         progress.stage("Reading the table")
         classes = read_classes(open_table(data, options), target, rare, options)
         way = None if method is None else checked_way(classes, method)
-        return Balance(compare(classes, scale, int(folds), seed), way, scale, seed, lang)
+        return Balance(compare(classes, scale, int(folds), seed), way, scale, seed, lang, resources)
 
 
 class Balance:
@@ -67,7 +69,10 @@ class Balance:
     `method` is the way that was asked for, or else the best one that can take the whole table.
     """
 
-    def __init__(self, found: Comparison, way: str | None, scale: str, seed: int, lang: str) -> None:
+    def __init__(
+        self, found: Comparison, way: str | None, scale: str, seed: int, lang: str, resources: Resources
+    ) -> None:
+        self._resources = resources
         self._found, self._scale, self._seed, self.lang = found, scale, seed, lang
         self.rare, self.notes = found.classes.rare, found.notes
         aucs = dict(zip(WAYS, found.trials.measures[:, :, -1].mean(axis=(1, 2)).tolist(), strict=True))
@@ -105,7 +110,8 @@ class Balance:
     def frame(self, method: str | None = None) -> pl.DataFrame:
         """`rebalanced`, in Polars."""
         way = self.method if method is None else checked_way(self._found.classes, method)
-        rows, origins = rebalanced(self._found.classes, way, self._scale, self._seed)
+        with self._resources.applied():
+            rows, origins = rebalanced(self._found.classes, way, self._scale, self._seed)
         return with_columns(rows, {"origin": origins})
 
     def rebalanced(self, method: str | None = None) -> Any:
@@ -119,7 +125,10 @@ class Balance:
         """The ROC curves, averaged over the folds: a panel for each classifier, or those of the one named."""
         if classifier not in (None, *CLASSIFIERS):
             raise InputError(f"The classifiers are {', '.join(CLASSIFIERS)}; not {classifier!r}.")
-        return wording.curves(voice(self.lang), self._found, classifier, ax)
+        load_matplotlib()
+        from julei.report.fonts import with_fonts
+
+        return with_fonts(wording.curves(voice(self.lang), self._found, classifier, ax), self.lang)
 
     def __repr__(self) -> str:
         return wording.text(voice(self.lang), self._found, self.best)

@@ -3,7 +3,6 @@
 import os
 from dataclasses import fields
 from inspect import signature
-from pathlib import Path
 from typing import Any, Unpack
 
 from julei.analysis.archive import read_model
@@ -17,7 +16,9 @@ from julei.api.results import Result
 from julei.api.room import room_for
 from julei.engine import progress
 from julei.engine.checks import check_choice
-from julei.engine.threads import threads as using_threads
+from julei.engine.memory import bytes_asked
+from julei.engine.paths import expand_home
+from julei.engine.resources import Resources
 from julei.methods.limits import Limits
 from julei.report.account import Account
 from julei.report.language import language_asked
@@ -91,16 +92,14 @@ def cluster(
         options=MethodOptions(**{option.name: given[option.name] for option in fields(MethodOptions)}),
         sets_aside=outliers == "aside",
     )
-    with (
-        using_threads(threads),
-        progress.shown(),
-        room_for(memory, scheduler, request.is_ordered, request.whole_for) as room,
-    ):
+    resources = Resources(threads, bytes_asked(memory))
+    with resources.applied(), room_for(resources.memory, scheduler, request.is_ordered, request.whole_for) as room:
         progress.stage("Reading the table")
         analysis = analyse(open_large(data, options, room), options, request)
-        return Result(Account(analysis, Story(analysis), lang, command), threads)
+        return Result(Account(analysis, Story(analysis), lang, command), resources)
 
 
 def load(path: str | os.PathLike[str]) -> Model:
     """Open a saved model, or the one in a folder of results. Loading never runs code from the file."""
-    return Model(read_model(Path(path, "model.julei") if Path(path).is_dir() else Path(path)))
+    location = expand_home(path)
+    return Model(read_model(location / "model.julei" if location.is_dir() else location))

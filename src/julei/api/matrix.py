@@ -7,9 +7,8 @@ import polars as pl
 
 from julei.analysis.distances import Compared, of_columns, of_rows, square
 from julei.api.distances import binary_counts
-from julei.engine import progress
 from julei.engine.arrays import Array
-from julei.engine.threads import threads as using_threads
+from julei.engine.resources import Resources
 from julei.errors import InputError
 from julei.spaces.metrics import metric_named
 from julei.tables.matrix import as_matrix
@@ -62,7 +61,7 @@ def distance_matrix(
     if of == "columns" and reduce:
         raise InputError("--reduce does not go with --of columns.")
     scale, amount = check_scale(scale), amount_asked(reduce)
-    with using_threads(threads), progress.shown():
+    with Resources(threads).applied():
         table = open_table(data, options)
         if given := distances is not False and as_matrix(table, bool(distances)):
             name = given.metric(metric, usual)

@@ -17,9 +17,10 @@ from julei.analysis.labelled import Labelled, free_name
 from julei.analysis.model import FittedModel
 from julei.api.room import room_for
 from julei.api.saving import PARTS, save_file, save_folder
-from julei.engine import progress
 from julei.engine.arrays import Array
-from julei.engine.threads import threads as using_threads
+from julei.engine.memory import bytes_asked
+from julei.engine.paths import expand_home
+from julei.engine.resources import Resources
 from julei.report import terminal
 from julei.report.language import language_asked, voice
 from julei.tables.forks import check_process
@@ -62,16 +63,17 @@ class Model:
         fitted, lang = self._fitted, language_asked(lang)
         if update:
             fitted.check_updatable()
-        with using_threads(threads), progress.shown(), room_for(memory, scheduler, update) as room:
+        resources = Resources(threads, bytes_asked(memory))
+        with resources.applied(), room_for(resources.memory, scheduler, update) as room:
             source = open_large(_as_rows(data, len(self.columns)), options, room, Reading, tuple(self.columns))
             if isinstance(source, Table):
-                return Assignment(*fitted.assign(source, update), update, lang)
+                return Assignment(*fitted.assign(source, update), update, lang, resources)
             from julei.analysis.stream import assign_parts
 
-            return Assignment(*assign_parts(fitted, source, update), update, lang)
+            return Assignment(*assign_parts(fitted, source, update), update, lang, resources)
 
     def save(self, path: Location) -> None:
-        save_file(Path(path), lambda draft: draft.write_bytes(to_bytes(self._fitted)))
+        save_file(expand_home(path), lambda draft: draft.write_bytes(to_bytes(self._fitted)))
 
     def __repr__(self) -> str:
         return f"<julei.Model: {self.method}, {self.k} clusters on {len(self.columns)} columns>"
@@ -80,7 +82,10 @@ class Model:
 class Assignment:
     """`labels` has a cluster for every row, counting from 0, or −1 for a row that was set aside."""
 
-    def __init__(self, fitted: FittedModel, labelled: "Labelled | Spilled", is_new: bool, lang: str) -> None:
+    def __init__(
+        self, fitted: FittedModel, labelled: "Labelled | Spilled", is_new: bool, lang: str, resources: Resources
+    ) -> None:
+        self._resources = resources
         self._fitted, self._labelled, self._is_new, self.lang = fitted, labelled, is_new, lang
         self.model, self.notes = Model(fitted), labelled.notes
         self._names = self.model.names if fitted.guide else None
@@ -93,7 +98,8 @@ class Assignment:
     def table(self) -> Any:
         """The rows as they came, plus `cluster` and per-row facts, in the library that came in."""
         check_process()
-        return self._labelled.native(self._names)
+        with self._resources.applied():
+            return self._labelled.native(self._names)
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -102,8 +108,8 @@ class Assignment:
 
     def write(self, out: Location, *, format: str = "csv", force: bool = False) -> Path:
         """Write the output folder, whole or not at all. Earlier results are replaced only with `force`."""
-        with progress.shown():
-            return self._write(Path(out), self._outputs(format), format, force)
+        with self._resources.applied():
+            return self._write(expand_home(out), self._outputs(format), format, force)
 
     def _write(self, out: Path, outputs: dict[str, Callable[[Path], object]], format: str, force: bool) -> Path:
         check_process()

@@ -11,9 +11,10 @@ from julei.analysis.options import check_count, check_height, counts_asked
 from julei.analysis.request import Request
 from julei.analysis.unusual import METHODS, MOST_EXPLAINED, Asked, Unusual, find_unusual
 from julei.engine import progress
-from julei.engine.threads import threads as using_threads
+from julei.engine.resources import Resources
 from julei.errors import InputError
 from julei.report import outliers as wording
+from julei.report.backend import load_matplotlib
 from julei.report.language import language_asked, voice
 from julei.tables.plan import Choosing, open_table
 
@@ -59,7 +60,7 @@ def outliers(
         check_height("--threshold", threshold)
     request = Request.checked(scale, reduce, metric, p, distances, seed)._replace(counts=counts_asked(k))
     asked = Asked(method, neighbours, threshold, top or _FEWEST_SHOWN)
-    with using_threads(threads), progress.shown():
+    with Resources(threads).applied():
         progress.stage("Reading the table")
         found = find_unusual(open_table(data, options), options, request, asked)
         return Outliers(found, top, threshold is not None, lang)
@@ -141,9 +142,11 @@ class Outliers:
 
     def plot(self, ax: "Axes | None" = None, kind: str = "auto") -> "Axes":
         """The first that the table allows of "map" (two columns of numbers), "columns" and "scores"."""
+        load_matplotlib()
+        from julei.report.fonts import with_fonts
         from julei.report.outlier_figures import draw
 
-        return draw(voice(self.lang), self._found, kind, ax)
+        return with_fonts(draw(voice(self.lang), self._found, kind, ax), self.lang)
 
     def __repr__(self) -> str:
         top = self._top or min(max(self._count, _FEWEST_SHOWN), _MOST_SHOWN)

@@ -14,11 +14,12 @@ from julei.analysis import summary
 from julei.analysis.steps.trace import with_blanks
 from julei.api.models import Assignment, Location, Model, profile_of
 from julei.api.saving import check_figures, save_file
-from julei.engine import progress
 from julei.engine.arrays import Array
-from julei.engine.threads import threads as using_threads
+from julei.engine.paths import expand_home
+from julei.engine.resources import Resources
 from julei.report import terminal
 from julei.report.account import Account
+from julei.report.backend import load_matplotlib
 from julei.report.language import language_asked
 from julei.tables.forks import check_process
 
@@ -34,11 +35,12 @@ _PER_CLUSTER |= {"precision": pl.Float64, "coverage": pl.Float64}
 class Result(Assignment, Model):
     """Clusters, with what is needed to explain, trust and reuse them. Printing it gives the summary."""
 
-    def __init__(self, account: Account, threads: int | None) -> None:
+    def __init__(self, account: Account, resources: Resources) -> None:
         analysis = account.analysis
-        self._account, self._analysis, self._threads = account, analysis, threads
+        self._account = account
+        self._analysis = analysis
         model = replace(analysis.model, names=tuple(map(account.t, account.names)))
-        Assignment.__init__(self, model, analysis.whole, True, account.lang)
+        Assignment.__init__(self, model, analysis.whole, True, account.lang, resources)
         Model.__init__(self, model)
         self.sizes, self.verdict, self.scores = analysis.sizes, analysis.verdict, analysis.scores
         self.medoids, self.command = analysis.medoid_rows, account.command
@@ -48,7 +50,7 @@ class Result(Assignment, Model):
     @contextlib.contextmanager
     def _working(self) -> Iterator[Account]:
         check_process()
-        with using_threads(self._threads), progress.shown():
+        with self._resources.applied():
             yield self._account
 
     @cached_property
@@ -110,13 +112,14 @@ class Result(Assignment, Model):
     @property
     def plot(self) -> "Plots":
         """Figures, each drawn on a given Matplotlib `ax` or a new one. `plot.names` lists them."""
+        load_matplotlib()
         from julei.report.figures import Plots
 
         return Plots(self._account, lambda path, data: save_file(path, lambda draft: draft.write_bytes(data)))
 
     def report(self, path: Location, lang: str | None = None) -> None:
         """Write the report: one HTML file that works offline."""
-        save_file(Path(path), partial(self._write_report, language_asked(lang or self.lang)))
+        save_file(expand_home(path), partial(self._write_report, language_asked(lang or self.lang)))
 
     def write(self, out: Location, *, format: str = "csv", force: bool = False, figures: str | None = None) -> Path:
         """Write the output folder, whole or not at all. With `figures`, also each figure as png, svg or pdf."""
@@ -125,12 +128,13 @@ class Result(Assignment, Model):
         for name in self.plot.names if figures else ():
             outputs[f"figure-{name}.{figures}"] = partial(self._write_figure, name, str(figures))
         with self._working():
-            return self._write(Path(out), outputs, format, force)
+            return self._write(expand_home(out), outputs, format, force)
 
     def _write_figure(self, name: str, format: str, path: Path) -> None:
         path.write_bytes(self.plot.picture(name, format))
 
     def _write_report(self, lang: str, path: Path) -> None:
+        load_matplotlib()
         from julei.report.page import page
 
         with self._working() as account:
@@ -144,6 +148,7 @@ class Result(Assignment, Model):
             return terminal.result(account)
 
     def _repr_html_(self) -> str:
+        load_matplotlib()
         from julei.report.page import first_screen
 
         with self._working() as account:

@@ -4,14 +4,13 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
-from julei.engine.memory import bytes_asked
 from julei.tables.opening import Room
 
 
 @contextlib.contextmanager
-def room_for(memory: Any, scheduler: Any, in_order: bool, whole_for: str = "") -> Iterator[Room]:
+def room_for(memory: int | None, scheduler: Any, in_order: bool, whole_for: str = "") -> Iterator[Room]:
     """A connection outlives the block, for the sake of the result, unless the block fails."""
-    room = Room(bytes_asked(memory), None, in_order, whole_for)
+    room = Room(memory, None, in_order, whole_for)
     if scheduler is None:
         yield room
         return

@@ -10,6 +10,7 @@ import uuid
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
+from julei.engine.paths import expand_home
 from julei.errors import InputError
 from julei.report import PICTURES
 
@@ -35,7 +36,7 @@ def check_figures(format: str | None) -> None:
 
 def free_name(source: str, kind: str, ending: str = "") -> Path:
     """STEM.KIND and the ending in the current folder, or the next name that is free."""
-    path = Path(source).absolute()
+    path = expand_home(source).absolute()
     path = next(own for own in (path, *path.parents) if own.exists() or not re.search(r"[*?[]", str(own)))
     stem = (
         "input" if source == "-" else Path(path.resolve().name if path.is_dir() else path.name.removesuffix(".gz")).stem
@@ -63,7 +64,7 @@ def check_file(path: Path, force: bool, inputs: tuple[str | Path, ...] = ()) -> 
                 if path.is_dir()
                 else f"{path} is in the way of a folder of that name."
             )
-        if any(_is_read(path, Path(source).expanduser()) for source in inputs):
+        if any(_is_read(path, expand_home(source)) for source in inputs):
             raise InputError(f"Writing there would replace {path}, which is being read; give another --out.")
         if not force:
             raise InputError(f"{path} exists already; replace it with --force, or give another --out.")
@@ -78,9 +79,21 @@ def _is_read(path: Path, source: Path) -> bool:
 
 
 def save_file(path: Path, write: Callable[[Path], object]) -> None:
-    with _writing(path), _drafts(path.parent) as drafts:
-        write(drafts / "draft")
-        (drafts / "draft").replace(path)
+    save_files({path: write})
+
+
+def save_files(outputs: dict[Path, Callable[[Path], object]]) -> None:
+    """Write a draft of every file before any takes its place, so that a failure leaves none."""
+    drafts = {}
+    with contextlib.ExitStack() as stack:
+        for path, write in outputs.items():
+            with _writing(path):
+                path.parent.resolve(strict=True)  # a missing folder would otherwise show only at the end
+                drafts[path] = stack.enter_context(_drafts(path.parent)) / "draft"
+                write(drafts[path])
+        for path, draft in drafts.items():
+            with _writing(path):
+                draft.replace(path)
 
 
 def save_folder(folder: Path, outputs: dict[str, Callable[[Path], object]], force: bool) -> None:
@@ -134,8 +147,8 @@ def _drafts(near: Path) -> Iterator[Path]:
             if time.time() - left.stat().st_mtime > _ABANDONED_SECONDS:
                 shutil.rmtree(left)
     drafts = home / f".julei-{uuid.uuid4().hex[:12]}"
-    drafts.mkdir()
     try:
+        drafts.mkdir()
         yield drafts
     finally:
         shutil.rmtree(drafts, ignore_errors=True)

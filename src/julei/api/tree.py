@@ -12,6 +12,7 @@ from julei.engine.checks import check_number
 from julei.errors import InputError
 from julei.methods.hierarchy import statistics
 from julei.methods.hierarchy.tree import checked_matrix, cut_at, cut_into, node_starts
+from julei.report.backend import load_matplotlib
 from julei.spaces.given import Objects
 
 if TYPE_CHECKING:
@@ -108,10 +109,12 @@ class Tree:
         of the height below their merge, as R does with 0.1; by default they are level. Beyond `max_leaves`,
         only the top of the tree is drawn, and a leaf shows how many rows it stands for.
         """
+        load_matplotlib()
         from julei.report.dendrogram import draw_dendrogram
+        from julei.report.fonts import with_fonts
 
         clusters = None if k is None and height is None else self.cut(k, height)
-        return draw_dendrogram(self.matrix, self._names, clusters, ax, orientation, hang, max_leaves)
+        return with_fonts(draw_dendrogram(self.matrix, self._names, clusters, ax, orientation, hang, max_leaves))
 
     def _names(self, rows: Array) -> list[str]:
         return [self.labels[row] if self.labels else str(row) for row in rows.tolist()]

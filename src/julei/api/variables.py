@@ -8,6 +8,8 @@ from julei.analysis.options import check_count, check_height
 from julei.analysis.variables import Grouping, group_variables
 from julei.api.matrix import LabelledMatrix, distance_matrix
 from julei.api.tree import Tree
+from julei.engine.memory import bytes_asked
+from julei.engine.resources import Resources
 from julei.errors import InputError
 from julei.methods.hierarchy.linkage import tree_method
 from julei.report import matrices
@@ -32,13 +34,14 @@ def cluster_variables(
     scale: str = "auto",
     distances: bool | None = None,
     threads: int | None = None,
+    memory: int | str | None = None,
     lang: str | None = None,
     **options: Unpack[Choosing],
 ) -> "Variables":
     """Group the columns of a table, or the variables of a distance or correlation matrix, by 1 − r².
 
     Without `k` or `threshold`, it makes the fewest groups in which every variable has |r| ≥ 0.8 with
-    the one that is kept.
+    the one that is kept. A table whose matrix would not fit in `memory` is refused.
 
     >>> cluster_variables({"a": [1, 2, 3, 5], "b": [2, 4, 7, 9], "c": [1, 0, 0, 1.5]}).groups
     [['a', 'b'], ['c']]
@@ -50,11 +53,12 @@ def cluster_variables(
     if threshold is not None:
         check_height("--threshold", threshold)
     lang, method = language_asked(lang), tree_method(method)
-    table = open_table(data, options)
-    measured = distance_matrix(
-        table, of="columns", metric=metric, usual="1-r2", scale=scale, distances=distances, threads=threads, **options
-    )
-    grouping = group_variables(measured.values, measured.metric, method, k, threshold)
+    with Resources(threads, bytes_asked(memory)).applied():
+        table = open_table(data, options)
+        measured = distance_matrix(
+            table, of="columns", metric=metric, usual="1-r2", scale=scale, distances=distances, **options
+        )
+        grouping = group_variables(measured.values, measured.metric, method, k, threshold)
     return Variables(table, measured, method, grouping, lang)
 
 

@@ -22,6 +22,8 @@ from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
 
+from julei.engine.paths import expand_home
+
 _PACKAGE = Path(__file__).parent.parent
 _COMPILED_LAYERS = ("engine", "spaces", "search", "validity", "methods")
 
@@ -37,7 +39,8 @@ def _build() -> str:
 
 def folder() -> Path:
     """Where this build's kernels are kept."""
-    return Path(os.environ.get("JULEI_CACHE_DIR") or platformdirs.user_cache_dir("julei")) / _build()
+    root = os.environ.get("JULEI_CACHE_DIR") or platformdirs.user_cache_dir("julei")
+    return expand_home(root) / _build()
 
 
 def is_cold(package: str) -> bool:

@@ -9,12 +9,22 @@ import weakref
 from dataclasses import replace
 from typing import Any
 
+from julei.engine.memory import PROGRAM_BYTES, total
 from julei.engine.threads import thread_count
 from julei.engine.workers import Workers, dask, distributed
 from julei.errors import InputError
 
 ANSWER_SECONDS = 10.0
+WORKER_BYTES = 700 << 20  # the least in which a worker holds the program, Dask and one part
 _LOOPBACK = "127.0.0.1"
+_LOCAL_SETTINGS: dict[str, Any] = {
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+    # A worker with one thread frees nothing by pausing, so it would never resume. It still spills to disk.
+    "distributed.worker.memory.pause": False,
+    # Dask would set it to 1 in this process too, and so leave every later job with one thread.
+    "distributed.nanny.pre-spawn-environ.OMP_NUM_THREADS": None,
+}
 
 
 class _Owner:
@@ -76,17 +86,22 @@ def _leave(client: Any) -> None:
 
 
 def _local_cluster(stack: contextlib.ExitStack, memory: int | None) -> Any:
-    """Whoever reaches a scheduler can run code, so it has throwaway TLS keys, and its web servers serve nothing."""
-    count, folder = thread_count(), tempfile.mkdtemp(prefix="julei-")
+    """Start a worker for each thread, or as many as the memory holds beside this process.
+
+    Whoever reaches a scheduler can run code, so it has throwaway TLS keys, and its web servers serve nothing.
+    """
+    shared = min(memory or total(), total()) - PROGRAM_BYTES
+    count = max(1, min(thread_count(), shared // WORKER_BYTES))
+    folder = tempfile.mkdtemp(prefix="julei-")
     stack.callback(shutil.rmtree, folder, ignore_errors=True)
-    settings = {f"distributed.{node}.http.routes": list[str]() for node in ("scheduler", "worker")}
-    with dask.config.set(settings | {"temporary-directory": folder}):
+    with dask.config.set(_LOCAL_SETTINGS | {"temporary-directory": folder}):
         cluster = distributed.LocalCluster(
             host=_LOOPBACK,
             security=True,
             n_workers=count,
             threads_per_worker=1,
-            memory_limit=memory // count if memory else "auto",
+            memory_limit=max(shared // count, WORKER_BYTES),
+            env={"POLARS_MAX_THREADS": "1"},
             dashboard_address=None,
             scheduler_kwargs={"dashboard_address": f"{_LOOPBACK}:0"},
             silence_logs=logging.CRITICAL,

@@ -1,57 +1,42 @@
-"""How much memory there is, and refusing a job that cannot fit before it starts."""
+"""How much memory a job may use, and refusing one that cannot fit before it starts.
+
+Only `budget` and `fits` may steer a job, since they depend on fixed limits alone. What is free at the moment
+may slow a job down or refuse it, but never changes its answer.
+"""
 
 import contextlib
 import re
 import sys
+from collections.abc import Iterator
+from contextvars import ContextVar
 from numbers import Integral
-from pathlib import Path
 
 from julei.errors import InputError
 
-_ALWAYS_FITS = 1 << 27
-_USUAL_SHARE = 0.75
+PROGRAM_BYTES = 300 << 20  # Python, the libraries and the kernels, before any row is read
+_LEAST_WORKING_BYTES = 200 << 20  # granted under any limit, so that a summary of the rows can be fitted
+_ALWAYS_FITS = 128 << 20  # so small a job need not wait for the system to be asked
+_DEFAULT_SHARE = 0.5  # of the total, which leaves room for the other programs on a desktop
 _RESERVED = 3  # bytes of address space that a job on tables takes for each that it uses
 _UNITS = {"": 1} | {
     f"{unit}{i}": base ** (power + 1) for power, unit in enumerate("kmgt") for i, base in (("", 1000), ("i", 1024))
 }
 
-
-def available() -> int:
-    """Bytes that are free now, within a container's limit and the process's own."""
-    import psutil
-
-    free = int(psutil.virtual_memory().available)
-    with contextlib.suppress(OSError, ValueError):
-        limit = int(Path("/sys/fs/cgroup/memory.max").read_text())
-        free = min(free, limit - psutil.Process().memory_info().rss)
-    return max(min(free, _addresses()), 0)
+_limit: ContextVar[int | None] = ContextVar("memory", default=None)
 
 
-def _addresses() -> int:
-    """Bytes that `ulimit -v` and `-d` leave. They count what allocators reserve, whether or not it is used."""
-    import psutil
-
-    left = sys.maxsize
-    if sys.platform == "linux":
-        process = psutil.Process()
-        used = process.memory_info()
-        for resource, taken in ((psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data)):
-            if (limit := process.rlimit(resource)[0]) != psutil.RLIM_INFINITY:
-                left = min(left, limit - taken)
-    return max(left, 0)
-
-
-def require_addresses(size: int, what: str) -> None:
-    """For work in Polars, which ends the process when it is refused memory."""
-    if _RESERVED * size > (left := _addresses()):
-        raise InputError(
-            f"{what} needs about {_RESERVED * size / 2**30:,.1f} GiB of address space, and ulimit leaves "
-            f"{left / 2**30:,.1f} GiB. Raise ulimit -v and -d, and bound the job with --memory instead."
-        )
+@contextlib.contextmanager
+def limited(size: int | None) -> Iterator[None]:
+    """Make `require` refuse, inside the block, whatever would take the job past `size` bytes."""
+    token = _limit.set(size or _limit.get())
+    try:
+        yield
+    finally:
+        _limit.reset(token)
 
 
 def bytes_asked(memory: object) -> int | None:
-    """From a number of bytes, or text such as 512MiB or 1.5GB."""
+    """Read --memory: a number of bytes, or text such as 512MiB or 1.5GB."""
     if memory is None:
         return None
     if isinstance(memory, Integral) and int(memory) > 0:
@@ -62,17 +47,83 @@ def bytes_asked(memory: object) -> int | None:
     return int(float(found[1]) * _UNITS[found[2]])
 
 
+def total() -> int:
+    """Return the bytes of the machine, or of the container where that has fewer."""
+    import proclimits
+    import psutil
+
+    machine = int(psutil.virtual_memory().total)
+    container = proclimits.get_memory_budget()
+    return min(machine, container.limit) if container else machine
+
+
+def available() -> int:
+    """Return the bytes that are free now, within a container's limit and the process's own."""
+    import proclimits
+    import psutil
+
+    free = min(int(psutil.virtual_memory().available), _free_addresses())
+    container = proclimits.get_memory_budget()
+    return min(free, container.available) if container else free
+
+
 def budget(memory: int | None) -> int:
-    """What a job may use: what was asked for, or else a share of what is free."""
-    return memory or min(int(_USUAL_SHARE * available()), _addresses() // _RESERVED)
+    """Return the bytes that a job plans for: those asked for, or else a share of the total."""
+    if memory:
+        return memory
+    limits = [total(), *(addresses // _RESERVED for addresses, _ in _address_limits())]
+    return int(_DEFAULT_SHARE * min(limits))
 
 
 def fits(size: float, memory: int | None) -> bool:
-    return (memory is None and size <= _ALWAYS_FITS) or size <= budget(memory)
+    """Say whether data of this size fit in the budget, beside the program."""
+    if memory is None and size <= _ALWAYS_FITS:
+        return True
+    limit = budget(memory)
+    return size <= min(limit, _working_bytes(limit))
 
 
 def require(size: int, what: str, instead: str) -> None:
-    if size > _ALWAYS_FITS and size > (free := available()):
+    """Refuse an allocation that exceeds the job's limit or the free memory. `what` is a plural subject."""
+    if size <= _ALWAYS_FITS:
+        return
+    need = f"{what} need {in_gib(size)} of memory"
+    if (limit := _limit.get()) and size > _working_bytes(limit):
+        raise InputError(f"{need}, and --memory leaves {in_gib(_working_bytes(limit))}. {instead}")
+    if size > (free := available()):
+        raise InputError(f"{need}, and {in_gib(free)} is free. {instead}")
+
+
+def require_addresses(size: int, what: str) -> None:
+    """Refuse work in Polars that `ulimit` rules out, since Polars ends the process when it is denied memory."""
+    if size > _ALWAYS_FITS and _RESERVED * size > (left := _free_addresses()):
         raise InputError(
-            f"{what} need {size / 2**30:,.1f} GiB of memory, and {free / 2**30:,.1f} GiB is free. {instead}"
+            f"{what} needs about {in_gib(_RESERVED * size)} of address space, and ulimit leaves {in_gib(left)}. "
+            "Raise ulimit -v and -d, and bound the job with --memory instead."
         )
+
+
+def in_gib(size: float) -> str:
+    return f"{size / 2**30:,.1f} GiB"
+
+
+def _working_bytes(limit: int) -> int:
+    return max(limit - PROGRAM_BYTES, _LEAST_WORKING_BYTES)
+
+
+def _free_addresses() -> int:
+    return min((max(limit - taken, 0) for limit, taken in _address_limits()), default=sys.maxsize)
+
+
+def _address_limits() -> list[tuple[int, int]]:
+    """List the limits set by `ulimit -v` and `-d`, each with what is taken. They count reserved addresses too."""
+    import psutil
+
+    limits = []
+    if sys.platform == "linux":
+        process = psutil.Process()
+        used = process.memory_info()
+        for resource, taken in ((psutil.RLIMIT_AS, used.vms), (psutil.RLIMIT_DATA, used.data)):
+            if (limit := process.rlimit(resource)[0]) != psutil.RLIM_INFINITY:
+                limits.append((limit, taken))
+    return limits

@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+import threading
 import time
 from collections.abc import Iterator
 from contextvars import ContextVar
@@ -16,6 +17,7 @@ class _Display:
 
     def __init__(self) -> None:
         self.stage = "Working"
+        self.thread = threading.get_ident()
         self.status: Any = None
         self.terminal = sys.stderr is not None and sys.stderr.isatty()
         self.began = time.monotonic()
@@ -57,14 +59,20 @@ def shown() -> Iterator[None]:
             display.status.stop()
 
 
+def _current() -> _Display | None:
+    """Return the display, except to the helper threads that inherit it."""
+    display = _display.get()
+    return display if display and display.thread == threading.get_ident() else None
+
+
 def stage(text: str) -> None:
     """Say what is being done now."""
-    if display := _display.get():
+    if display := _current():
         display.stage = text
         display.refresh()
 
 
 def pulse() -> None:
     """Say that work goes on."""
-    if display := _display.get():
+    if display := _current():
         display.refresh()

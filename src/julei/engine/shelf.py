@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Protocol, Self
 
 from julei.engine.spill import Spill
-from julei.engine.threads import Outcome, parallel_map, thread_count, threads
+from julei.engine.threads import Outcome, parallel_map, thread_count
 
 
 class Shelf(Protocol):
@@ -46,15 +46,9 @@ class Local:
         return itertools.chain.from_iterable(self.groups)
 
     def map(self, step: Callable[..., Outcome], *arguments: Any) -> Iterator[Outcome]:
-        items, cores = iter(self), thread_count()
-
-        def run(item: Any) -> Outcome:
-            with threads(share):
-                return step(item, *arguments)
-
-        while batch := list(itertools.islice(items, min(cores, self.at_once))):
-            share = cores // len(batch)
-            outcomes = parallel_map(run, batch)
+        items = iter(self)
+        while batch := list(itertools.islice(items, min(thread_count(), self.at_once))):
+            outcomes = parallel_map(lambda item: step(item, *arguments), batch)
             batch.clear()
             yield from outcomes
 

@@ -12,6 +12,7 @@ from functools import partial
 from typing import Any, Self
 
 from julei.engine import progress
+from julei.engine.resources import serial_blas
 from julei.engine.threads import Outcome, threads
 from julei.errors import InputError
 
@@ -25,7 +26,7 @@ except ImportError:
 
 __all__ = ["Workers", "dask", "distributed"]
 
-IDLE_SECONDS = 60.0  # of waiting on a scheduler that is silent, or has no worker
+IDLE_SECONDS = 60.0  # of waiting on a scheduler that is silent, or has no worker that can run a task
 _POLL_SECONDS = 0.5
 
 
@@ -87,18 +88,31 @@ class Workers:
         return list(futures)
 
     def _wait(self, futures: list[Any]) -> None:
-        """Dask itself would wait for ever on a scheduler that is silent or has no workers."""
-        staffed = time.monotonic()
+        """Dask itself would wait for ever on a scheduler that is silent, or whose workers are gone or paused."""
+        last_active = time.monotonic()
         for future in futures:
             while not future.done():
                 try:
                     future.exception(_POLL_SECONDS)
                 except TimeoutError:
-                    if self.client.nthreads(callback_timeout=IDLE_SECONDS):
-                        staffed = time.monotonic()
-                    elif time.monotonic() - staffed > IDLE_SECONDS:
-                        raise InputError(f"The Dask scheduler at {self.address} has no workers.") from None
+                    if not (obstacle := self._obstacle()):
+                        last_active = time.monotonic()
+                    elif time.monotonic() - last_active > IDLE_SECONDS:
+                        raise InputError(f"The Dask scheduler at {self.address} {obstacle}.") from None
                 progress.pulse()
+
+    def _obstacle(self) -> str | None:
+        """Say why no task can run now, if that is so. A paused worker finishes its tasks, but starts no more."""
+        cluster = self.client.sync(self.client.scheduler.identity, n_workers=-1, callback_timeout=IDLE_SECONDS)
+        workers = list(cluster["workers"].values())
+        if not workers:
+            return "has no workers"
+        if any(_task_count(worker, "executing", "long-running") for worker in workers):
+            return None
+        paused = [worker for worker in workers if worker["status"] == "paused"]
+        if len(paused) == len(workers) or any(_task_count(worker, "ready", "waiting") for worker in paused):
+            return "waits on workers that have paused for lack of memory; give each worker more"
+        return None
 
     @contextlib.contextmanager
     def _faults(self) -> Iterator[None]:
@@ -117,7 +131,12 @@ class Workers:
             raise InputError(f"The Dask scheduler at {self.address} has stopped, or cannot be reached.") from None
 
 
+def _task_count(worker: dict[str, Any], *states: str) -> int:
+    counts = worker["metrics"].get("task_counts", {})
+    return sum(counts.get(state, 0) for state in states)
+
+
 def _each(work: bytes, *groups: Iterable[Any]) -> list[Any]:
     step, arguments = pickle.loads(work)
-    with threads(1):  # the worker has threads of its own
+    with threads(1), serial_blas():  # the worker has threads of its own
         return [step(item, *arguments) for item in (zip(*groups, strict=True) if groups[1:] else groups[0])]

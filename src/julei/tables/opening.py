@@ -1,6 +1,7 @@
 """What a path stands for, and whether it is read whole or in parts."""
 
 import contextlib
+import fnmatch
 import glob
 import gzip
 import io
@@ -13,7 +14,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import polars as pl
 
-from julei.engine.memory import fits
+from julei.engine.memory import fits, require, require_addresses
+from julei.engine.paths import expand_home
 from julei.errors import InputError
 from julei.tables.files import format_of, from_bytes, name_of, reading
 from julei.tables.header import Options
@@ -26,24 +28,44 @@ if TYPE_CHECKING:
 _PER_CELL, _PER_BYTE = 64, 2.5  # the peak memory of a job on a whole table: for each cell, and each byte of text
 _IN_ORDER = 384 << 20  # a method that takes rows in order gains nothing from holding more
 _READ_BYTES, _HEAD_BYTES = 1 << 20, 1 << 16
+_CLUTTER = (  # what other programs leave among the parts, in lower case
+    ".*",  # hidden files, checksums and LibreOffice's locks
+    "_*",  # Spark's markers, and __MACOSX
+    "~$*",  # Office's locks
+    "~*.tmp",  # and its drafts
+    "*~",  # editors' backups
+    "thumbs.db",
+    "ehthumbs.db",
+    "desktop.ini",
+    "$recycle.bin",
+    "system volume information",
+    "*:zone.identifier",  # Windows' mark on a download, as Linux sees it
+    "icon\r",  # a folder's icon on macOS
+    "@eadir",  # Synology's index
+)
 
 
 class Room(NamedTuple):
     """Where a job may run."""
 
-    memory: int | None = None  # None for a share of what is free
+    memory: int | None = None  # None for a share of the total
     workers: "Shelf | None" = None
     in_order: bool = False  # the method takes the rows one after another
     whole_for: str = ""  # an option that needs all rows in memory
 
     def holds(self, size: float) -> bool:
-        if not self.whole_for:
-            return self.workers is None and not (self.in_order and size > _IN_ORDER) and fits(size, self.memory)
-        if self.memory and size > self.memory:
-            raise InputError(
-                f"{self.whole_for} needs all rows in memory, which takes about {size / 2**30:,.2g} GiB; "
-                "leave it out, or give more --memory."
-            )
+        """Say whether an input that takes this many bytes is read whole. What is free can only refuse the job."""
+        if self.whole_for:
+            if self.memory and not fits(size, self.memory):
+                raise InputError(
+                    f"{self.whole_for} needs all rows in memory, which takes about {size / 2**30:,.2g} GiB beside "
+                    "the program; leave it out, or give more --memory."
+                )
+            return True
+        if self.workers is not None or (self.in_order and size > _IN_ORDER) or not fits(size, self.memory):
+            return False
+        require(int(size), "Read whole, these rows", "Give a --memory below what is free, to read them in parts.")
+        require_addresses(int(size), "Reading this table whole")
         return True
 
     def check_shared(self) -> None:
@@ -75,11 +97,8 @@ def open_path(path: str, options: Options, room: Room) -> "Table | Parts":
 
 
 def _listed(path: str) -> dict[str, Path] | None:
-    """The files of a folder or a pattern by their names within it, with part-2 before part-10.
-
-    Hidden files and those that start with an underscore are the markers and checksums of other programs.
-    """
-    given = Path(path).expanduser()
+    """The files of a folder or a pattern by their names within it, with part-2 before part-10."""
+    given = expand_home(path)
     with reading(path):
         if path == "-" or (not given.is_dir() and (given.exists() or not re.search(r"[*?[]", path))):
             return None
@@ -89,15 +108,19 @@ def _listed(path: str) -> dict[str, Path] | None:
             root = Path(*itertools.takewhile(lambda step: not re.search(r"[*?[]", step), given.parts))
             found = list(map(Path, glob.glob(str(given), recursive=True)))  # noqa: PTH207
         files = {file.relative_to(root): file.absolute() for file in found if not file.is_dir()}
-    kept = {str(name): file for name, file in files.items() if not any(step[0] in "._" for step in name.parts)}
+    kept = {str(name): file for name, file in files.items() if not any(map(_is_clutter, name.parts))}
     if not kept:
         raise InputError(f"There are no files in {path}." if given.is_dir() else f"No file matches {path}.")
     return {name: kept[name] for name in sorted(kept, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(20), name))}
 
 
+def _is_clutter(name: str) -> bool:
+    return any(fnmatch.fnmatchcase(name.casefold(), pattern) for pattern in _CLUTTER)
+
+
 def _single(path: str, room: Room) -> Any:
     """A file's bytes if it is to be read whole. Otherwise its path, or for a pipe, a temporary copy."""
-    source = Path(path).expanduser()
+    source = expand_home(path)
     if path != "-" and source.is_file():
         return source.read_bytes() if room.holds(_needed(source)) else source.absolute()
     if room.workers and (path == "-" or source.exists()):

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from julei.engine.arrays import Array
-from julei.engine.memory import budget, require_addresses
+from julei.engine.memory import available, budget, require_addresses
 from julei.engine.shelf import Local, Shelf
 from julei.engine.spill import Spill
 from julei.errors import InputError
@@ -124,7 +124,9 @@ def _glance(part: Part) -> tuple[int, Table]:
 
 def _local(room: Room) -> Local:
     require_addresses(_PROGRAM_BYTES + _WORK_PER_BYTE * PART_BYTES, "Reading a table in parts")
-    return Local(at_once=max(1, (budget(room.memory) - _PROGRAM_BYTES) // (_WORK_PER_BYTE * PART_BYTES)))
+    # How many parts are in hand at once changes no answer, so it may follow what is free.
+    spare = min(budget(room.memory) - _PROGRAM_BYTES, available() // 2)
+    return Local(at_once=max(1, spare // (_WORK_PER_BYTE * PART_BYTES)))
 
 
 def _with_rows(pieces: list[Piece]) -> list[Piece]:
