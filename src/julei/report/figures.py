@@ -8,10 +8,12 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
+from julei.engine.paths import expand_home
 from julei.errors import InputError
 from julei.report import PICTURES, charts, curves, maps
 from julei.report.account import Account
 from julei.report.dendrogram import draw_dendrogram
+from julei.report.fonts import with_fonts
 from julei.report.style import plain_axes, rendered
 from julei.tables.wording import quote, say
 
@@ -49,24 +51,29 @@ class Plots:
             raise InputError(f"The figure {name!r} needs {needs}.")
         return plain_axes(ax, height)
 
+    def _with_fonts(self, ax: Axes) -> Axes:
+        return with_fonts(ax, self._account.lang)
+
     def map(self, ax: Axes | None = None, *, legend: bool = True) -> Axes:
         """The rows, or a sample of them, on the plane that shows the most of their spread."""
-        return maps.draw_map(self._account, self._axes("map", ax), maps.plane(self._account), legend)
+        return self._with_fonts(maps.draw_map(self._account, self._axes("map", ax), maps.plane(self._account), legend))
 
     def places(self, ax: Axes | None = None, *, legend: bool = True) -> Axes:
         """The rows by longitude and latitude."""
         ax = self._axes("places", ax)
-        return maps.draw_map(self._account, ax, maps.plane(self._account, maps.places_of(self._account)), legend)
+        return self._with_fonts(
+            maps.draw_map(self._account, ax, maps.plane(self._account, maps.places_of(self._account)), legend)
+        )
 
     def sizes(self, ax: Axes | None = None) -> Axes:
-        return charts.draw_sizes(self._account, self._axes("sizes", ax))
+        return self._with_fonts(charts.draw_sizes(self._account, self._axes("sizes", ax)))
 
     def profile(self, ax: Axes | None = None) -> Axes:
         """A heat map of the means: orange above the whole table's, and blue below."""
-        return charts.draw_profile(self._account, self._axes("profile", ax))
+        return self._with_fonts(charts.draw_profile(self._account, self._axes("profile", ax)))
 
     def importance(self, ax: Axes | None = None) -> Axes:
-        return charts.draw_importance(self._account, self._axes("importance", ax))
+        return self._with_fonts(charts.draw_importance(self._account, self._axes("importance", ax)))
 
     def distributions(self, ax: Axes | None = None, columns: str | list[str] | None = None) -> Axes:
         """Box plots, or the shares of categories, for the columns named or the six that differ most."""
@@ -74,22 +81,24 @@ class Plots:
         asked = [columns] if isinstance(columns, str) else columns or list(traits)[:_PANELS]
         if absent := [name for name in asked if name not in traits]:
             raise InputError(f"Column {quote(absent[0])} is not in the profile.")
-        return charts.draw_distributions(self._account, self._axes("distributions", ax), [traits[n] for n in asked])
+        return self._with_fonts(
+            charts.draw_distributions(self._account, self._axes("distributions", ax), [traits[n] for n in asked])
+        )
 
     def silhouette(self, ax: Axes | None = None) -> Axes:
-        return charts.draw_silhouette(self._account, self._axes("silhouette", ax))
+        return self._with_fonts(charts.draw_silhouette(self._account, self._axes("silhouette", ax)))
 
     def distances(self, ax: Axes | None = None) -> Axes:
         """Between the clusters' middles."""
-        return charts.draw_distances(self._account, self._axes("distances", ax))
+        return self._with_fonts(charts.draw_distances(self._account, self._axes("distances", ax)))
 
     def curve(self, ax: Axes | None = None) -> Axes:
         """The scores at each k that was tried."""
-        return curves.draw_curve(self._account, self._axes("curve", ax))
+        return self._with_fonts(curves.draw_curve(self._account, self._axes("curve", ax)))
 
     def k_distance(self, ax: Axes | None = None) -> Axes:
         """The curve from which DBSCAN's eps was chosen."""
-        return curves.draw_k_distance(self._account, self._axes("k_distance", ax))
+        return self._with_fonts(curves.draw_k_distance(self._account, self._axes("k_distance", ax)))
 
     def dendrogram(self, ax: Axes | None = None, **style: Any) -> Axes:
         """The tree of a hierarchical method, with the options of `Tree.plot`."""
@@ -97,20 +106,19 @@ class Plots:
         assert tree is not None
         clusters = analysis.labelled.labels[tree.places] if analysis.model.is_as_fitted else None
         style.setdefault("label", self._account.t(say("Height")))
-        return draw_dendrogram(
-            tree.matrix, lambda rows: analysis.plan.row_names(tree.places[rows]), clusters, ax, **style
-        )
+        draw_dendrogram(tree.matrix, lambda rows: analysis.plan.row_names(tree.places[rows]), clusters, ax, **style)
+        return self._with_fonts(ax)
 
     def rounds(self, ax: Axes | None = None, step: int | None = None) -> Axes:
         """The whole way of k-means' centres, from a ring to a cross; or one round of it, counting from 1."""
         ax, last = self._axes("rounds", ax), len(maps.rounds_of(self._account))
         if step is not None and step not in range(1, last + 1):
             raise InputError(f"step must be from 1 to {last}, not {step!r}.")
-        return maps.draw_rounds(self._account, ax, step or 1, step or last)
+        return self._with_fonts(maps.draw_rounds(self._account, ax, step or 1, step or last))
 
     def save(self, name: str, path: str | os.PathLike[str], **options: Any) -> None:
         """Write one figure as PNG, SVG or PDF, by the path's ending."""
-        self._save(Path(path), self.picture(name, Path(path).suffix[1:].lower(), **options))
+        self._save(expand_home(path), self.picture(name, Path(path).suffix[1:].lower(), **options))
 
     def picture(self, name: str, format: str, **options: Any) -> bytes:
         if name not in self._figures:
