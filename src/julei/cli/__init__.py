@@ -1,10 +1,7 @@
 """The command line. Commands import what they run only when they run, so that --help is instant."""
 
 import gc
-import io
-import logging
 import os
-import signal
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -12,10 +9,12 @@ from typing import Annotated
 import typer
 
 import julei
+from julei.cli import process
 from julei.cli.assign import assign
 from julei.cli.balance import balance
 from julei.cli.cluster import cluster
 from julei.cli.distance import distance
+from julei.cli.options import OWN_PROCESS
 from julei.cli.outliers import outliers
 from julei.cli.score import score
 from julei.cli.variables import variables
@@ -40,10 +39,11 @@ def _root(
         print(context.get_help())
 
 
-def run(arguments: Sequence[str]) -> int:
+def run(arguments: Sequence[str], own_process: bool = False) -> int:
     """Run one command and return its status: 2 for bad input, with one message on standard error."""
+    owner = OWN_PROCESS if own_process else None
     try:
-        return typer.main.get_command(app).main(list(arguments), "julei", standalone_mode=False) or 0
+        return typer.main.get_command(app).main(list(arguments), "julei", standalone_mode=False, obj=owner) or 0
     except InputError as error:
         message = str(error)
     except typer.TyperException as error:
@@ -55,26 +55,16 @@ def run(arguments: Sequence[str]) -> int:
     return 2
 
 
-class _Terminated(BaseException):
-    """Like Ctrl-C, it unwinds the run, which removes its drafts."""
-
-
-def _terminate(*_: object) -> None:
-    raise _Terminated
-
-
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a console that lacks a character must not end the run
-        sys.stdout.reconfigure(errors="backslashreplace")
-    os.environ.setdefault("JULEI_COMPILE_AHEAD", "1")
-    gc.set_threshold(100_000)  # imports and compiling make millions of objects that all stay
-    logging.getLogger("matplotlib").setLevel(logging.ERROR)  # it would warn of a home that it cannot write in
-    signal.signal(signal.SIGTERM, _terminate)
+    """Run the command line as a process of its own."""
+    process.configure_libraries()
+    process.guard_streams()
     try:
-        status = run(sys.argv[1:])
-    except _Terminated:
-        status = 128 + signal.SIGTERM
+        process.stop_on_signals()
+        status = run(sys.argv[1:], own_process=True)
+    except process.Stopped as stop:
+        status = 128 + stop.signal_number
     if status > 128:  # outputs are cleaned up, so do not wait for threads that are still at work
         os._exit(status)
-    gc.freeze()  # or shutting down would visit them all
+    gc.freeze()  # or shutting down would visit every object
     sys.exit(status)

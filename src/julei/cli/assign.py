@@ -7,6 +7,7 @@ from typer import Argument
 
 from julei.cli import options as o
 from julei.cli.output import checked_folder, finish
+from julei.engine.paths import expand_home
 
 
 def assign(
@@ -32,6 +33,7 @@ def assign(
 ) -> None:
     """Label new rows with a saved model."""
     keywords = o.keywords(locals())
+    model = expand_home(model)
     model = model / "model.julei" if model.is_dir() else model
     checked_folder(out, format, force, file, model)
     from julei.api import main

@@ -18,7 +18,7 @@ def balance(
     folds: Annotated[int, option(METHOD, "Of the cross-validation; 5 by default.", "N")] = 5,
     out: Annotated[
         Path | None,
-        option(OUTPUT, "Write the rebalanced table to a .csv, .xlsx or .parquet file.", "FILE", "--out", "-o"),
+        o.output_path("Write the rebalanced table to a .csv, .xlsx or .parquet file.", "FILE", "--out", "-o"),
     ] = None,
     method: Annotated[
         str | None,
@@ -26,7 +26,7 @@ def balance(
     ] = None,
     plot: Annotated[
         Path | None,
-        option(OUTPUT, "A .png, .svg or .pdf file for the ROC curves, or none; `STEM.roc.png` by default.", "FILE"),
+        o.output_path("A .png, .svg or .pdf file for the ROC curves, or none; `STEM.roc.png` by default.", "FILE"),
     ] = None,
     force: o.Force = False,
     lang: o.Lang = None,

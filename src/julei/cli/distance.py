@@ -32,7 +32,7 @@ def distance(
     ] = False,
     digits: Annotated[int | None, option(OUTPUT, "Decimals to print. Files keep every digit.", "N")] = None,
     out: Annotated[
-        Path | None, option(OUTPUT, "Write the square to a .csv, .xlsx or .parquet file.", "FILE", "--out", "-o")
+        Path | None, o.output_path("Write the square to a .csv, .xlsx or .parquet file.", "FILE", "--out", "-o")
     ] = None,
     force: o.Force = False,
     as_json: o.Json = False,

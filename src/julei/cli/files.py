@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from julei.api.saving import check_file, free_name, save_file
+from julei.api.saving import check_file, free_name, save_files
 from julei.cli.options import print_json
 from julei.cli.output import check_table_file
 from julei.errors import InputError
@@ -30,23 +30,26 @@ def check_outputs(file: str, out: Path | None, plot: Path | None, force: bool) -
 
 
 def save_table(out: Path | None, frame: Callable[[], Any]) -> None:
+    save_files(_table_output(out, frame))
+
+
+def _table_output(out: Path | None, frame: Callable[[], Any]) -> dict[Path, Callable[[Path], object]]:
     from julei.tables.write import write_table
 
-    if out is not None:
-        save_file(out, lambda draft: write_table(frame(), draft, out.suffix[1:].lower()))
+    return {out: lambda draft: write_table(frame(), draft, out.suffix[1:].lower())} if out else {}
 
 
 def write_outputs(
     out: Path | None, frame: Callable[[], Any], plot: Path | None, draw: Callable[..., Any], height: float
 ) -> None:
-    """The figure is drawn before the table is written, and saved after it, so that a refusal leaves neither."""
+    """Write both the table and the figure, or neither."""
+    outputs = _table_output(out, frame)
     if plot is not None:
         from julei.report.style import rendered
 
         picture = rendered(draw, height, plot.suffix[1:].lower())
-    save_table(out, frame)
-    if plot is not None:
-        save_file(plot, lambda draft: draft.write_bytes(picture))
+        outputs[plot] = lambda draft: draft.write_bytes(picture)
+    save_files(outputs)
 
 
 def print_result(result: Any, as_json: bool, plot: Path | None, *written: str) -> None:

@@ -1,19 +1,38 @@
 """Options that keep one name and one meaning across commands."""
 
 import json
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
+from julei.engine.paths import expand_home
 from julei.spaces.metrics import METRICS
 
 READING, COLUMNS, DISTANCE, METHOD, OUTPUT = "Reading", "Columns", "Scaling and distance", "Method", "Output"
 LARGE = "Large inputs"
+OWN_PROCESS = object()  # marks a command that has the process to itself, and so may change its environment
 
 
-def option(panel: str, help: str, metavar: str | None = None, *flags: str) -> Any:
-    return Option(*flags, help=help, metavar=metavar, rich_help_panel=panel, show_default=False)
+def option(panel: str, help: str, metavar: str | None = None, *flags: str, callback: Any = None) -> Any:
+    return Option(*flags, help=help, metavar=metavar, rich_help_panel=panel, show_default=False, callback=callback)
+
+
+def output_path(help: str, metavar: str, *flags: str) -> Any:
+    """Declare an option that names what to write. No shell expands the tilde in `--out=~/results`."""
+    return option(OUTPUT, help, metavar, *flags, callback=_expanded)
+
+
+def _expanded(path: Path | None) -> Path | None:
+    return path and expand_home(path)
+
+
+def _share_thread_limit(context: Context, count: int | None) -> int | None:
+    """Pass --threads on to the libraries that size their pools as they are imported, which is yet to come."""
+    if context.obj is OWN_PROCESS and count is not None and count > 0:
+        os.environ["POLARS_MAX_THREADS"] = os.environ["OMP_NUM_THREADS"] = str(count)
+    return count
 
 
 File = Annotated[
@@ -58,12 +77,12 @@ Reduce = Annotated[str | None, option(DISTANCE, "`pca` (90% of the variance), `p
 Metric = Annotated[str | None, option(DISTANCE, ", ".join(METRICS) + ".", "NAME")]
 Power = Annotated[float | None, option(DISTANCE, "Minkowski's power.", "P", "-p", "--p")]
 
-Out = Annotated[Path | None, option(OUTPUT, "The folder to write; `STEM.clusters` by default.", "DIR", "--out", "-o")]
+Out = Annotated[Path | None, output_path("The folder to write; `STEM.clusters` by default.", "DIR", "--out", "-o")]
 Format = Annotated[str, option(OUTPUT, "Of the labelled table: csv (default), xlsx or parquet.", "NAME")]
 Force = Annotated[bool, option(OUTPUT, "Replace earlier results in --out.", None, "--force")]
 Memory = Annotated[
     str | None,
-    option(LARGE, "Such as `1GiB`; an input that needs more is read in parts. By default 3/4 of what is free.", "SIZE"),
+    option(LARGE, "Such as `1GiB`; an input that needs more is read in parts. By default half of the total.", "SIZE"),
 ]
 Scheduler = Annotated[
     str | None, option(LARGE, "The address of a Dask scheduler, or `local` to start a cluster here.", "ADDRESS")
@@ -80,7 +99,9 @@ Json = Annotated[bool, option(OUTPUT, "Print JSON and nothing else.", None, "--j
 Lang = Annotated[str | None, option(OUTPUT, "en or zh (中文); by default that of the locale.", "LANG")]
 Threshold = Annotated[float | None, option(METHOD, "Cut a tree at this height, instead of giving -k.", "HEIGHT")]
 Seed = Annotated[int, option(METHOD, "One seed gives one answer; 0 by default.", "N")]
-Threads = Annotated[int | None, option(METHOD, "All cores by default. Results do not depend on it.", "N")]
+Threads = Annotated[
+    int | None, option(METHOD, "All cores by default. Results do not depend on it.", "N", callback=_share_thread_limit)
+]
 
 _OF_OUTPUT = ("file", "model", "out", "format", "force", "as_json")
 

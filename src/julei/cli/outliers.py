@@ -33,11 +33,11 @@ def outliers(
     top: Annotated[int | None, option(OUTPUT, "How many rows to list, flagged or not.", "N")] = None,
     out: Annotated[
         Path | None,
-        option(OUTPUT, "Write every row with its score to a .csv, .xlsx or .parquet file.", "FILE", "--out", "-o"),
+        o.output_path("Write every row with its score to a .csv, .xlsx or .parquet file.", "FILE", "--out", "-o"),
     ] = None,
     plot: Annotated[
         Path | None,
-        option(OUTPUT, "A .png, .svg or .pdf file to draw in, or none; `STEM.outliers.png` by default.", "FILE"),
+        o.output_path("A .png, .svg or .pdf file to draw in, or none; `STEM.outliers.png` by default.", "FILE"),
     ] = None,
     force: o.Force = False,
     lang: o.Lang = None,

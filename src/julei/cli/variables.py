@@ -5,7 +5,7 @@ from typing import Annotated
 
 from julei.cli import options as o
 from julei.cli.files import check_outputs, write_outputs
-from julei.cli.options import METHOD, OUTPUT, option
+from julei.cli.options import METHOD, option
 
 
 def variables(
@@ -19,9 +19,9 @@ def variables(
     metric: o.Metric = None,
     scale: o.Scale = "auto",
     out: Annotated[
-        Path | None, option(OUTPUT, "Write the table to a .csv, .xlsx or .parquet file.", "FILE", "--out", "-o")
+        Path | None, o.output_path("Write the table to a .csv, .xlsx or .parquet file.", "FILE", "--out", "-o")
     ] = None,
-    plot: Annotated[Path | None, option(OUTPUT, "Draw the dendrogram to a .png, .svg or .pdf file.", "FILE")] = None,
+    plot: Annotated[Path | None, o.output_path("Draw the dendrogram to a .png, .svg or .pdf file.", "FILE")] = None,
     force: o.Force = False,
     as_json: o.Json = False,
     lang: o.Lang = None,
@@ -37,6 +37,9 @@ def variables(
     decimal: o.Decimal = None,
     distances: o.Distances = None,
     threads: o.Threads = None,
+    memory: Annotated[
+        str | None, option(o.LARGE, "Such as `1GiB`; a matrix that needs more is refused.", "SIZE")
+    ] = None,
 ) -> None:
     """Group the columns by 1 − r², and pick one to stand for each group."""
     keywords = o.keywords(locals(), "plot")
