@@ -8,6 +8,13 @@ matplotlib.use("agg")
 ROOT = Path(__file__).parent.parent
 
 
+@pytest.hookimpl(tryfirst=True)  # before -m selects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"browser", "from_r"} & set(getattr(item, "fixturenames", ())):
+            item.add_marker("needs_browser_or_r")
+
+
 @pytest.fixture(autouse=True)
 def english(monkeypatch):
     monkeypatch.setenv("LC_ALL", "C.UTF-8")

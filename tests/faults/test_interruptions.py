@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from processes import running
+from processes import lines_of, running
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
 
@@ -55,7 +55,9 @@ def test_ctrl_c_during_a_long_fit(options, tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["rows"]
 
 
-@pytest.mark.parametrize(("by", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)])
+@pytest.mark.parametrize(
+    ("by", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGHUP, 129), (signal.SIGKILL, -9)]
+)
 @pytest.mark.parametrize("replacing", [False, True])
 def test_stopped_while_writing(by, status, replacing, run, examples, tmp_path):
     out = tmp_path / "out"
@@ -65,6 +67,20 @@ def test_stopped_while_writing(by, status, replacing, run, examples, tmp_path):
     assert (out.exists() and contents(out)) == before
     assert by == signal.SIGKILL or not list(tmp_path.rglob(".julei-*"))
     assert (run(*command, 3)[0], len(contents(out))) == (0, 4)
+
+
+def test_a_hang_up_is_ignored_under_nohup(examples, tmp_path):
+    code = """
+import os, signal, julei.cli, polars
+signal.signal(signal.SIGHUP, signal.SIG_IGN)
+write = polars.DataFrame.write_csv
+def hung_up(*arguments, **keywords):
+    os.kill(os.getpid(), signal.SIGHUP)
+    return write(*arguments, **keywords)
+polars.DataFrame.write_csv = hung_up
+julei.cli.main()"""
+    lines_of(code, "cluster", examples / "ages.csv", "-m", "kmeans", "-k", 2, "--out", tmp_path / "out")
+    assert len(contents(tmp_path / "out")) == 4
 
 
 @pytest.mark.parametrize("step", ["rename", "replace"])

@@ -2,16 +2,23 @@
 
 import gzip
 import sys
+import tracemalloc
 
 import damage
 import numpy as np
+import polars as pl
 import pytest
 from processes import lines_of
 from scipy import sparse
 
 import julei
 from julei import InputError
+from julei.analysis.variables import group_variables
 from julei.engine import memory
+from julei.tables.header import Options
+from julei.tables.opening import Room, open_path
+from julei.tables.parts import Parts
+from julei.tables.table import Table
 
 LONG = np.random.default_rng(0).random((20_000, 2))
 WIDE = np.random.default_rng(0).random((40, 2000))
@@ -66,3 +73,61 @@ for data in (rows[:20_000], *sys.argv[2:]):
     fitted, *refusals = lines_of(code, limit, *(tmp_path / name for name in files))
     assert fitted == "[[60000], [60000]]"
     assert ["GiB" in line for line in refusals] == [True] * 4
+
+
+@pytest.mark.parametrize("job", ["average", "diana"])
+def test_a_method_that_would_exceed_the_memory_option_is_refused(job):
+    with pytest.raises(InputError, match=r"need [\d.]+ GiB of memory, and --memory leaves 0\.7 GiB"):
+        julei.cluster(LONG, job, 3, memory="1GiB")
+
+
+@pytest.mark.parametrize("limit", ["500MiB", "1MB"], ids=["whole", "in parts"])
+def test_many_categories_are_refused_under_the_memory_option(limit, run):
+    codes = np.random.default_rng(0).integers(0, 60, (10_000, 100))
+    pl.DataFrame(np.char.add("c", codes.astype(str))).write_csv("categories.csv")
+    status, _, message = run("cluster", "categories.csv", "--memory", limit)
+    assert status == 2
+    assert "rows of 6,000 features need 0.9 GiB of memory, and --memory leaves 0.2 GiB" in message
+
+
+def test_many_variables_are_refused_under_the_memory_option(run):
+    pl.DataFrame(np.random.default_rng(0).random((20, 4000))).write_parquet("wide.parquet")
+    status, _, message = run("variables", "wide.parquet", "--memory", "500MiB")
+    assert status == 2
+    assert "The distances between 4,000 columns need" in message
+
+
+def test_grouping_variables_takes_less_than_a_second_matrix():
+    distances = 1 - np.corrcoef(np.random.default_rng(0).random((2500, 20))) ** 2
+    distances = (distances + distances.T) / 2
+    np.fill_diagonal(distances, 0)
+    group_variables(distances, "1-r2", "average", None, None)  # compiling takes memory too
+    tracemalloc.start()
+    try:
+        group_variables(distances, "1-r2", "average", None, None)
+        assert tracemalloc.get_traced_memory()[1] < distances.nbytes
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.fixture(scope="module")
+def long_file(tmp_path_factory):
+    """It is reckoned to take 0.24 GiB when read whole."""
+    path = tmp_path_factory.mktemp("long") / "rows.parquet"
+    pl.DataFrame(np.zeros((1_000_000, 4))).write_parquet(path)
+    return str(path)
+
+
+@pytest.mark.parametrize(("total", "limit", "kind"), [(8, None, Table), (1, None, Parts), (8, 500 * 2**20, Parts)])
+@pytest.mark.parametrize("free", [0.25, 1.0])
+def test_fixed_limits_decide_how_a_file_is_read_whatever_is_free(total, limit, kind, free, long_file, monkeypatch):
+    monkeypatch.setattr(memory, "total", lambda: total * 2**30)
+    monkeypatch.setattr(memory, "available", lambda: free * 2**30)
+    assert isinstance(open_path(long_file, Options(), Room(limit)), kind)
+
+
+def test_a_busy_machine_refuses_a_file_that_an_idle_one_reads_whole(long_file, monkeypatch):
+    monkeypatch.setattr(memory, "total", lambda: 8 * 2**30)
+    monkeypatch.setattr(memory, "available", lambda: 2**27)
+    with pytest.raises(InputError, match=r"0\.1 GiB is free\. Give a --memory below what is free"):
+        julei.cluster(long_file)

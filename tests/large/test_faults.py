@@ -1,13 +1,18 @@
 """Each fault gets one message that names its cause, and leaves earlier results whole."""
 
+import contextlib
+import logging
 import os
 import shutil
 import tempfile
+import time
 from pathlib import Path
 
+import dask
 import numpy as np
 import polars as pl
 import pytest
+from distributed import LocalCluster
 
 import julei
 from julei.engine import joining, workers
@@ -84,6 +89,31 @@ def test_a_scheduler_that_stops(idle_cluster, refused, during_step, monkeypatch)
 def test_a_scheduler_without_workers(idle_cluster, refused, monkeypatch):
     monkeypatch.setattr(workers, "IDLE_SECONDS", 0.1)
     assert "has no workers" in refused("--scheduler", idle_cluster.scheduler_address)
+
+
+def test_workers_that_pause_for_lack_of_memory(refused, monkeypatch):
+    """Each idles above the share of its memory at which Dask pauses it, and below that at which Dask kills it."""
+    monkeypatch.setattr(workers, "IDLE_SECONDS", 0.1)
+    quiet = {"dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with (
+        dask.config.set({"distributed.worker.memory.pause": 0.001}),
+        LocalCluster(host="127.0.0.1", n_workers=1, silence_logs=logging.CRITICAL, **quiet) as cluster,
+    ):
+        while cluster.scheduler.running:
+            time.sleep(0.05)
+        assert "paused for lack of memory" in refused("--scheduler", cluster.scheduler_address)
+
+
+def test_a_local_cluster_has_no_more_workers_than_its_memory_holds(folder, monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    expected = julei.cluster(folder, "kmeans", 3, memory="1kB").sizes
+    with contextlib.closing(julei.cluster(folder, "kmeans", 3, scheduler="local", threads=4, memory="1GiB")) as result:
+        client = result._labelled.records.client
+        (worker,) = client.scheduler_info()["workers"].values()
+        assert joining.WORKER_BYTES <= worker["memory_limit"] < 2**30
+        assert list(client.run(pl.thread_pool_size).values()) == [1]
+        assert result.sizes == expected
+    assert "OMP_NUM_THREADS" not in os.environ
 
 
 def test_workers_with_another_version(cluster, refused, monkeypatch):
