@@ -106,9 +106,10 @@ def _report(missing: set[str], lang: str | None) -> None:
     if _reported.is_set():
         return
     _reported.set()
+    letters_first = sorted(missing, key=lambda character: (not character.isalpha(), character))
     message = say(
         "No installed font has characters such as {}, so figures show boxes for them. "
         "Install one (for Chinese, Noto Sans CJK), or save figures as SVG.",
-        "".join(sorted(missing)[:_CHARACTERS_NAMED]),
+        "".join(letters_first[:_CHARACTERS_NAMED]),
     )
     print(f"julei: {voice(language_asked(lang))(message)}", file=sys.stderr)
