@@ -1,6 +1,5 @@
 """Limits on threads and memory: those asked for, and a container's."""
 
-import importlib
 import os
 import threading
 import time
@@ -15,6 +14,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import julei
 from julei import InputError
+from julei.api import models
 from julei.engine import memory, threads
 from julei.engine.resources import Resources, serial_blas
 from julei.engine.threads import parallel_map, thread_count
@@ -113,14 +113,18 @@ def test_jobs_that_overlap_leave_blas_as_it_was(threaded_blas):
     assert blas_threads() == {2}
 
 
-def test_a_blas_that_was_loaded_after_the_first_job_is_limited_too():
+def test_a_blas_that_a_later_job_loads_is_limited_too():
     code = """
-import numpy, threadpoolctl
-from julei.engine.resources import serial_blas
-with serial_blas():
-    import scipy.linalg
-    with serial_blas():
-        print(all(library["num_threads"] == 1 for library in threadpoolctl.threadpool_info()))"""
+import numpy, threadpoolctl, julei, julei.api.main as main
+rows = numpy.random.default_rng(0).random((50, 2))
+julei.cluster(rows, "kmeans", 2)
+analyse = main.analyse
+def watched(*arguments):
+    analysis = analyse(*arguments)
+    print(all(library["num_threads"] == 1 for library in threadpoolctl.threadpool_info()))
+    return analysis
+main.analyse = watched
+julei.cluster(rows, "spectral", 2)"""
     assert lines_of(code) == ["True"]
 
 
@@ -141,7 +145,6 @@ julei.cli.main()"""
 
 def test_an_assignment_is_written_with_the_threads_that_it_was_given(examples, tmp_path, monkeypatch):
     seen = []
-    models = importlib.import_module("julei.api.models")
     assignment = julei.cluster(examples / "ages.csv", "kmeans", 2).assign(examples / "ages.csv", threads=7)
     monkeypatch.setattr(models, "write_parts", lambda *_: seen.append(thread_count()))
     assignment.write(tmp_path / "out")

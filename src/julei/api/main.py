@@ -6,6 +6,8 @@ from inspect import signature
 from typing import Any, Unpack
 
 from julei.analysis.archive import read_model
+from julei.analysis.catalogue import method_named
+from julei.analysis.model import family
 from julei.analysis.options import MethodOptions, counts_asked
 from julei.analysis.request import Request
 from julei.analysis.run import analyse
@@ -92,6 +94,8 @@ def cluster(
         options=MethodOptions(**{option.name: given[option.name] for option in fields(MethodOptions)}),
         sets_aside=outliers == "aside",
     )
+    if not request.is_auto:
+        family(method_named(method))  # importing it may load SciPy's own BLAS, which must be there to be limited
     resources = Resources(threads, bytes_asked(memory))
     with resources.applied(), room_for(resources.memory, scheduler, request.is_ordered, request.whole_for) as room:
         progress.stage("Reading the table")
