@@ -3,11 +3,13 @@ import itertools
 import numpy as np
 import oracles
 import pytest
+from scipy import optimize
 from scipy.optimize import linprog
 from scipy.sparse import eye_array, kron, vstack
 
 from julei import InputError
 from julei.methods.constraints.allot import Allotter
+from julei.methods.constraints.programme import Undecided, solve
 from julei.methods.constraints.rules import Rules, grouped
 from julei.methods.constraints.transport import transport
 
@@ -80,3 +82,11 @@ def test_a_conflict_is_named(rules, k, message):
     rules = Rules(**{name: np.array(rule) if isinstance(rule, list) else rule for name, rule in rules.items()})
     with pytest.raises(InputError, match=message):
         Allotter(rules, grouped(rules, 12), k)(np.random.default_rng(0).random((12, k)))
+
+
+def test_labels_found_as_time_ran_out_are_refused(monkeypatch):
+    late = optimize.OptimizeResult(status=1, x=np.eye(2).ravel())
+    monkeypatch.setattr(optimize, "milp", lambda *_, **__: late)
+    with pytest.raises(InputError, match="too entangled") as refusal:
+        solve(np.zeros((2, 2)), np.array([[0, 1]]))
+    assert not isinstance(refusal.value, Undecided)

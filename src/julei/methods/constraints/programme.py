@@ -12,6 +12,7 @@ from julei.errors import InputError
 
 MOST_SECONDS = 60
 _GAP, _MOST_NODES = 1e-3, 20_000
+_OUT_OF_TIME = 1
 _INFEASIBLE = 2
 
 
@@ -38,10 +39,12 @@ def solve(costs: Array, apart: Array, room: tuple[Array, Array, Array] | None = 
     regrets = np.minimum(regrets / (np.median(regrets[regrets > 0]) if regrets.any() else 1.0), 1e9)
     options = {"mip_rel_gap": _GAP, "node_limit": _MOST_NODES, "time_limit": MOST_SECONDS}
     found = _interruptibly(optimize.milp, regrets, integrality=1, bounds=(0, 1), constraints=limits, options=options)
-    if found.x is None and found.status != _INFEASIBLE:
-        raise Undecided(
+    is_late = found.status == _OUT_OF_TIME
+    if is_late or (found.x is None and found.status != _INFEASIBLE):
+        # How far a search gets in its time depends on the machine's load, so no answer may rest on a late one.
+        raise (InputError if is_late else Undecided)(
             f"The constraints on {count:,} rows or linked groups are too entangled: a search of up to "
-            f"{MOST_SECONDS} s found neither a way to meet them nor a conflict. Give fewer, or a larger k."
+            f"{MOST_SECONDS} s found neither the best labels nor a conflict. Give fewer, or a larger k."
         )
     return None if found.x is None else found.x.reshape(count, k).argmax(axis=1)
 
