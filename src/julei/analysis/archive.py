@@ -1,7 +1,7 @@
 """The model's file: a zip of one JSON document and plain `.npy` arrays.
 
-Formats only add: 2 brought `pieces`, `weights` and numbers of −1, and 3 `guide` and `names`. So older files
-read as they are.
+Formats only add: 2 brought `pieces`, `weights` and numbers of −1, 3 `guide` and `names`, and 4 the inputs' `wild`
+and `circle` and the guide's `limits` and `radii`. So older files read as they are.
 """
 
 import io
@@ -23,13 +23,14 @@ from julei.engine.memory import require
 from julei.errors import InputError
 from julei.spaces.measure import Measure
 from julei.spaces.metrics import METRICS
+from julei.tables.circle import DEGREES
 from julei.tables.column import Column
 from julei.tables.features import Coding
 from julei.tables.matrix import FROM_CORRELATIONS
 from julei.tables.prepare import GIVEN, Preparation
 from julei.tables.reduce import Components
 
-FORMAT = 3
+FORMAT = 4
 _GROUPS = ("rule", "pieces", "guide", "measure", "components")
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, TypeError, ValueError, AttributeError, RuntimeError)
 _BAD_NUMBERS = (ArithmeticError, SyntaxError, TokenError)  # the last two, from the header of an array
@@ -114,9 +115,21 @@ def _model(document: dict[str, Any], groups: list[dict[str, Array]]) -> FittedMo
 def _check_preparation(preparation: Preparation) -> None:
     names = *METRICS, GIVEN, *(f"{GIVEN} {name}" for name in FROM_CORRELATIONS)
     codings, measure = preparation.codings, preparation.measure
-    fits = all(len(coding.fill) == max(len(coding.indicated), 1) for coding in codings)
+    axes = sorted(coding.circle.axis for coding in codings if coding.circle and coding.is_place)
+    fits = all(map(_is_consistent, codings)) and axes in ([], ["latitude", "longitude"])
     if not (codings and fits and preparation.metric in names and measure.power > 0 and preparation.width()):
         raise ValueError("the inputs do not fit the metric")
+
+
+def _is_consistent(coding: Coding) -> bool:
+    circle = coding.circle
+    if coding.wild and not (coding.is_number and coding.wild.is_valid()):
+        return False
+    if circle is None:
+        return coding.column.kind != "cyclic" and len(coding.fill) == max(len(coding.indicated), 1)
+    kind, period = ("cyclic", coding.column.period) if circle.axis == "cycle" else ("numeric", DEGREES)
+    is_of_column = (coding.column.kind, circle.period) == (kind, period) and not coding.indicated
+    return circle.is_valid() and is_of_column and len(coding.fill) == (1 if coding.is_flat else circle.n_features)
 
 
 def _check(model: FittedModel) -> None:
@@ -148,5 +161,8 @@ def _check_guide(model: FittedModel) -> None:
         check_centres(guide["landmarks"], len(owners), preparation)
     ranges = 0 if preparation.is_given else len(preparation.codings), 2
     fits = owners.ndim == guide["fences"].ndim == 1 and len(guide["fences"]) and guide["ranges"].shape == ranges
+    fits = fits and guide.get("limits", guide["ranges"]).shape == ranges
+    if "radii" in guide:
+        fits = fits and model.method.family == "mixtures" and guide["radii"].shape == (model.k,)
     if not (fits and np.isin(owners, range(model.k)).all() and ("owners" in guide) == ("landmarks" in guide)):
         raise ValueError("the guide does not fit the clusters")

@@ -1,11 +1,11 @@
-"""`--outliers aside`: the problem without its outliers, which then sway neither the scales nor the fit."""
+"""Rows that sway neither the scales nor the fit: those with a wild cell, and with `--outliers aside`, outliers."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from julei.analysis.outliers import strays
+from julei.analysis.assigning import with_wild_cells_clipped
 from julei.analysis.problem import Problem
 from julei.engine import progress
 from julei.engine.arrays import Array
@@ -15,8 +15,26 @@ from julei.tables.table import Table
 from julei.tables.wording import count, say
 
 
+def without_wild_rows(problem: Problem, needs_every_row: bool, ordered: bool) -> Problem:
+    """Leave out the rows that have a wild cell. Where constraints need every row, clip those cells instead."""
+    assert problem.prepared is not None
+    preparation = problem.preparation
+    wild_rows = preparation.wild_rows(problem.prepared.values)
+    if not len(wild_rows) or not (is_wild := np.isin(problem.places, wild_rows)).any():
+        return problem
+    if needs_every_row:
+        clipped = with_wild_cells_clipped(preparation, problem.prepared)
+        whole = Problem.of(problem.plan, preparation, clipped, problem.seed, ordered)
+        return whole.picked(np.flatnonzero(np.isin(whole.places, problem.places)))
+    note = say("Left {} with a wild cell out of the fit and the scores.", count(int(is_wild.sum()), "row"))
+    problem.plan.notes.append(note)
+    return replace(problem.picked(np.flatnonzero(~is_wild)), wild_rows=np.sort(problem.places[is_wild]))
+
+
 def without_outliers(problem: Problem, prepare: Callable[[Table, Array | None], Preparation]) -> Problem:
     """`prepare` fits a preparation to a table and its weights."""
+    from julei.analysis.outliers import strays
+
     assert problem.prepared is not None
     progress.stage("Looking for outliers")
     far, plan = strays(problem), problem.plan

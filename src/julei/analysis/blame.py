@@ -65,7 +65,8 @@ def _values(problem: Problem, rows: Array) -> Array:
 
 def _models(problem: Problem, peers: Array, weights: Array) -> Array:
     """For each input, a peer that has the usual value."""
-    values = _values(problem, peers)
+    lines = zip(problem.preparation.codings, _values(problem, peers), strict=True)
+    values = np.array([coding.unwrap(line) for coding, line in lines])
     order = values.argsort(axis=1, kind="stable")
     running = np.take_along_axis(weights * ~np.isnan(values), order, 1).cumsum(axis=1)
     models = order[np.arange(len(values)), (2 * running >= running[:, -1:]).argmax(axis=1)]
@@ -92,18 +93,19 @@ def _causes(problem: Problem, row: int, models: Array) -> list[Cause]:
 def _gaps(problem: Problem, row: int, models: Array, pairs: Array) -> Array:
     """Each input's part in the distance. `pairs` holds the row's value and the usual one for each."""
     preparation, codings = problem.preparation, problem.preparation.codings
-    owners = np.repeat(np.arange(len(codings)), [len(coding.fill) for coding in codings])
+    owners = preparation.feature_inputs
     if preparation.components or preparation.measure.metric.rows in ("whitened", "globe"):  # these mix the columns
         features = np.empty((len(owners), 2))
         for j, coding in enumerate(codings):
-            coding.write(pairs[j], features[owners.searchsorted(j) : owners.searchsorted(j, "right")])
+            out = features[owners.searchsorted(j) : owners.searchsorted(j, "right")]
+            coding.write(pairs[j], out, np.zeros(2) if coding.is_place else None)
         squares = np.bincount(owners, np.square(features[:, 0] - features[:, 1]))
         spreads = np.array([coding.variance * coding.factor**2 or 1.0 for coding in codings])
         return squares / spreads if preparation.metric == "mahalanobis" else squares
     own = np.arange(len(owners))
     gaps = np.nan_to_num(np.abs(problem.rows[row, own] - problem.rows[models[owners], own]))
     if preparation.metric in BY_CELL:
-        return np.minimum(gaps, 1) * [coding.column.weight for coding in codings]
+        return np.bincount(owners, np.minimum(gaps, 1) * preparation.feature_weights)
     return np.bincount(owners, (gaps / (gaps.max() or 1.0)) ** (1 if preparation.metric == "manhattan" else 2))
 
 

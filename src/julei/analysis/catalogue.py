@@ -27,6 +27,11 @@ class Method(NamedTuple):
     fills: bool = True  # it returns as many clusters as were asked for
     cost: str | None = None  # the score that it minimises, which follows from the labels alone
 
+    @property
+    def has_noise(self) -> bool:
+        """Whether it leaves a row that is near no cluster in none."""
+        return self.family in ("density", "grid")
+
 
 def _tree(name: str, title: str, *options: str) -> Method:
     return Method(name, title, "trees", ("threshold", "steps", *options), None)

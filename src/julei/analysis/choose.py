@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from julei.analysis.problem import Fitted, Fitter, Problem
+from julei.analysis.unrolling import jittered_values
 from julei.engine import progress
 from julei.engine.arrays import Array
 from julei.errors import InputError, TooTight
@@ -81,7 +82,11 @@ def score(problem: Problem, fitted: Fitted, tied: bool = False) -> float:
         return width
     # Equal rows would make a cluster of every value look perfect.
     copies = repeated(np.ones(len(picked)) if weights is None else weights, _BLURRED_ROWS)
-    spread = objects._replace(rows=blurred(objects.rows[copies], problem.random(0, 2)))
+    random = problem.random(0, 2)
+    rows = objects.rows[copies]
+    if problem.preparation.shapes:  # whose coordinates lie on no grid to blur
+        rows = problem.preparation.rows_of(jittered_values(problem, picked[copies], random))
+    spread = objects._replace(rows=blurred(rows, random))
     own = labels[picked][copies]
     return mean_width(silhouettes(spread.space(), own)) if np.ptp(own) else width
 

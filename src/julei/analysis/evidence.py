@@ -3,6 +3,7 @@
 import numpy as np
 
 from julei.analysis.problem import Problem
+from julei.analysis.unrolling import jittered_values, unrolled_rows
 from julei.engine.arrays import Array
 from julei.search.duplicates import distinct_rows
 from julei.spaces.pairwise import rectangle
@@ -38,8 +39,17 @@ def as_evidence(problem: Problem, picked: Array, points: Array, is_whole: bool) 
     """
     random, by_cell = problem.random(0, 2), not problem.has_points and problem.objects.measure is not None
     copies = _counted(problem, picked, is_whole)
-    spread = _indicated(problem, picked) if by_cell else _with_gaps(problem, picked, points)
-    spread = completed(spread)[copies]
+
+    def filled(row_indices: Array, rows: Array) -> Array:
+        return completed(_indicated(problem, rows) if by_cell else _with_gaps(problem, row_indices, rows))
+
+    if problem.preparation.shapes:  # each copy gets a jitter of its own
+        values = jittered_values(problem, picked[copies], random)
+        spread = filled(picked[copies], unrolled_rows(problem.preparation, values))
+        varies = np.ptp(spread, axis=0) > 0
+        spread = spread[:, varies] if varies.any() else spread
+    else:
+        spread = filled(picked, problem.rows[picked] if by_cell else points)[copies]
     spread = blurred(spread, random) if problem.objects.measure else spread
     firsts = distinct_rows(np.round(spread / (np.abs(spread).max() or 1.0), 13) + 0.0)[0]
     spread = (spread[firsts] - spread.mean(axis=0)) / (np.ptp(spread, axis=0).max() or 1.0)
@@ -71,14 +81,16 @@ def _with_gaps(problem: Problem, rows: Array, points: Array) -> Array:
     if not prepared.missing[places].any():
         return points
     gaps = np.column_stack([np.isnan(values[places]) for values in prepared.values])
-    return np.where(gaps.repeat([len(coding.fill) for coding in preparation.codings], axis=1), np.nan, points)
+    return np.where(gaps[:, preparation.feature_inputs], np.nan, points)
 
 
 def _indicated(problem: Problem, rows: Array) -> Array:
-    """For metrics that compare cells: each column over its range, and categories as indicators."""
+    """For metrics that compare cells: prepared rows with each column over its range, and categories as indicators."""
     lines = []
-    for line, coding in zip(problem.rows[rows].T, problem.preparation.codings, strict=False):
+    preparation = problem.preparation
+    for line, index, weight in zip(rows.T, preparation.feature_inputs, preparation.feature_weights, strict=False):
+        coding = preparation.codings[index]
         own = line[:, None] == np.arange(min(coding.levels, 64)) if coding.levels > 2 else line[:, None]
-        factor = (2.0 if coding.levels > 2 else 1.0) ** -0.5 * coding.column.weight
+        factor = (2.0 if coding.levels > 2 else 1.0) ** -0.5 * weight
         lines.append(np.where(np.isnan(line)[:, None], np.nan, own) * factor)
     return np.hstack(lines)

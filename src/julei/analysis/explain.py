@@ -7,15 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from julei.engine.arrays import Array
+from julei.tables.circle import DEGREES, range_start, wrapped
 from julei.tables.column import CATEGORICAL, Column
 from julei.tables.columns import row_weights
 from julei.tables.encoding import encode
+from julei.tables.inputs import places_among, places_in
 from julei.tables.limits import EPOCH
 from julei.tables.plan import Plan
 from julei.tables.prepare import Preparation
 from julei.tables.table import Table
 
 ASIDE = -2
+_TURN_DIGITS = 14  # so that a mean a rounding before midnight is 0, not 24
 Value = float | str | datetime.date | None
 
 
@@ -37,35 +40,49 @@ class Trait(NamedTuple):
     importance: float  # the share of the column's variance that lies between clusters
     contrasts: Array  # the effect size: how far each cluster lies from the other rows, in deviations
     marks: Sequence[Mark] = ()  # of a column of categories, to which its contrasts refer
+    concentrations: Sequence[float] = ()  # of angles: the mean resultant length, from 0 (all round) to 1 (all alike)
 
 
 class Profile:
     """Sums by cluster for each column that is shown, to which parts of a table can be added."""
 
     def __init__(self, plan: Plan, preparation: Preparation) -> None:
-        longitude = preparation.codings[1].column if preparation.metric == "haversine" else None
         shown = [c for c in plan.columns if c.role in ("input", "describe") and c.kind != "text"]
-        self._weights, self._tallies = plan.weights_column, list[_Categories | _Numbers | _Angles]()
+        periods = periods_of(plan, preparation)
+        self._weights = plan.weights_column
+        self._with_wild_cells = {coding.column.name: coding for coding in preparation.codings if coding.wild}
+        self._tallies = list[_Categories | _Numbers | _Angles]()
+        self.total_weights = np.zeros(1)  # of the noise, and then of each cluster
         for column in shown:
-            kind = _Categories if column.kind in CATEGORICAL else _Angles if column == longitude else _Numbers
-            self._tallies.append(kind(column))
+            if column.name in periods:
+                self._tallies.append(_Angles(column, periods[column.name]))
+            else:
+                self._tallies.append(_Categories(column) if column.kind in CATEGORICAL else _Numbers(column))
 
     def add(self, table: Table, labels: Array) -> "Profile":
-        """Noise counts among all rows, as a group that is not shown. Rows labelled `ASIDE` do not count."""
+        """Noise counts among all rows, as a group that is not shown. Wild cells and `ASIDE` rows do not count."""
         weights = row_weights(table, self._weights) if self._weights else 1.0
         weights, labels = (labels != ASIDE) * weights, np.maximum(labels + 1, 0).astype(np.intp)
+        self._add_weights(np.bincount(labels, weights))
         for tally in self._tallies:
             values = encode(table, tally.column)
             known = values >= 0 if tally.column.levels else ~np.isnan(values)
+            if coding := self._with_wild_cells.get(tally.column.name):
+                known &= ~coding.is_wild(values)
             if known.any():
                 tally.add(*(line if known.all() else line[known] for line in (values, labels, weights)))
         return self
 
     def merge(self, other: "Profile") -> "Profile":
         """Add the sums of other rows."""
+        self._add_weights(other.total_weights)
         for tally, theirs in zip(self._tallies, other._tallies, strict=True):
             tally.merge(theirs)  # type: ignore[arg-type]
         return self
+
+    def _add_weights(self, totals: Array) -> None:
+        self.total_weights = np.pad(self.total_weights, (0, max(len(totals) - len(self.total_weights), 0)))
+        self.total_weights[: len(totals)] += totals
 
     def traits(self, order: Array) -> list[Trait]:
         """`order` lists the labels as they are to be shown."""
@@ -76,10 +93,27 @@ class Profile:
         return [_without_last(trait) if trait else Trait(tally.column, *empty) for trait, tally in pairs]
 
 
+def periods_of(plan: Plan, preparation: Preparation) -> dict[str, float]:
+    """Return the period of each column that wraps round. A longitude that was clustered as a number does not."""
+    periods = {column.name: column.period for column in plan.columns if column.kind == "cyclic"}
+    if preparation.metric == "haversine":
+        return periods | {preparation.codings[1].column.name: DEGREES}
+    if any(coding.is_place for coding in preparation.codings):
+        return periods | {places_among(plan.inputs)[1].name: DEGREES}
+    places = places_in(plan.table, [column for column in plan.columns if column.role in ("input", "describe")])
+    return periods | {column.name: DEGREES for column in places[1:] if column.role == "describe"}
+
+
 def _without_last(trait: Trait) -> Trait:
-    column, values, shares, effects, importance, contrasts, marks = trait
-    values, shares = values[:-2] + values[-1:], shares and shares[:-2] + shares[-1:]
-    return Trait(column, values, shares, effects[:-1], importance, contrasts[:-1], marks[:-1])
+    """Drop the noise, which comes after the clusters and before all rows."""
+    return trait._replace(
+        values=trait.values[:-2] + trait.values[-1:],
+        shares=trait.shares and trait.shares[:-2] + trait.shares[-1:],
+        effects=trait.effects[:-1],
+        contrasts=trait.contrasts[:-1],
+        marks=trait.marks[:-1],
+        concentrations=[*trait.concentrations[:-2], *trait.concentrations[-1:]],
+    )
 
 
 class _Numbers:
@@ -104,6 +138,15 @@ class _Numbers:
             self._sums[:, : len(sizes)] += [sizes, shift * sizes + stretch * sums]
             self._squares += shift * (shift * sizes.sum() + 2 * stretch * sums.sum()) + stretch**2 * other._squares
 
+    @property
+    def deviation(self) -> float:
+        """Over all rows, with n below the line."""
+        size, total = self._sums.sum(axis=1)
+        return float(self._unit * np.sqrt(max(self._squares / size - (total / size) ** 2, 0.0)))
+
+    def sizes(self, order: Array) -> Array:
+        return np.pad(self._sums[0], (0, len(order)))[order]
+
     def trait(self, order: Array) -> Trait | None:
         sizes, sums = np.pad(self._sums, [(0, 0), (0, len(order))])[:, order]
         if not sizes.any():
@@ -119,28 +162,47 @@ class _Numbers:
 
 
 class _Angles:
-    """Longitudes, whose mean must not jump at the date line."""
+    """A column that wraps round, whose means are those of directions."""
 
-    def __init__(self, column: Column) -> None:
-        self.column, self._sines, self._cosines = column, _Numbers(column), _Numbers(column)
+    def __init__(self, column: Column, period: float) -> None:
+        self.column = column
+        self._period = period
+        self._sines = _Numbers(column)
+        self._cosines = _Numbers(column)
+        self._low = np.inf
+        self._high = -np.inf
 
-    def add(self, degrees: Array, labels: Array, weights: Array) -> None:
-        self._sines.add(np.sin(np.radians(degrees)), labels, weights)
-        self._cosines.add(np.cos(np.radians(degrees)), labels, weights)
+    def add(self, values: Array, labels: Array, weights: Array) -> None:
+        angles = values * (2 * np.pi / self._period)
+        self._sines.add(np.sin(angles), labels, weights)
+        self._cosines.add(np.cos(angles), labels, weights)
+        self._low = min(self._low, values.min())
+        self._high = max(self._high, values.max())
 
     def merge(self, other: "_Angles") -> None:
         self._sines.merge(other._sines)
         self._cosines.merge(other._cosines)
+        self._low = min(self._low, other._low)
+        self._high = max(self._high, other._high)
 
     def trait(self, order: Array) -> Trait | None:
-        sines, cosines = self._sines.trait(order), self._cosines.trait(order)
+        """An effect is the distance between mean points in the circle's plane, positive if the cluster's is later."""
+        sines = self._sines.trait(order)
+        cosines = self._cosines.trait(order)
         if sines is None or cosines is None:
             return None
-        means = np.degrees(np.arctan2(np.array(sines.values, np.float64), np.array(cosines.values, np.float64)))
+        points = np.array(cosines.values, np.float64) + 1j * np.array(sines.values, np.float64)
+        deviation = np.hypot(self._sines.deviation, self._cosines.deviation)
+        signs = np.where(np.angle(points[:-1] * points[-1].conjugate()) < 0, -1, 1)
+        effects = np.nan_to_num(signs * np.abs(points[:-1] - points[-1]) / deviation, posinf=0, neginf=0)
+        start = range_start(self._low, self._high, self._period)
+        turns = (np.angle(points) / (2 * np.pi)).round(_TURN_DIGITS)
+        means = wrapped(turns * self._period, start, self._period)
         values: list[Value] = [None if np.isnan(mean) else mean for mean in means.tolist()]
-        importance = (sines.importance + cosines.importance) / 2
-        contrasts = np.hypot(sines.contrasts, cosines.contrasts) / np.sqrt(2)
-        return Trait(self.column, values, None, np.zeros(len(order)), importance, contrasts)
+        sizes = self._sines.sizes(order)
+        importance = float(np.average(effects**2, weights=sizes))
+        contrasts = _against_the_rest(effects, sizes)
+        return Trait(self.column, values, None, effects, importance, contrasts, (), np.abs(points).tolist())
 
 
 class _Categories:

@@ -7,6 +7,7 @@ import numpy as np
 
 from julei.analysis.catalogue import Method
 from julei.analysis.choose import Choice, choose_k, score
+from julei.analysis.extent import Extent
 from julei.analysis.model import FittedModel, family
 from julei.analysis.problem import Fitted, Fitter, Problem
 from julei.analysis.request import Request
@@ -38,6 +39,7 @@ class Fit:
     numbered: bool = False  # the user's starts give the clusters their numbers
     verdict: str | None = None  # where choosing has settled it
     learned: "Shelf | None" = None  # the labels of an input in parts, where the method gave them as it learned
+    extent: Extent | None = None  # of all rows of an input in parts, under the fit's own numbers
 
 
 def fit(method: Method, problem: Problem, request: Request, parts: "Parts | None" = None) -> Fit:

@@ -1,12 +1,13 @@
 """A table with its labels."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from julei.analysis.beyond import FarCounts
 from julei.engine.arrays import Array
 from julei.tables.prepare import Prepared
 from julei.tables.roles import GAPS
@@ -23,6 +24,7 @@ class Labelled:
     labels: Array
     facts: dict[str, Array]
     notes: list[str]
+    far: FarCounts = field(default_factory=FarCounts)
 
     @property
     def n_rows(self) -> int:
@@ -71,6 +73,11 @@ def free_name(name: str, taken: list[str]) -> str:
 def renumbered(labels: Array, numbers: Array) -> Array:
     """Noise stays noise."""
     return np.append(numbers, -1).astype(np.int32)[labels]
+
+
+def shares_of(totals: Array, k: int) -> Array:
+    """Return the k clusters' shares, from the total weight of the noise and then of each cluster."""
+    return np.pad(totals, (0, k + 1 - len(totals)))[1:] / totals.sum()
 
 
 def scattered(values: Array, places: Array, n: int, elsewhere: float) -> Array:

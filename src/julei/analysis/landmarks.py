@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from julei.analysis.evidence import sample_size
+from julei.analysis.extent import Extent, with_extent
 from julei.analysis.margins import against_marks
 from julei.analysis.model import FittedModel
 from julei.analysis.problem import Problem
@@ -13,7 +14,6 @@ from julei.methods.medoids.middle import members_of
 from julei.search.rivals import Rivals
 from julei.spaces import metrics
 from julei.spaces.pairwise import rectangle
-from julei.tables.numbers import extremes
 from julei.validity.fence import fence
 from julei.validity.samples import stratified
 
@@ -21,8 +21,8 @@ _AVERAGED = (None, metrics.SQUARED, metrics.MANHATTAN, metrics.CHEBYSHEV, metric
 _MOST_PATCHES, _ROUNDS, _FEWEST_ROWS, _OWN_FENCE_ROWS = 16, 3, 4, 50
 
 
-def guided(model: FittedModel, problem: Problem, labels: Array) -> FittedModel:
-    """The model with its guide. `labels` are the problem's, as users see them."""
+def guided(model: FittedModel, problem: Problem, labels: Array, extent: Extent | None = None) -> FittedModel:
+    """The model with its guide. `labels` are the problem's, as users see them. A summary needs all rows' `extent`."""
     rows, weights = sampled(problem, labels)
     guide, marks, power = {}, np.ones(model.k), 1.0
     if not model.has_centres:
@@ -42,13 +42,11 @@ def guided(model: FittedModel, problem: Problem, labels: Array) -> FittedModel:
     sizes = np.bincount(labels + 1, problem.evidence, model.k + 1)[1:]
     if sizes[sizes < _FEWEST_ROWS].sum() <= sizes.sum() / 50:  # such crumbs are judged as noise is
         fences[:-1][sizes < _FEWEST_ROWS] = np.nan
-    ranges = [extremes(values) for values in _fitted_values(problem)]
-    return replace(model, guide=guide | {"fences": fences, "ranges": np.array(ranges).reshape(-1, 2)})
-
-
-def _fitted_values(problem: Problem) -> list[Array]:
-    values = problem.prepared.values if problem.prepared else []
-    return [line if len(line) == len(problem.places) else line[problem.places] for line in values]
+    model = replace(model, guide=guide | {"fences": fences})
+    if extent is None:
+        every_row = problem.as_prepared(slice(None) if problem.prepared else rows[:0])  # a matrix has no ranges
+        extent = Extent.of(model, every_row, labels, float(problem.evidence.sum()))
+    return with_extent(model, extent)
 
 
 def sampled(problem: Problem, labels: Array) -> tuple[Array, Array]:

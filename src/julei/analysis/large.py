@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from julei.analysis.aside import without_wild_rows
 from julei.analysis.catalogue import Method
 from julei.analysis.fit import Fit
 from julei.analysis.problem import Layout, Problem
@@ -39,7 +40,8 @@ def pose_parts(parts: Parts, choosing: Choosing, request: Request) -> tuple[Meth
     # Weights would make a small distant group too thin to be dense; Genie and a leader count whole rows.
     is_even = method.family == "density" or method.name in ("genie", "leader") or (shares == 1).all()
     chosen = replace(chosen, table=table, shares=None if is_even else shares)
-    return method, Problem.of(chosen, preparation, preparation.apply(table), request.seed, method.ordered)
+    problem = Problem.of(chosen, preparation, preparation.apply(table), request.seed, method.ordered)
+    return method, without_wild_rows(problem, False, method.ordered)
 
 
 def _planned(parts: Parts, choosing: Choosing, request: Request) -> tuple[Method, Plan, Prepare]:
@@ -78,13 +80,15 @@ def _source(parts: Parts, problem: Problem, layout: Layout, unit: float) -> Sour
 
 
 def _block(part: Part, preparation: Preparation, layout: Layout, column: Column | None, unit: float) -> Block:
-    """Rows with no value in any input stay in their places, with no weight."""
-    table, prepared = part.table, preparation.apply(part.table)
+    """Rows with a wild cell, or with no value in any input, stay in their places with no weight."""
+    table = part.table
+    prepared = preparation.without_wild_rows(preparation.apply(table))
     rows, weights = layout(preparation, prepared), row_weights(table, column) / unit if column else None
     if len(prepared.kept) < table.n_rows:
         kept, rows = rows, np.zeros((table.n_rows, rows.shape[1]))
         rows[prepared.kept] = kept
-        weights = np.where(prepared.missing < len(prepared.values), 1.0 if weights is None else weights, 0.0)
+        is_kept = np.isin(np.arange(table.n_rows), prepared.kept)
+        weights = np.where(is_kept, 1.0 if weights is None else weights, 0.0)
     return Block.of(rows, weights, part.start)
 
 

@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from julei.analysis.assigning import assign_rows
+from julei.analysis.beyond import FarCounts, far_cells, with_ranges_widened
 from julei.analysis.catalogue import Method
-from julei.analysis.labelled import Labelled, laid_out, renumbered
+from julei.analysis.labelled import Labelled, laid_out, renumbered, scattered
 from julei.analysis.margins import margins
-from julei.analysis.notes import count_gaps, row_notes
+from julei.analysis.notes import count_gaps, far_notes, row_notes
 from julei.engine.arrays import Array
 from julei.errors import InputError
 from julei.search.closest import closest
@@ -55,34 +57,46 @@ class FittedModel:
     def assign(self, table: Table, update: bool = False) -> tuple["FittedModel", Labelled]:
         model, labelled, gaps = self.label(table, update)
         labelled = model.with_margins(labelled) if update else labelled
-        labelled.notes = [*table.notes, *model.notes(self, gaps)]
+        labelled.notes = [*table.notes, *model.notes(self, gaps, labelled.far, labelled.n_rows)]
         return model, labelled
 
-    def notes(self, before: "FittedModel", gaps: Array) -> list[str]:
+    def notes(self, before: "FittedModel", gaps: Array, far: FarCounts, n_rows: int) -> list[str]:
         started = [say("The new rows started {}; the others keep their numbers.", count(self.k - before.k, "cluster"))]
-        return row_notes(self.preparation, gaps) + started * (self is not before and before.k > 0)
+        notes = far_notes(self.preparation, self.guide, far, n_rows) + row_notes(self.preparation, gaps)
+        return notes + started * (self is not before and before.k > 0)
 
     def label(self, table: Table, update: bool) -> tuple["FittedModel", Labelled, Array]:
         """The model afterwards, the labels without notes, and the count of gaps.
 
         While the model learns there are no margins, which are measured against its last state.
         """
-        model, own_family, prepared = self, self.family, self.preparation.apply(table)
-        if update:
-            weights = self.weights and row_weights(table, self.weights)[prepared.kept]
-            rule, own, facts = own_family.update(self.rule, self.preparation, prepared, weights)
-            added = np.arange(len(rule["centres"]) - len(self.numbers), dtype=np.int32) + self.k
-            model = replace(self, rule=rule, numbers=np.append(self.numbers, added))
-        elif len(prepared.kept):
-            own, facts = own_family.assign(self.rule, self.preparation, prepared)
-        else:
-            own, facts = np.empty(0, np.intp), {}
-        labelled = laid_out(table, model._numbered(own, prepared), facts, prepared.kept, prepared)
+        prepared = self.preparation.apply(table)
+        model, labels, facts = self._learned(table, prepared) if update else (self, *assign_rows(self, prepared))
+        labelled = laid_out(table, labels, facts, prepared.kept, prepared)
         return model, labelled if update else model.with_margins(labelled, prepared), count_gaps(prepared)
+
+    def _learned(self, table: Table, prepared: Prepared) -> tuple["FittedModel", Array, dict[str, Array]]:
+        """Learn from the rows that have no wild cell, and then assign the others."""
+        is_wild = np.isin(prepared.kept, self.preparation.wild_rows(prepared.values))
+        usual = prepared.picked(~is_wild) if is_wild.any() else prepared
+        weights = self.weights and row_weights(table, self.weights)[usual.kept]
+        rule, family_labels, facts = self.family.update(self.rule, self.preparation, usual, weights)
+        added = np.arange(len(rule["centres"]) - len(self.numbers), dtype=np.int32) + self.k
+        guide = with_ranges_widened(self.preparation, self.guide, usual)
+        model = replace(self, rule=rule, numbers=np.append(self.numbers, added), guide=guide)
+        labels = model.numbered(family_labels, usual)
+        if is_wild.any():
+            labels = scattered(labels, ~is_wild, len(is_wild), -1)
+            facts = {name: scattered(fact, ~is_wild, len(is_wild), np.nan) for name, fact in facts.items()}
+            if model.k:
+                labels[is_wild] = assign_rows(model, prepared.picked(is_wild))[0]
+        return model, labels, facts
 
     def with_margins(self, labelled: Labelled, prepared: Prepared | None = None) -> Labelled:
         prepared = prepared or self.preparation.apply(labelled.table)
-        return replace(labelled, facts=margins(self, prepared, labelled.labels) | labelled.facts)
+        far = far_cells(self.preparation, self.guide, prepared.values)
+        counts = FarCounts.of(far, len(self.preparation.codings))
+        return replace(labelled, facts=margins(self, prepared, labelled, far), far=counts)
 
     def renumbered(self, numbers: Array) -> "FittedModel":
         pieces = self.pieces and self.pieces | {"numbers": renumbered(self.pieces["numbers"], numbers)}
@@ -92,7 +106,8 @@ class FittedModel:
         if not hasattr(self.family, "update"):
             raise InputError(f"Only a leader model can go on learning; this one is by {self.method.title}.")
 
-    def _numbered(self, own: Array, prepared: Prepared) -> Array:
+    def numbered(self, own: Array, prepared: Prepared) -> Array:
+        """Turn the family's labels into those that users see, through any splits."""
         labels = renumbered(own, self.numbers)
         for parent in np.intersect1d(self.pieces.get("parents", []), own):
             rows, pieces = own == parent, self.pieces["parents"] == parent

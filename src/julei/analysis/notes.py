@@ -1,9 +1,14 @@
 """Saying what preparation did to rows and columns."""
 
+import math
+from typing import Any
+
 import numpy as np
 
+from julei.analysis.beyond import FarCounts
 from julei.analysis.problem import Problem
 from julei.engine.arrays import Array
+from julei.tables.circle import wrapped
 from julei.tables.features import MOST_LEVELS, Coding, takes_log
 from julei.tables.inputs import BY_CELL
 from julei.tables.prepare import Preparation, Prepared
@@ -11,6 +16,8 @@ from julei.tables.wording import count, joined, quote, say, some
 from julei.validity.meaning import restated
 
 _DOMINANT = 0.9
+_MANY_FAR = 0.05  # the share of far rows from which a model no longer suits its input
+_NAMED_COLUMNS = 4  # in one note
 _SCALED = {
     "auto": say("z-score"),
     "zscore": say("z-score"),
@@ -29,6 +36,10 @@ def treatment(coding: Coding, preparation: Preparation) -> str:
     if not coding.is_number:
         unordered = say("compared directly") if preparation.by_cell else say("indicators")
         return say("by rank") if kind == "ordinal" else unordered
+    if coding.circle and coding.is_place:
+        return say("on the globe")
+    if coding.circle:
+        return say("on a circle of {:g}", coding.circle.period)
     bend = say("ranks") if coding.scaling.knots else say("skew tamed") if coding.scaling.bend else ""
     curve = say("log") if takes_log(coding.column) else bend
     scaled = say("over its range") if by_cell else _SCALED[preparation.scale]
@@ -51,15 +62,72 @@ def row_notes(preparation: Preparation, gaps: Array) -> list[str]:
         if preparation.by_cell:
             notes.append(say("Left {} out of the distances.", what))
         else:
-            fills = {say("mix of categories") if coding.indicated else say("median") for coding in preparation.codings}
+            fills = set(map(_filling, preparation.codings))
             notes.append(say("Filled {} with the column's {}.", what, joined(sorted(fills), " or ")))
     if unseen:
         notes.append(say("Flagged {} with a category that the model has not seen.", count(unseen, "row")))
     return notes
 
 
-def column_notes(preparation: Preparation) -> list[str]:
+def _filling(coding: Coding) -> str:
+    return say("mix of categories") if coding.indicated else say("mean") if coding.circle else say("median")
+
+
+def far_columns(preparation: Preparation, guide: dict[str, Array], far: FarCounts) -> list[dict[str, Any]]:
+    """List the inputs that have far cells, those with the most first, each with its fitted range."""
+    if not far.rows:
+        return []
+    totals = far.cells.sum(axis=1)
+    columns = []
+    for index in np.argsort(-totals, kind="stable")[: np.count_nonzero(totals)].tolist():
+        coding = preparation.codings[index]
+        below, above = far.cells[index].tolist()
+        ends = [_shown(coding, end) for end in guide["ranges"][index].tolist()]
+        columns.append({"name": coding.column.name, "below": below, "above": above, "fitted_range": ends})
+    return columns
+
+
+def _shown(coding: Coding, value: float) -> float | str:
+    if coding.column.kind == "date":
+        return str(np.datetime64(math.floor(value), "D"))
+    return float(wrapped(np.array(value), coding.circle.start, coding.circle.period)) if coding.circle else value
+
+
+def far_notes(preparation: Preparation, guide: dict[str, Array], far: FarCounts, n_rows: int) -> list[str]:
+    """Say how many new rows lie beyond the fitted ones, and in which columns."""
+    if not (columns := far_columns(preparation, guide, far)):
+        return []
+    clauses = []
+    for column in columns[:_NAMED_COLUMNS]:
+        low, high = (end if isinstance(end, str) else f"{end:,.7g}" for end in column["fitted_range"])
+        rows = count(column["below"] + column["above"], "row")
+        clauses.append(say("{} in {} (fitted from {} to {})", quote(column["name"]), rows, low, high))
+    where = _with_rest(clauses, len(columns))
+    notes = [say("Found {} ({:.1%}) beyond the fitted range: {}.", count(far.rows, "row"), far.rows / n_rows, where)]
+    if far.rows > max(1, _MANY_FAR * n_rows):
+        notes.append(say("The model has seen nothing like these rows, so their labels are guesses; fit it again."))
+    return notes
+
+
+def _with_rest(clauses: list[str], total: int) -> str:
+    shown = joined(clauses, "; ")
+    return say("{} and {:,} more", shown, total - len(clauses)) if total > len(clauses) else shown
+
+
+def _geometry_notes(codings: list[Coding]) -> list[str]:
     notes = []
+    if wild := [say("{} in {}", count(c.wild.cells, "wild cell"), quote(c.column.name)) for c in codings if c.wild]:
+        where = _with_rest(wild[:_NAMED_COLUMNS], len(wild))
+        notes.append(say("Scaled without {}, far from all other values (--scale zscore keeps such cells).", where))
+    if places := [coding.column.name for coding in codings if coding.is_place]:
+        notes.append(say("Took {} for places on the globe (--scale zscore takes them as plain numbers).", some(places)))
+    if cycles := [coding.column.name for coding in codings if coding.column.kind == "cyclic"]:
+        notes.append(say("Put {} on a circle, where the ends of the range meet.", some(cycles)))
+    return notes
+
+
+def column_notes(preparation: Preparation) -> list[str]:
+    notes = _geometry_notes(preparation.codings)
     if tamed := [coding.column.name for coding in preparation.codings if coding.scaling.bend]:
         notes.append(say("Tamed the heavy skew of {} (--scale zscore leaves it).", some(tamed, 3)))
     if many := [

@@ -35,6 +35,8 @@ class Problem:
     plan: Plan
     seed: int
     prepared: Prepared | None = None  # None for a given matrix
+    # The table's rows that are left out for a wild cell, and that the fitted model is to label.
+    wild_rows: Array = field(default_factory=lambda: np.empty(0, np.intp))
 
     @classmethod
     def of(cls, plan: Plan, preparation: Preparation, prepared: Prepared, seed: int, ordered: bool) -> "Problem":
@@ -55,13 +57,18 @@ class Problem:
         assert self.prepared is not None
         return self.preparation.cells(self.prepared._replace(kept=self.places[rows]))
 
-    def as_prepared(self, rows: Array | None = None) -> Prepared:
+    def as_prepared(self, rows: Array | slice | None = None) -> Prepared:
         """Some rows as a model would prepare them; by default all of the table's, in its order."""
         if self.prepared is None:
             own, none = np.argsort(self.places), np.zeros(len(self.places), np.int32)
-            chosen = own if rows is None else rows
+            chosen = own if rows is None else np.arange(len(own))[rows]
             return Prepared(self.rows[np.ix_(chosen, own)], self.places[chosen], none, none, [])
         return self.prepared if rows is None else self.prepared._replace(rows=self.rows[rows], kept=self.places[rows])
+
+    def unclipped(self) -> Prepared:
+        """Return all of the table's rows as they came, though constraints had their wild cells clipped for the fit."""
+        may_be_clipped = not len(self.wild_rows) and any(coding.wild for coding in self.preparation.codings)
+        return self.preparation.apply(self.plan.table) if may_be_clipped else self.as_prepared()
 
     def picked(self, rows: Array) -> "Problem":
         weights = None if self.weights is None else self.weights[rows]
@@ -79,7 +86,10 @@ class Problem:
         found[self.places] = np.arange(len(self.places))
         if len(absent := rows[found[rows] < 0]):
             name = quote(self.plan.row_names(absent[:1])[0])
-            raise InputError(f"{option} names {name}, which has no value in any input, or was set aside as an outlier.")
+            fault = "has no value in any input, or was set aside as an outlier"
+            raise InputError(
+                f"{option} names {name}, which {'has a wild cell' if absent[0] in self.wild_rows else fault}."
+            )
         return found[rows]
 
     @property

@@ -27,7 +27,8 @@ class Coder:
 
     def __init__(self, table: Table, inputs: list[Column], scale: str) -> None:
         seen = [c for c, values in zip(inputs, input_values(table, inputs), strict=True) if not np.isnan(values).all()]
-        self.codings = prepare(table, seen, None, scale, metric_named("euclidean"))[0].codings
+        codings = prepare(table, seen, None, scale, metric_named("euclidean"))[0].codings
+        self.codings = [coding.flattened() for coding in codings]  # a synthetic row needs one value in each column
         self.categories = [j for j, coding in enumerate(self.codings) if not coding.is_number]
 
     def cells(self, table: Table) -> Array:

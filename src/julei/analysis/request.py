@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
+from julei.analysis.aside import without_outliers, without_wild_rows
 from julei.analysis.catalogue import METHODS, Method, method_named
 from julei.analysis.given import matrix_problem
 from julei.analysis.options import MethodOptions, check_count
@@ -15,7 +16,7 @@ from julei.errors import InputError
 from julei.methods.limits import Limits
 from julei.spaces.metrics import metric_named
 from julei.tables.encoding import encode
-from julei.tables.inputs import are_places, share_a_unit
+from julei.tables.inputs import places_in, share_a_unit
 from julei.tables.matrix import Matrix, as_matrix
 from julei.tables.plan import Choosing, Plan, plan
 from julei.tables.prepare import Preparation, Prepared, prepare
@@ -43,6 +44,7 @@ class Request(NamedTuple):
     options: MethodOptions = MethodOptions()
     limits: Limits = Limits()
     sets_aside: bool = False  # outliers, before the fit
+    keeps_wild_rows: bool = False  # for a job that is looking for them
 
     @classmethod
     def checked(
@@ -94,11 +96,11 @@ def pose(table: Table, choosing: Choosing, request: Request) -> tuple[Method, Pr
         return _method(request, table, matrix), _given(table, matrix, choosing, request)
     method, chosen, prepared = planned(table, choosing, request)
     problem = Problem.of(chosen, *prepared(table, chosen.weights(), None), request.seed, method.ordered)
-    if not request.sets_aside:
-        return method, problem
-    from julei.analysis.aside import without_outliers
-
-    return method, without_outliers(problem, lambda rows, weights: prepared(rows, weights, None)[0])
+    if request.sets_aside:
+        problem = without_outliers(problem, lambda rows, weights: prepared(rows, weights, None)[0])
+    if not request.keeps_wild_rows:
+        problem = without_wild_rows(problem, request.options.has_rules, method.ordered)
+    return method, problem
 
 
 def _given(table: Table, matrix: Matrix, choosing: Choosing, request: Request) -> Problem:
@@ -118,7 +120,8 @@ def planned(table: Table, choosing: Choosing, request: Request) -> tuple[Method,
     chosen = _as_categories(table, choosing) if method.name == "kmodes" else plan(table, choosing, metric.name)
     if method.name == "clique":
         chosen = _numbers_only(chosen)
-    if method.family == "density" and not request.metric and request.scale == "auto" and are_places(chosen.inputs):
+    is_default = not request.metric and request.scale == "auto"
+    if method.family == "density" and is_default and len(chosen.inputs) == len(places_in(table, chosen.inputs)):
         metric = metric_named("haversine")
         chosen.notes.append(
             say("Took the columns for latitude and longitude, so distances are in kilometres (see --metric).")

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from julei.analysis.assigning import assign_rows
 from julei.analysis.choose import sampling_notes
 from julei.analysis.explain import ASIDE, Profile, Trait
+from julei.analysis.extent import extent_of_parts, with_extent
 from julei.analysis.fit import Fit, Grounds, fit
 from julei.analysis.judge import View, judge
-from julei.analysis.labelled import Labelled, laid_out, renumbered, scattered
+from julei.analysis.labelled import Labelled, laid_out, renumbered, scattered, shares_of
 from julei.analysis.landmarks import guided
 from julei.analysis.merges import merge_table
 from julei.analysis.model import FittedModel
@@ -41,6 +43,7 @@ class Analysis:
     labelled: Labelled  # the plan's table, which for an input in parts is its summary
     whole: "Labelled | Spilled"  # every row, with the notes
     sizes: list[int]
+    shares: list[float]  # of all rows, or with --weights, of their total weight
     verdict: str
     warnings: list[str]  # those of the notes that put the clusters' meaning in doubt
     scores: dict[str, float]
@@ -67,11 +70,13 @@ def analyse(source: "Table | Parts", choosing: Choosing, request: Request) -> An
     found, spilled = _fitted(source, choosing, request)
     progress.stage("Describing the clusters")
     problem, fitted, model, plan = found.problem, found.fitted, found.model, found.problem.plan
-    order = _order(fitted.labels, spilled, model.k, found.numbered)
+    order = _order(found, spilled)
     numbers = np.argsort(order).astype(np.int32)
     labels = renumbered(fitted.labels, numbers)
     shown = np.argsort(np.argsort(renumbered(model.numbers, numbers), kind="stable"))
-    model, warnings = guided(model.renumbered(numbers), problem, labels), meaning_notes(problem, labels)
+    extent = found.extent and found.extent._replace(radii=found.extent.radii[order])
+    model = guided(model.renumbered(numbers), problem, labels, extent)
+    warnings = meaning_notes(problem, labels)
     labelled = _labelled(model, problem, labels, fitted.facts())
     if spilled:
         spilled.numbers = numbers
@@ -87,6 +92,7 @@ def analyse(source: "Table | Parts", choosing: Choosing, request: Request) -> An
         labelled=labelled,
         whole=whole,
         sizes=whole.counts(model.k)[1:],
+        shares=_shares(plan, labelled, spilled, order),
         verdict=verdict,
         warnings=warnings,
         scores=fitted.scores,
@@ -95,7 +101,7 @@ def analyse(source: "Table | Parts", choosing: Choosing, request: Request) -> An
         stabilities=partial(stabilities, bare, labels, request),
         k_distances=fitted.k_distances,
         regions=fitted.regions and [fitted.regions[own] for own in order],
-        traits=_traits(problem, labels, order, spilled),
+        traits=_traits(problem, labelled, order, spilled),
         medoids=[] if fitted.medoids is None else problem.places[fitted.medoids[order]].tolist(),
         view=view,
         trace=fitted.trace(shown) if fitted.trace else None,
@@ -117,26 +123,49 @@ def _fitted(source: "Table | Parts", choosing: Choosing, request: Request) -> "t
 
     found = fit(*pose_parts(source, choosing, request), request, source)
     problem, model = found.problem, guided(found.model, found.problem, found.fitted.labels)
+    found.extent = extent_of_parts(model, source)
+    model = with_extent(model, found.extent)
     return found, label_parts(model, source, found.learned, Profile(problem.plan, problem.preparation))
 
 
 def _labelled(model: FittedModel, problem: Problem, labels: Array, facts: dict[str, Array]) -> Labelled:
     """The plan's table, with margins. Rows that were set aside as outliers are flagged, wherever they lie."""
-    labelled = laid_out(problem.plan.table, labels, facts, problem.places, problem.prepared)
-    labelled = model.with_margins(labelled, problem.as_prepared())
+    row_indices = np.append(problem.places, problem.wild_rows)
+    if len(problem.wild_rows):
+        wild_labels, wild_facts = _of_wild_rows(model, problem)
+        labels = np.append(labels, wild_labels)
+        blank = np.full(len(wild_labels), np.nan)
+        wild_facts["point"] = (wild_labels >= 0).astype(np.int8)  # noise, or at most a border point
+        facts = {name: np.append(fact, wild_facts.get(name, blank)) for name, fact in facts.items()}
+    labelled = laid_out(problem.plan.table, labels, facts, row_indices, problem.prepared)
+    labelled = model.with_margins(labelled, problem.unclipped())
     if problem.prepared and len(problem.places) < len(problem.prepared.kept):
         labelled.facts["outlier"][np.setdiff1d(problem.prepared.kept, problem.places, assume_unique=True)] = True
     return labelled
 
 
-def _traits(problem: Problem, labels: Array, order: Array, spilled: "Spilled | None") -> list[Trait]:
-    """`labels` are numbered as users see them, but an input in parts was profiled under the fit's own numbers."""
+def _of_wild_rows(model: FittedModel, problem: Problem) -> tuple[Array, dict[str, Array]]:
+    """Label the rows that were left out for a wild cell, just as new rows are labelled."""
+    assert problem.prepared is not None
+    return assign_rows(model, problem.prepared.picked(problem.prepared.kept.searchsorted(problem.wild_rows)))
+
+
+def _shares(plan: Plan, labelled: Labelled, spilled: "Spilled | None", order: Array) -> list[float]:
+    """Return each cluster's share of the weight. An input in parts was summed under the fit's own numbers."""
+    if spilled and spilled.profile:
+        return shares_of(spilled.profile.total_weights, len(order))[order].tolist()
+    return shares_of(np.bincount(labelled.labels + 1, plan.weights()), len(order)).tolist()
+
+
+def _traits(problem: Problem, labelled: Labelled, order: Array, spilled: "Spilled | None") -> list[Trait]:
+    """The labels are numbered as users see them, but an input in parts was profiled under the fit's own numbers."""
     if spilled and spilled.profile:
         return spilled.profile.traits(order)
     if not problem.prepared:
         return []
     table = problem.plan.table
-    by_row = scattered(labels, problem.places, table.n_rows, ASIDE)
+    counted = np.append(problem.places, problem.wild_rows)
+    by_row = scattered(labelled.labels[counted], counted, table.n_rows, ASIDE)
     return Profile(problem.plan, problem.preparation).add(table, by_row).traits(np.sort(order))
 
 
@@ -158,9 +187,15 @@ def _last_merges(tree: FittedTree | None, chosen: Plan, asked: bool) -> list[dic
     return table.to_dicts()
 
 
-def _order(labels: Array, spilled: "Spilled | None", k: int, as_given: bool) -> Array:
+def _order(found: Fit, spilled: "Spilled | None") -> Array:
     """The labels by falling size. Clusters of one size go by their first row in the problem's order."""
+    labels = found.fitted.labels
+    k = found.model.k
+    if found.numbered:
+        return np.arange(k)
+    if len(found.problem.wild_rows) and not spilled:
+        labels = np.append(labels, _of_wild_rows(guided(found.model, found.problem, labels), found.problem)[0])
     firsts = np.full(k + 1, len(labels))
     firsts[labels[::-1] + 1] = np.arange(len(labels))[::-1]
     counts = spilled.counts(k) if spilled else np.bincount(labels + 1, minlength=k + 1).tolist()
-    return np.arange(k) if as_given else np.lexsort([firsts[1:], -np.array(counts[1:], np.int64)])
+    return np.lexsort([firsts[1:], -np.array(counts[1:], np.int64)])

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from julei.analysis.beyond import FarCounts
 from julei.analysis.explain import Profile
 from julei.analysis.labelled import Labelled, renumbered
 from julei.engine.arrays import Array
@@ -27,6 +28,7 @@ class Record(NamedTuple):
     facts: dict[str, Array]
     gaps: Array
     profile: Profile | None = None
+    far: FarCounts = FarCounts()
 
 
 class _Form(NamedTuple):
@@ -49,7 +51,9 @@ class Spilled:
     def __post_init__(self) -> None:
         self.outliers, self.gaps, self.profile = 0, np.zeros(4, np.int64), None
         self._counts, kinds = np.zeros(1, np.int64), dict[str, np.dtype[Any]]()
-        for counts, outliers, own_kinds, gaps, profile in self.records.map(_tally):
+        self.far = FarCounts()
+        for counts, outliers, own_kinds, gaps, profile, far in self.records.map(_tally):
+            self.far = self.far.plus(far)
             self._counts = np.pad(self._counts, (0, max(len(counts) - len(self._counts), 0)))
             self._counts[: len(counts)] += counts
             self.outliers, self.gaps, kinds = self.outliers + outliers, self.gaps + gaps, kinds | own_kinds
@@ -92,10 +96,10 @@ class Spilled:
         return self.parts.cells.beside(self.records)
 
 
-def _tally(record: Record) -> tuple[Array, int, dict[str, np.dtype[Any]], Array, Profile | None]:
-    labels, facts, gaps, profile = record
+def _tally(record: Record) -> tuple[Array, int, dict[str, np.dtype[Any]], Array, Profile | None, FarCounts]:
+    labels, facts, gaps, profile, far = record
     kinds = {name: fact.dtype for name, fact in facts.items()}
-    return np.bincount(labels + 1), int(np.count_nonzero(facts.get("outlier", ()))), kinds, gaps, profile
+    return np.bincount(labels + 1), int(np.count_nonzero(facts.get("outlier", ()))), kinds, gaps, profile, far
 
 
 def _shown(labels: Array, numbers: Array | None) -> Array:
@@ -107,7 +111,7 @@ def _labels(record: Record, numbers: Array | None) -> Array:
 
 
 def _frame(pair: tuple[Part, Record], form: _Form) -> pl.DataFrame:
-    part, (labels, own, _, _) = pair
+    part, (labels, own, *_) = pair
     facts = {
         name: own[name].copy() if name in own else np.full(len(labels), np.nan if kind.kind == "f" else 0, kind)
         for name, kind in form.kinds.items()

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from julei.analysis.problem import Layout
 from julei.engine.arrays import Array
 from julei.errors import InputError
 from julei.tables.prepare import Preparation
@@ -12,7 +13,9 @@ from julei.tables.read import read
 from julei.tables.table import Table
 
 
-def start_asked(init: Any, named: tuple[str, ...], preparation: Preparation) -> str | Array:
+def start_asked(
+    init: Any, named: tuple[str, ...], preparation: Preparation, layout: Layout = Preparation.for_method
+) -> str | Array:
     """A named start, or centres in the table's own units: an array, a table, or text such as 1,2;3,4."""
     if init is None or (isinstance(init, str) and init.casefold() in named):
         return (init or "auto").casefold()
@@ -29,7 +32,7 @@ def start_asked(init: Any, named: tuple[str, ...], preparation: Preparation) -> 
     prepared = preparation.apply(table)
     if prepared.missing.any() or (preparation.direct and prepared.unseen.any()):
         raise InputError("The centres of --init must have no empty cells, and no categories that the table lacks.")
-    return np.ascontiguousarray(preparation.for_method(prepared))
+    return np.ascontiguousarray(layout(preparation, prepared))
 
 
 def _typed_centres(text: str, width: int, named: tuple[str, ...], kind: type) -> Array:

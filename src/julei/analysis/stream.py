@@ -21,7 +21,7 @@ def assign_parts(model: FittedModel, parts: Parts, update: bool) -> tuple[Fitted
     if update:
         model, learned, _ = learn_parts(model, parts, np.empty(0, np.int64))
     whole = label_parts(model, parts, learned)
-    whole.notes = [*parts.notes, *model.notes(before, whole.gaps)]
+    whole.notes = [*parts.notes, *model.notes(before, whole.gaps, whole.far, whole.n_rows)]
     return model, whole
 
 
@@ -56,10 +56,10 @@ def _labelled(part: Part, model: FittedModel, blank: Profile | None) -> Record:
 
 
 def _measured(pair: tuple[Part, Record], model: FittedModel, blank: Profile | None) -> Record:
-    part, (labels, facts, gaps, _) = pair
+    part, (labels, facts, gaps, *_) = pair
     return _record(model.with_margins(Labelled(part.table, labels.copy(), facts, [])), gaps, blank)
 
 
 def _record(labelled: Labelled, gaps: Array, blank: Profile | None) -> Record:
     profile = copy.deepcopy(blank).add(labelled.table, labelled.labels) if blank else None
-    return Record(labelled.labels, labelled.facts, gaps, profile)
+    return Record(labelled.labels, labelled.facts, gaps, profile, labelled.far)

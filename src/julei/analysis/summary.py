@@ -8,8 +8,9 @@ import numpy as np
 from julei.analysis.explain import Trait
 from julei.analysis.labelled import Labelled
 from julei.analysis.model import FittedModel
-from julei.analysis.notes import treatment
+from julei.analysis.notes import far_columns, treatment
 from julei.analysis.run import Analysis
+from julei.analysis.story.strays import furthest
 from julei.tables.wording import say
 
 if TYPE_CHECKING:
@@ -30,6 +31,12 @@ REASONS = {
 
 
 def of_labels(model: FittedModel, labelled: "Labelled | Spilled") -> dict[str, Any]:
+    """Summarise an assignment of new rows."""
+    beyond = {"rows": labelled.far.rows, "columns": far_columns(model.preparation, model.guide, labelled.far)}
+    return _counts(model, labelled) | ({"beyond": beyond} if model.guide else {})
+
+
+def _counts(model: FittedModel, labelled: "Labelled | Spilled") -> dict[str, Any]:
     counts = labelled.counts(model.k)
     return {
         "source": labelled.table.name,
@@ -46,7 +53,10 @@ def of_labels(model: FittedModel, labelled: "Labelled | Spilled") -> dict[str, A
 
 def of_analysis(analysis: Analysis) -> dict[str, Any]:
     preparation, choice = analysis.model.preparation, analysis.choice
-    return of_labels(analysis.model, analysis.whole) | {
+    return _counts(analysis.model, analysis.whole) | {
+        "shares": analysis.shares,
+        "wild_cells": {coding.column.name: coding.wild.cells for coding in preparation.codings if coding.wild},
+        "outlier_columns": list(dict.fromkeys(stray.causes[0].column for stray in furthest(analysis) if stray.causes)),
         "verdict": analysis.verdict,
         "scores": analysis.scores,
         "scale": preparation.scale,

@@ -55,6 +55,7 @@ class Asked(NamedTuple):
 
 def find_unusual(table: Table, choosing: Choosing, request: Request, asked: Asked) -> Unusual:
     progress.stage("Preparing the columns")
+    request = request._replace(keeps_wild_rows=True)
     clustering, problem = pose(table, choosing, request)
     if request.scale == "auto" and asked.method != "cluster" and (wild := _with_wild_cells(problem)):
         problem = pose(table, choosing, request._replace(scale="robust"))[1]
@@ -81,7 +82,7 @@ def _with_wild_cells(problem: Problem) -> list[str]:
         return []
     names = []
     for coding, values in zip(problem.preparation.codings, problem.prepared.values, strict=True):
-        if coding.column.kind == "numeric":
+        if coding.column.kind == "numeric" and not coding.circle:
             gaps = np.abs((curved := coding.scaling.curve(values)) - np.nanmedian(curved))
             names += [coding.column.name] * bool(np.nanmax(gaps) > _WILD * np.nanmedian(gaps) > 0)
     return names

@@ -115,7 +115,7 @@ def _draw_spread(account: Account, ax: Axes, spread: Spread) -> Axes:
         ax.barh(clusters, values[:, 3] - values[:, 1], 0.7, values[:, 1], color=colours)
         ax.vlines(values[:, 2], clusters - 0.35, clusters + 0.35, colors="black")
         ax.xaxis.set_major_locator(MaxNLocator(2 if spread.column.kind == "date" else 4))
-        ax.xaxis.set_major_formatter(lambda value, _: value_of(spread.column, round(value, 12)))
+        ax.xaxis.set_major_formatter(lambda value, _: value_of(spread.column, round(spread.line.value_at(value), 12)))
     ax.set_yticks(clusters)
     ax.set_ylim(len(clusters) - 0.4, -0.6)
     ax.set_title(short(spread.column.name, 30), loc="left", fontsize=10, **users_text())

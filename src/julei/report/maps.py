@@ -4,14 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 from rich.cells import cell_len
 
 from julei.analysis.steps.trace import has_own_units, readable
 from julei.engine.arrays import Array
 from julei.report.account import Account
 from julei.report.style import INK, colour, labelled, legend, marker, users_text
-from julei.report.text import short
+from julei.report.text import number, short
 from julei.search.closest import closest
+from julei.tables.circle import Line, line_for
 from julei.tables.column import Column
 from julei.tables.encoding import encode
 from julei.tables.inputs import places_among
@@ -24,6 +26,7 @@ class Plane(NamedTuple):
     points: Array
     axes: list[str]
     shown: float | None  # the share of the variance; None where the axes are the table's own columns
+    line: Line = Line()  # on which the first axis lies, so that a group at the date line stays whole
 
 
 def places_of(account: Account) -> list[Column]:
@@ -39,14 +42,17 @@ def plane(account: Account, columns: list[Column] | None = None) -> Plane:
         columns = places_among(analysis.plan.inputs)[::-1] or [c.column for c in codings if is_plain]
     if columns:
         points = np.column_stack([encode(analysis.plan.table, column)[analysis.view.places] for column in columns])
-        return Plane(points, [short(column.name, 40) for column in columns], None)
+        period = account.story.periods.get(columns[0].name)
+        line = line_for(points[:, 0], period) if period else Line()
+        points[:, 0] = line.place(points[:, 0])
+        return Plane(points, [short(column.name, 40) for column in columns], None, line)
     points, _, shares = analysis.view
     axes = [say("First axis ({:.0%} of the variance)", shares[0]), say("Second axis ({:.0%})", shares[-1])]
     return Plane(points, [account.t(axis) for axis in axes[: len(shares)]], float(shares.sum()))
 
 
 def draw_map(account: Account, ax: Axes, view: Plane, with_legend: bool) -> Axes:
-    analysis, (points, axes, shown), t = account.analysis, view, account.t
+    analysis, (points, axes, shown, line), t = account.analysis, view, account.t
     known = np.isfinite(points).all(axis=1)
     points, places = points[known], analysis.view.places[known]
     labels, flat = analysis.labelled.labels[places], points.shape[1] < 2
@@ -56,6 +62,9 @@ def draw_map(account: Account, ax: Axes, view: Plane, with_legend: bool) -> Axes
     size = _scatter(ax, points, labels, [short(t(name), 70) for name in account.names], t(say("noise")))
     labelled(ax, axes[0], "" if flat else axes[1]).margins(0.08)
     ax.set(**({} if shown is None else {"xticks": []}), **({"yticks": []} if flat or shown is not None else {}))
+    if line.period:
+        ax.xaxis.set_major_locator(MaxNLocator(8, steps=[1, 2, 3, 6, 10]))  # which divide 180
+        ax.xaxis.set_major_formatter(lambda position, _: number(round(line.value_at(position), 9), digits=7))
     if analysis.whole.n_rows <= _NAMED_POINTS:
         _name_points(ax, points, analysis.plan.row_names(places))
     else:

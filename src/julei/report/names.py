@@ -1,5 +1,6 @@
 """A short name for each cluster, from the inputs that set it apart. No two are alike."""
 
+import math
 import re
 from collections import Counter, defaultdict
 
@@ -9,14 +10,16 @@ from julei.analysis.explain import Trait
 from julei.analysis.run import Analysis
 from julei.analysis.story import Story
 from julei.report.text import briefly, level_of, short
-from julei.report.wording import affirmative, place, values_of
-from julei.tables.inputs import places_among
+from julei.report.wording import affirmative, has_direction, place, values_of
+from julei.tables.inputs import are_degrees, places_among
+from julei.tables.numbers import extremes
 from julei.tables.spelling import ABSENT, PRESENT
 from julei.tables.wording import joined, say
 
 NOTABLE, SLIGHT = 0.5, 0.15  # the effect sizes from which a column is worth a word, and any mention
 INNER, OUTER = 0.75, 1.15  # of `Story.radii`
 _MOST_TRAITS, _TRIED, _MOST_TERMS, _MOSTLY, _LENGTH = 100, 5, 3, 0.6, 24
+_MOST_DECIMALS = 5  # of a degree: about a metre
 _GRADES = {"low", "mid", "medium", "high", "small", "large", "good", "bad", "other", "unknown", "其他"}
 
 
@@ -45,8 +48,10 @@ class _Namer:
     def __init__(self, traits: list[Trait], k: int) -> None:
         self._k, columns = k, places_among([trait.column for trait in traits])
         self._places = [trait for column in columns for trait in traits if trait.column == column]
-        if not any(trait.importance > 0.3 for trait in self._places) and k > 1:
+        is_idle = not any(trait.importance > 0.3 for trait in self._places) and k > 1
+        if self._places and (is_idle or not _hold_degrees(*self._places)):
             self._places = []
+        self._decimals = _place_decimals(self._places)
         self._traits = [trait for trait in traits if not any(trait is own for own in self._places)][:_MOST_TRAITS]
         self._labels = briefly([trait.column.name for trait in self._traits])
         self._levels = Counter(level for trait in self._traits for level in trait.column.levels)
@@ -69,7 +74,8 @@ class _Namer:
         chosen = [j for j in ranked[:2] if strengths[j] >= max(NOTABLE, 0.5 * strengths[ranked[0]])]
         where = [trait.values[cluster] for trait in self._places]
         if where and all(isinstance(own, float) for own in where):
-            near = say("Near {}", place(*map(float, where)))  # type: ignore[arg-type]
+            latitude, longitude = np.array(where, np.float64).tolist()
+            near = say("Near {}", place(latitude, longitude, self._decimals))
             return {-1: near} | {j: self._term(j, cluster) for j in chosen[:1] if strengths[j] >= 1}
         if defining := [j for j in ranked if strengths[j] and _defines(self._traits[j], cluster)]:
             return {defining[0]: self._term(defining[0], cluster)}
@@ -92,6 +98,8 @@ class _Namer:
     def _finer_terms(self, j: int, twins: list[int], terms: list[str]) -> list[str]:
         """Of two that are both high or both low, one is very much so. Any others go by their values."""
         trait, label, contrasts = self._traits[j], self._labels[j], self._traits[j].contrasts[twins]
+        if trait.concentrations:
+            return terms
         if len(twins) > 2 or trait.column.kind == "date" or np.abs(contrasts).min() < NOTABLE:
             return [say("{} ≈ {}", label, values_of(trait, 3)[cluster]) for cluster in twins]
         very = say("Very high {}", label) if contrasts[0] > 0 else say("Very low {}", label)
@@ -101,6 +109,10 @@ class _Namer:
         trait, label, contrast = self._traits[j], self._labels[j], self._traits[j].contrasts[cluster]
         if trait.column.levels:
             return self._level(trait, label, str(trait.values[cluster] or "–"))
+        if trait.concentrations and has_direction(trait, cluster):
+            return say("{} around {}", label, values_of(trait, 3)[cluster])
+        if trait.concentrations:
+            return say("Any {}", label)
         if abs(contrast) < NOTABLE:
             return say("Mid {}", label)
         if trait.column.kind == "date":
@@ -117,6 +129,17 @@ class _Namer:
         if is_word and trait.column.kind != "ordinal" and self._levels[level] == 1:
             return brief
         return say("{} = {}", label, brief)
+
+
+def _hold_degrees(latitudes: Trait, longitudes: Trait) -> bool:
+    return are_degrees(*(extremes(np.array(trait.values, np.float64)) for trait in (latitudes, longitudes)))
+
+
+def _place_decimals(places: list[Trait]) -> int:
+    """Return enough decimals of a degree to tell the clusters' places apart, which within a city takes more."""
+    means = np.array([trait.values[:-1] for trait in places], np.float64)
+    extent = float(np.ptp(means, axis=1).max()) if means.size else 0.0
+    return min(max(1 - math.floor(math.log10(extent)), 1), _MOST_DECIMALS) if extent > 0 else 1
 
 
 def _strength(trait: Trait, cluster: int) -> float:
@@ -146,6 +169,11 @@ def _gap(trait: Trait, twins: list[int]) -> float:
     """How plainly a column parts some clusters, roughly in deviations."""
     if any(trait.values[cluster] is None for cluster in twins):
         return 0.0
+    if trait.concentrations and trait.column.period:
+        angles = np.array([trait.values[cluster] for cluster in twins]) * (2 * np.pi / trait.column.period)
+        points = np.array(trait.concentrations)[twins] * np.exp(1j * angles)
+        deviation = math.sqrt(max(1 - trait.concentrations[-1] ** 2, 1e-24))
+        return float(np.abs(points[:, None] - points).max() / deviation)
     if trait.shares is None:
         return float(np.ptp(trait.effects[twins]))
     is_varied = len({trait.values[cluster] for cluster in twins}) > 1

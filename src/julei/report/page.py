@@ -112,7 +112,8 @@ def _boxes(spread: Spread) -> dict[str, Any]:
     values, ends = spread.values[: charts.MOST_CLUSTERS], []
     if not spread.levels and np.isfinite(values).any():
         low, high = np.nanmin(values), np.nanmax(values)
-        values, ends = (values - low) / (high - low or 1.0), [value_of(spread.column, end) for end in (low, high)]
+        values = (values - low) / (high - low or 1.0)
+        ends = [value_of(spread.column, spread.line.value_at(end)) for end in (low, high)]
     lines = [line.tolist() if np.isfinite(line).all() else None for line in values]
     return {"column": spread.column, "levels": spread.levels, "lines": lines, "ends": ends}
 

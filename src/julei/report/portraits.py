@@ -13,7 +13,7 @@ from julei.engine.arrays import Array
 from julei.report.language import Voice
 from julei.report.names import INNER, NOTABLE, OUTER, SLIGHT
 from julei.report.text import grouping, level_of, short, value_of
-from julei.report.wording import listed, values_of
+from julei.report.wording import has_direction, listed, values_of
 from julei.tables.inputs import places_among
 from julei.tables.wording import count, joined, say
 
@@ -69,17 +69,18 @@ def portraits(analysis: Analysis, story: Story, names: list[str]) -> list[Portra
 
     def portrait(cluster: int, rule: Rule | None, typical: list[int], unsure: list[int]) -> Portrait:
         size, features = analysis.sizes[cluster], _features(story.traits, contrasts[:, cluster], cluster)
+        gathers = {own.column.name: has_direction(own, cluster) for own in story.traits if own.concentrations}
         widths, weights = story.widths[cluster] if story.widths else (np.empty(0), np.empty(0))
         doubts = zip(
             rows(unsure), facts["confidence"][unsure].tolist(), facts["second_choice"][unsure].tolist(), strict=True
         )
         conditions = list(map(_condition, rule.conditions)) if rule else []
-        share = size / analysis.whole.n_rows
-        subject = say("{} ({:.0%})", count(size, "row"), share) if share >= 0.01 else count(size, "row")
+        share = analysis.shares[cluster]
+        subject = _subject(size, share, analysis.plan.weights_column is not None)
         if not story.traits and typical:
             sentence = say("{} nearest to {}.", subject, short(rows(typical)[0], 40))
         else:
-            sentence = _sentence(subject, features, places) or _plain_sentence(subject, story.radii[cluster])
+            sentence = _sentence(subject, features, places, gathers) or _plain_sentence(subject, story.radii[cluster])
         return Portrait(
             cluster=cluster,
             name=names[cluster],
@@ -117,14 +118,27 @@ def _feature(trait: Trait, cluster: int) -> Feature:
     return Feature(name, None, values[cluster], values[-1], effect, is_input)
 
 
-def _sentence(subject: str, features: list[Feature], places: set[str]) -> str:
+def _subject(size: int, share: float, is_weighted: bool) -> str:
+    rows = count(size, "row")
+    if share < 0.01:
+        return rows
+    return say("{} ({:.0%} of the weight)", rows, share) if is_weighted else say("{} ({:.0%})", rows, share)
+
+
+def _sentence(subject: str, features: list[Feature], places: set[str], gathers: dict[str, bool]) -> str:
+    """`gathers` says, for each column that wraps round, whether the cluster has a direction in it."""
+
     def clause(own: Feature) -> str:
         name, compared = short(own.column, 40), say("{} against {}", own.here, own.overall)
         compared = say("{} against {} overall", own.here, own.overall) if own is notable[0] else compared
         if own.level is not None:
             return say("{} more often {} ({})", name, own.level, compared)
+        if not gathers.get(own.column, True):
+            return say("any {}", name)
         if own.column in places:
             return say("a mean {} of {}", name, own.here)
+        if own.column in gathers:
+            return say("{} around {}", name, own.here)
         return say("higher {} ({})", name, compared) if own.effect > 0 else say("lower {} ({})", name, compared)
 
     notable = [own for own in features if own.is_input and abs(own.effect) >= NOTABLE][:_IN_A_SENTENCE]
@@ -147,6 +161,8 @@ def _condition(own: Condition) -> str:
     low, high = (_bound(own, bound) for bound in np.nan_to_num([own.low, own.high], posinf=0, neginf=0).tolist())
     if math.isinf(own.low) or math.isinf(own.high):
         return f"{name} < {high}" if math.isinf(own.low) else f"{name} ≥ {low}"
+    if own.low > own.high:
+        return say("({} ≥ {} or < {})", name, low, high)
     return f"{low} ≤ {name} < {high}"
 
 

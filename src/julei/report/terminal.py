@@ -2,15 +2,18 @@
 
 from typing import Any
 
+import numpy as np
 from rich.cells import cell_len
 
 from julei.analysis.explain import Trait
+from julei.analysis.labelled import shares_of
 from julei.analysis.score import Scored
 from julei.analysis.steps.trace import Trace
 from julei.analysis.story import by_importance
 from julei.report import wording
 from julei.report.account import Account
 from julei.report.language import Voice
+from julei.report.outliers import because
 from julei.report.screen import Screen
 from julei.report.text import number, short
 from julei.report.workings import rows_of
@@ -32,6 +35,7 @@ def result(account: Account) -> str:
     )
     stability = [f"{own:.2f}".replace("nan", "–") for own in account.story.stability]
     leading = {say("stability"): stability, say("medoid"): wording.medoids(analysis)}
+    leading = _share_column(wording.share_heading(analysis.plan), analysis.shares) | leading
     _clusters(screen, _numbered(screen, account.names), sizes, n, leading, analysis.traits)
     if analysis.trace:
         _steps(screen, analysis.trace)
@@ -41,7 +45,7 @@ def result(account: Account) -> str:
         *(say("{} lies in {}.", *pair) for pair in enumerate(wording.regions(analysis)[:_MOST_CLUSTERS])),
         *_unused(analysis.plan),
         *notes,
-        *_flagged(analysis.whole.outliers),
+        *(wording.sentences(line, *_furthest(account)) for line in _flagged(analysis.whole.outliers)),
     )
     return str(screen)
 
@@ -49,7 +53,8 @@ def result(account: Account) -> str:
 def assignment(summary: dict[str, Any], t: Voice) -> str:
     screen, rows = Screen(t), count(summary["rows"], "row")
     screen.add(say("Assigned {} of {} to {}.", rows, summary["source"], count(summary["k"], "cluster")))
-    _clusters(screen, _numbered(screen, summary["names"]), summary["sizes"], summary["rows"], {}, [])
+    shares = _share_column(say("share"), [size / summary["rows"] for size in summary["sizes"]])
+    _clusters(screen, _numbered(screen, summary["names"]), summary["sizes"], summary["rows"], shares, [])
     screen.add(*summary["notes"], *_flagged(summary.get("outliers", 0)))
     return str(screen)
 
@@ -63,7 +68,9 @@ def scored(found: Scored, t: Voice) -> str:
     indices = [[wording.score_name(key), number(value), wording.READINGS[key]] for key, value in found.scores.items()]
     screen.add(table=screen.lines(indices, (0, 2)))
     widths = [f"{width:.2f}" for width in found.silhouettes]
-    _clusters(screen, names, found.sizes, n, {say("silhouette"): widths}, found.traits)
+    shares = shares_of(np.bincount(found.labels + 1, found.plan.weights()), len(names)).tolist()
+    leading = _share_column(wording.share_heading(found.plan), shares) | {say("silhouette"): widths}
+    _clusters(screen, names, found.sizes, n, leading, found.traits)
     screen.add(table=screen.lines(_crossed(found.crossed)))
     screen.add(*_unused(found.plan), *found.notes)
     return str(screen)
@@ -84,6 +91,10 @@ def _numbered(screen: Screen, names: list[str]) -> list[str]:
     return [f"{cluster}  {screen.t(name)}" for cluster, name in enumerate(names[:_MOST_CLUSTERS])]
 
 
+def _share_column(heading: str, shares: list[float]) -> dict[str, list[str]]:
+    return {heading: [f"{share:.1%}" for share in shares[:_MOST_CLUSTERS]]}
+
+
 def _clusters(
     screen: Screen, names: list[str], sizes: list[int], n: int, leading: dict[str, list[str]], traits: list[Trait]
 ) -> None:
@@ -92,7 +103,6 @@ def _clusters(
     columns = [
         [say("cluster"), *(names + list(map(str, range(len(names), k))))[:k], say("all")],
         [say("rows"), *(f"{size:,}" for size in [*sizes[:k], n])],
-        [say("share"), *(f"{size / n:.1%}" for size in sizes[:k]), ""],
         *([head, *cells[:k], ""] for head, cells in leading.items() if cells),
     ]
     lines = screen.lines(list(map(list, zip(*columns, strict=True))))
@@ -117,6 +127,17 @@ def _steps(screen: Screen, trace: Trace) -> None:
 
 def _flagged(outliers: int) -> list[str]:
     return [say("Flagged {} as unlike the rest, in the column 'outlier'.", count(outliers, "row"))] * bool(outliers)
+
+
+def _furthest(account: Account) -> list[str]:
+    """Name the flagged row that lies furthest out, with the column most responsible."""
+    analysis = account.analysis
+    strays = [stray for stray in account.story.strays[:1] if stray.causes]
+    names = analysis.plan.row_names(np.array([stray.row for stray in strays], np.intp))
+    return [
+        say("The furthest is {}, with {}.", wording.row_label(analysis, name), because(stray.causes[:1]))
+        for name, stray in zip(names, strays, strict=True)
+    ]
 
 
 def _unused(plan: Plan) -> list[str]:

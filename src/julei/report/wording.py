@@ -1,5 +1,7 @@
 """Words and numbers that the terminal and the report share."""
 
+import math
+
 import numpy as np
 
 from julei.analysis import summary
@@ -82,6 +84,7 @@ KINDS = {
     "binary": say("binary"),
     "presence": say("presence"),
     "date": say("date"),
+    "cyclic": say("cyclic"),
     "text": say("text"),
 }
 ROLES = {"input": say("input"), "id": say("id"), "describe": say("describe"), "dropped": say("dropped")}
@@ -107,6 +110,7 @@ _TERMS = [
     say("correlation"),
 ]
 _NAMED_ROWS = 60
+_CONCENTRATED = 0.4  # a mean resultant length; angles spread evenly over two thirds of the circle have that
 
 
 def verdict(name: str, k: int) -> str:
@@ -125,8 +129,18 @@ def listed(items: list[str]) -> str:
     return say("{} and {}", joined(items[:-1]), items[-1]) if len(items) > 1 else items[0]
 
 
-def place(latitude: float, longitude: float) -> str:
-    return f"{abs(latitude):.1f}°{'NS'[latitude < 0]} {abs(longitude):.1f}°{'EW'[longitude < 0]}"
+def place(latitude: float, longitude: float, decimals: int = 1) -> str:
+    longitude = (longitude + 180) % 360 - 180
+    return f"{abs(latitude):.{decimals}f}°{'NS'[latitude < 0]} {abs(longitude):.{decimals}f}°{'EW'[longitude < 0]}"
+
+
+def has_direction(trait: Trait, cluster: int) -> bool:
+    """Say whether a cluster's angles gather closely enough for their mean to describe them."""
+    return trait.concentrations[cluster] >= _CONCENTRATED
+
+
+def share_heading(plan: Plan) -> str:
+    return say("weighted share") if plan.weights_column else say("share")
 
 
 def values_of(trait: Trait, digits: int = 4) -> list[str]:
@@ -134,6 +148,12 @@ def values_of(trait: Trait, digits: int = 4) -> list[str]:
     means = [value for value in trait.values if isinstance(value, float)]
     step = max(means) - min(means) if means else 0.0
     step = step if means and step > 1e-12 * abs(means[0]) else 0.0
+    if trait.column.kind == "cyclic":  # whose 0 is no smaller than its other values
+        decimals = max(digits - 1 - math.floor(math.log10(trait.column.period)), 0)
+        decimals = max(decimals, 1 - math.floor(math.log10(step))) if step else decimals
+        return [
+            number(round(mean, decimals), step, digits) if isinstance(mean, float) else "–" for mean in trait.values
+        ]
     return [number(value, step, digits) if isinstance(value, float) else str(value or "–") for value in trait.values]
 
 

@@ -11,9 +11,11 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from julei.engine.arrays import Array
+from julei.tables.circle import Circle, wrapped
 from julei.tables.column import Column
 from julei.tables.observed import Observed, Sorted, sort_observed
 from julei.tables.scale import Scaling, fit_scaling
+from julei.tables.wild import Wild
 
 Observe: TypeAlias = Callable[[int], Observed]  # an input's measured values, by its position
 
@@ -28,26 +30,56 @@ class Coding(NamedTuple):
     indicated: tuple[int, ...] = ()  # the levels that have an indicator
     factor: float = 1.0
     variance: float = 0.0  # of the features, before `factor`
+    wild: Wild | None = None  # the cells that took no part in the scaling, on the scale of `measured`
+    circle: Circle | None = None  # of a cyclic column, a latitude or a longitude
+    is_flat: bool = False  # the circle is cut open into one feature
 
     @property
     def is_number(self) -> bool:
-        return self.column.kind in ("numeric", "ratio", "date")
+        return is_number(self.column)
+
+    @property
+    def is_place(self) -> bool:
+        return self.circle is not None and self.circle.axis != "cycle"
+
+    @property
+    def is_curved(self) -> bool:
+        """Whether its features are coordinates on a circle or a sphere."""
+        return self.circle is not None and not self.is_flat
+
+    def flattened(self) -> "Coding":
+        """Return the same coding with one feature for a circle, as for any other number."""
+        return self._replace(fill=(0.0,), is_flat=True) if self.circle else self
+
+    def unwrap(self, values: Array) -> Array:
+        """Put the values on a line, on which less and more have a meaning."""
+        return self.circle.unwrap(values) if self.circle else values
 
     @property
     def levels(self) -> int:
         """How many categories without an order there are; 0 for a number or an ordinal."""
         return max(len(self.column.levels), 2) if self.column.kind in _UNORDERED else 0
 
+    def is_wild(self, values: Array) -> Array:
+        return self.wild.among(measured(self.column, values)) if self.wild else np.zeros(len(values), np.bool_)
+
     def cell(self, values: Array) -> Array:
         """A category's code, or a number's feature, with NaN left for what is missing."""
-        return values if self.levels else self.scaling.apply(measured(self.column, values)) * self.factor
+        if self.levels:
+            return values
+        return self.scaling.apply(measured(self.column, self.unwrap(values))) * self.factor
 
-    def write(self, values: Array, out: Array) -> None:
-        """Fill `out`, of shape (features, rows). An unseen category has no indicator, or no place in an order."""
+    def write(self, values: Array, out: Array, partner_offsets: Array | None = None) -> None:
+        """Fill `out`, of shape (features, rows). An unseen category has no indicator, or no place in an order.
+
+        A latitude or a longitude also needs the other one's offsets.
+        """
         if self.indicated:
             out[:] = values == np.array(self.indicated)[:, None]
+        elif self.circle and self.is_curved:
+            out[:] = self.circle.coordinates(values, partner_offsets)
         else:
-            values = measured(self.column, values)
+            values = measured(self.column, self.unwrap(values))
             self.scaling.apply(values, out[0])
         if (missing := np.isnan(values)).any():
             out[:, missing] = np.array(self.fill)[:, None]
@@ -57,10 +89,17 @@ class Coding(NamedTuple):
     def read(self, feature: Array) -> Array:
         """A number's feature, back in the column's own units."""
         values = self.scaling.invert(feature / self.factor)
-        return np.exp(values) if takes_log(self.column) else values
+        if self.circle:
+            return wrapped(values, self.circle.start, self.circle.period)
+        return unmeasured(self.column, values)
 
     def to_json(self) -> dict[str, Any]:
-        return {**self._asdict(), "column": self.column.to_json(), "scaling": self.scaling._asdict()}
+        return self._asdict() | {
+            "column": self.column.to_json(),
+            "scaling": self.scaling._asdict(),
+            "wild": self.wild and self.wild._asdict(),
+            "circle": self.circle and self.circle._asdict(),
+        }
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Coding":
@@ -73,7 +112,23 @@ class Coding(NamedTuple):
             tuple(map(int, stored["indicated"])),
             float(stored["factor"]),
             float(stored["variance"]),
+            _wild_from_json(stored["wild"]) if stored.get("wild") else None,
+            _circle_from_json(stored["circle"]) if stored.get("circle") else None,
+            bool(stored.get("is_flat")),
         )
+
+
+def _wild_from_json(stored: dict[str, Any]) -> Wild:
+    low, high, reach, period = (float(stored[name]) for name in ("low", "high", "reach", "period"))
+    return Wild(low, high, reach, int(stored["cells"]), period)
+
+
+def _circle_from_json(stored: dict[str, Any]) -> Circle:
+    return Circle(stored["axis"], *(float(stored[name]) for name in Circle._fields[1:]))
+
+
+def is_number(column: Column) -> bool:
+    return column.kind in ("numeric", "ratio", "date", "cyclic")
 
 
 def takes_log(column: Column) -> bool:
@@ -85,6 +140,11 @@ def measured(column: Column, values: Array) -> Array:
     if column.kind == "ordinal":
         return np.where(values < 0, np.nan, values / max(len(column.levels) - 1, 1))
     return np.log(values) if takes_log(column) else values
+
+
+def unmeasured(column: Column, values: Array) -> Array:
+    """Undo `measured` for a number."""
+    return np.exp(values) if takes_log(column) else values
 
 
 def observed(column: Column, values: Array, weights: Array | None) -> Sorted:
@@ -103,7 +163,7 @@ def fit_coding(column: Column, values: Observed, scale: str) -> Coding:
     scale = ("none" if column.kind == "ordinal" else "zscore") if as_given else scale
     scaling, deviation = fit_scaling(values, scale, ranked=column.treatment == "rank")
     fill = scaling.apply(values.quantiles(np.array([0.5])))
-    return Coding(column, scaling, tuple(fill.tolist()), variance=deviation**2)
+    return Coding(column, scaling, tuple(fill.tolist()), variance=deviation**2, wild=values.wild)
 
 
 def _level_shares(column: Observed, steps: int = 1) -> Array:

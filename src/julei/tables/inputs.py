@@ -1,6 +1,7 @@
 """The values of the input columns, and whether they suit the metric."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -17,11 +18,17 @@ from julei.tables.wording import quote
 
 BY_CELL = ("gower", "matching", "jaccard", "dice")  # metrics that compare cells as they are
 _LARGEST = 1e150
+_SLIPS = 0.05  # the share of a column, at each end, that may lie out of range without putting its name in doubt
 
 
 def wants_unscaled(metric: Metric) -> bool:
     """Whether the metric takes care of units itself, or needs the origin."""
     return metric.name in (*BY_CELL, "canberra") or metric.rows != "as-is"
+
+
+def has_column_scales(metric: Metric) -> bool:
+    """Say whether the metric works on differences within columns, each of which has a scale of its own."""
+    return not wants_unscaled(metric) or metric.name in ("gower", "mahalanobis")
 
 
 def input_values(table: Table, inputs: list[Column]) -> list[Array]:
@@ -50,8 +57,21 @@ def places_among(columns: list[Column]) -> list[Column]:
     return [own[0] for own in found] if list(map(len, found)) == [1, 1] and found[0] != found[1] else []
 
 
-def are_places(inputs: list[Column]) -> bool:
-    return len(inputs) == len(places_among(inputs)) == 2
+def are_degrees(latitude_ends: Sequence[float], longitude_ends: Sequence[float]) -> bool:
+    """Say whether two columns' ranges suit a latitude and a longitude, which may also run from 0 to 360."""
+    return -90 <= latitude_ends[0] <= latitude_ends[1] <= 90 and -360 <= longitude_ends[0] <= longitude_ends[1] <= 360
+
+
+def places_in(table: Table, columns: list[Column]) -> list[Column]:
+    """Return the latitude and the longitude, if they are named so and hold degrees, but for a few slips."""
+    places = places_among(columns)
+    ends = [_inner_ends(encode(table, column)) for column in places]
+    return places if places and are_degrees(*ends) else []
+
+
+def _inner_ends(values: Array) -> list[float]:
+    known = values[~np.isnan(values)]
+    return list(np.quantile(known, [_SLIPS, 1 - _SLIPS]).tolist()) if len(known) else [np.nan, np.nan]
 
 
 def share_a_unit(table: Table, inputs: list[Column]) -> bool:
@@ -71,6 +91,11 @@ def check_inputs(
             raise InputError(f"Column {quote(column.name)} is empty in every row that has weight.")
         if metric.name == "haversine" and (len(inputs) != 2 or column.kind != "numeric"):
             raise InputError("The haversine metric needs --columns LATITUDE,LONGITUDE, in degrees.")
+        if column.kind == "cyclic" and not has_column_scales(metric):
+            raise InputError(
+                f"The {metric.name} metric cannot compare {quote(column.name)}, which is cyclic. Use another metric, "
+                f"or take it as a plain number with --kind '{column.name}=numeric'."
+            )
     if not any(column.weight for column in inputs):
         raise InputError("The column weights are all 0.")
     if metric.name in ("haversine", "dice", "mahalanobis") and any(column.weight != 1 for column in inputs):

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from julei.engine.arrays import Array
+from julei.tables.circle import Directions
+from julei.tables.wild import EXTREMES, Wild, find_wild
 
 MOST_KNOTS = 4096
 SHARES = np.array([0.025, 0.1, 0.25, 0.5, 0.75, 0.9, 0.975])  # the only quantiles that are asked for
@@ -14,6 +16,8 @@ SHARES = np.array([0.025, 0.1, 0.25, 0.5, 0.75, 0.9, 0.975])  # the only quantil
 
 class Observed(ABC):
     """A column's observed values, in memory or not. A weight counts as that many rows."""
+
+    wild: Wild | None  # the cells that were left out
 
     @property
     @abstractmethod
@@ -43,6 +47,10 @@ class Observed(ABC):
     def ranks(self, most: int) -> tuple[Array, Array]:
         """Up to `most` evenly spaced values, and their mid-ranks on [0, 1]."""
 
+    @abstractmethod
+    def directions(self, period: float) -> Directions:
+        """Sum the values up as angles."""
+
     def quantiles(self, shares: Array) -> Array:
         """By linear interpolation, as NumPy and R do by default."""
         beyond, places = quantile_places(shares, self.size)
@@ -64,6 +72,7 @@ def mid_ranks(upto: Array, masses: Array, size: float) -> Array:
 class Sorted(Observed):
     values: Array
     weights: Array | None
+    wild: Wild | None = None
 
     @property
     def size(self) -> float:
@@ -97,6 +106,30 @@ class Sorted(Observed):
 
     def curved(self, curve: Callable[[Array], Array]) -> "Sorted":
         return Sorted(curve(self.values), self.weights)
+
+    def directions(self, period: float) -> Directions:
+        return Directions.of(self.values, self.weights, period)
+
+    def extremes(self) -> "Sorted":
+        """Return the values at both ends, which are all that the search for wild cells reads."""
+        n_values = len(self.values)
+        kept = np.r_[:EXTREMES, -EXTREMES:0] if n_values > 2 * EXTREMES else np.arange(n_values)
+        return Sorted(self.values[kept], None if self.weights is None else self.weights[kept])
+
+    def screened(self, period: float) -> "Sorted":
+        """Find the wild cells, and leave them out."""
+        extremes = self.extremes()
+        wild = find_wild(extremes.values, extremes.masses, len(self.values), self.size, self.has_levels, period)
+        return self.without(wild)
+
+    def without(self, wild: Wild | None) -> "Sorted":
+        if wild is None:
+            return self
+        kept = slice(self.values.searchsorted(wild.low), self.values.searchsorted(wild.high, "right"))
+        return Sorted(self.values[kept], None if self.weights is None else self.weights[kept], wild)
+
+    def merged(self, other: "Sorted") -> "Sorted":
+        return sort_observed(np.append(self.values, other.values), np.append(self.masses, other.masses))
 
     def folded(self) -> "Sorted":
         """Each different value once."""

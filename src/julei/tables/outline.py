@@ -8,7 +8,9 @@ import numpy as np
 
 from julei.engine.arrays import Array
 from julei.engine.shelf import Shelf
+from julei.tables.circle import Directions
 from julei.tables.observed import Observed, Sorted, mid_ranks
+from julei.tables.wild import Wild
 
 _PROBES, _WIDEST_FAN = 256, 32
 
@@ -29,7 +31,9 @@ class Outline(Observed):
     places: Array  # rising, from the first to the last
     found: Found  # at each place, with weights in rows
     grid: Array  # the places that ranks are interpolated between
+    sum_directions: Callable[[float], Directions]  # by a pass over the parts, which few columns need
     known: tuple[float, float] | None = None  # the moments, once the curve has been settled
+    wild: Wild | None = None
 
     @property
     def size(self) -> float:
@@ -48,6 +52,9 @@ class Outline(Observed):
 
     def has_levels(self, count: int) -> bool:
         return True
+
+    def directions(self, period: float) -> Directions:
+        return self.sum_directions(period)
 
     def curved(self, curve: Callable[[Array], Array]) -> "Outline":
         return replace(self, found=self.found._replace(values=curve(self.found.values)))

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 
+from julei.analysis.families.wrapping import crossed_turns, likeliest_images
 from julei.analysis.options import MethodOptions
 from julei.analysis.problem import AllRows, Fitted, Fitter, Problem
 from julei.engine.arrays import Array
@@ -18,6 +19,7 @@ from julei.tables.prepare import Preparation, Prepared
 from julei.tables.wording import say
 
 _SAMPLE, _STARTS, _SHARES_AT_ONCE = 4000, 4, 1 << 21
+_WRAPPING_ROUNDS = 4  # of moving rows across a circle's seam, and fitting again
 
 
 def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
@@ -41,6 +43,7 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
 def fitted_of(problem: Problem, rows: Array, mixture: Mixture, form: Form, steps: int = 50) -> Fitted:
     """Components that are no row's likeliest are left out."""
     k, notes = len(mixture.weights), []
+    mixture, rows = _wrapped(problem, rows, mixture, form, steps)
     source = source_of(rows, problem.evidence, k)
     outputs = evaluate(source, mixture, form.levels, form.has_gaps)
     if len(used := np.flatnonzero(np.bincount(outputs.labels))) < k:
@@ -63,6 +66,22 @@ def fitted_of(problem: Problem, rows: Array, mixture: Mixture, form: Form, steps
     )
 
 
+def _wrapped(problem: Problem, rows: Array, mixture: Mixture, form: Form, steps: int) -> tuple[Mixture, Array]:
+    """Let the components take in their rows from across any seam. Return the mixture and the rows' images."""
+    if not crossed_turns(problem.preparation, mixture):
+        return mixture, rows
+    fitted_images = rows
+    images = likeliest_images(problem.preparation, rows, mixture, form)
+    for _ in range(_WRAPPING_ROUNDS):
+        if np.array_equal(images, fitted_images, equal_nan=True):
+            break
+        fitted_images = images
+        source = source_of(images, problem.evidence, len(mixture.weights))
+        mixture = em(source, form, mixture, steps, SEARCH_TOL).mixture
+        images = likeliest_images(problem.preparation, rows, mixture, form)
+    return mixture, images
+
+
 def _scores(criteria: Criteria) -> dict[str, float]:
     return {"bic": criteria.bic, "icl": criteria.icl, "log_likelihood": criteria.log_likelihood}
 
@@ -70,15 +89,15 @@ def _scores(criteria: Criteria) -> dict[str, float]:
 def _finished(
     problem: Problem, mixture: Mixture, form: Form, steps: int, all_rows: AllRows
 ) -> tuple[dict[str, Array], dict[str, float]]:
-    source = all_rows(_cells, problem.row_weight)
+    source = all_rows(partial(_cells, mixture), problem.row_weight)
     form = form._replace(has_gaps=any(source.map(_has_gaps, len(form.floors))))
     mixture = em(source, form, mixture, steps, SEARCH_TOL).mixture
     criteria = Criteria.of_totals(totals_over(source, mixture, form), form.parameters(len(mixture.weights)))
     return mixture._asdict(), _scores(criteria)
 
 
-def _cells(preparation: Preparation, prepared: Prepared) -> Array:
-    return _rows(preparation, prepared)[0]
+def _cells(mixture: Mixture, preparation: Preparation, prepared: Prepared) -> Array:
+    return _rows(mixture, preparation, prepared)[0]
 
 
 def _has_gaps(block: Block, numbers: int) -> bool:
@@ -96,23 +115,27 @@ def _levels(preparation: Preparation) -> Array:
 
 
 def assign(rule: dict[str, Array], preparation: Preparation, prepared: Prepared) -> tuple[Array, dict[str, Array]]:
-    outputs = _evaluated(rule, *_rows(preparation, prepared))
+    outputs = _evaluated(rule, *_rows(Mixture(**rule), preparation, prepared))
     return outputs.labels, {"probability": outputs.confidences}
 
 
-def choices(rule: dict[str, Array], preparation: Preparation, prepared: Prepared) -> tuple[Array, Array]:
-    """The probability of each row's likeliest component, and its next likeliest."""
-    (rows, form), k = _rows(preparation, prepared), len(rule["weights"])
+def choices(rule: dict[str, Array], preparation: Preparation, prepared: Prepared) -> tuple[Array, Array, Array]:
+    """Return each row's likeliest component, the probability of that, and its next likeliest."""
+    rows, form = _rows(Mixture(**rule), preparation, prepared)
+    k = len(rule["weights"])
+    likeliest = np.empty(len(rows), np.int32)
     confidences, seconds, step = np.empty(len(rows)), np.full(len(rows), -1), _SHARES_AT_ONCE // k + 1
     for start in range(0, len(rows), step):
         own, outputs = slice(start, start + step), _evaluated(rule, rows[start : start + step], form, shares=True)
+        likeliest[own] = outputs.labels
         np.put_along_axis(outputs.shares, outputs.labels[:, None], -1.0, axis=1)
         confidences[own], seconds[own] = outputs.confidences, outputs.shares.argmax(axis=1) if k > 1 else -1
-    return confidences, seconds
+    return likeliest, confidences, seconds
 
 
-def _rows(preparation: Preparation, prepared: Prepared) -> tuple[Array, Form]:
-    return laid_out(preparation, preparation.for_method(prepared))
+def _rows(mixture: Mixture, preparation: Preparation, prepared: Prepared) -> tuple[Array, Form]:
+    rows, form = laid_out(preparation, preparation.for_method(prepared))
+    return likeliest_images(preparation, rows, mixture, form), form
 
 
 def _evaluated(rule: dict[str, Array], rows: Array, form: Form, shares: bool = False) -> Outputs:

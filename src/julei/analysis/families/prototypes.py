@@ -19,11 +19,14 @@ from julei.tables.prepare import Preparation, Prepared
 
 
 def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
-    codings, cells = problem.preparation.codings, problem.cells
+    assert problem.prepared is not None
+    codings = problem.preparation.codings
+    cells = _cells(problem.preparation, problem.prepared._replace(kept=problem.places))
     gamma = options.gamma
     gamma = usual_gamma([c.variance for c in codings if c.is_number]) if gamma is None else float(gamma)
     mismatches = gamma * np.array([coding.column.weight for coding in codings])
-    mix, init = _mix(problem.preparation, mismatches), start_asked(options.init, STARTS, problem.preparation)
+    mix = _mix(problem.preparation, mismatches)
+    init = start_asked(options.init, STARTS, problem.preparation, _cells)
     rules, notes, fewest = rules_of(problem, options)
 
     def fit(k: int) -> Fitted:
@@ -51,13 +54,27 @@ def fitter(problem: Problem, method: str, options: MethodOptions) -> Fitter:
 def _finished(
     mix: Mix, mismatches: Array, start: Array, max_iter: int, all_rows: AllRows
 ) -> tuple[dict[str, Array], dict[str, float]]:
-    source = all_rows(Preparation.cells, 1.0)
+    source = all_rows(_cells, 1.0)
     found = iterate(source, mix, completed(source, mix, start), max_iter)
     return {"centres": found.centres, "mismatches": mismatches}, {"cost": found.cost}
 
 
+def _cells(preparation: Preparation, prepared: Prepared) -> Array:
+    """Return the kept rows with a cell for each input, or its coordinates if it lies on a circle or a sphere."""
+    values = [line.take(prepared.kept) for line in prepared.values]
+    lines = []
+    for index, coding in enumerate(preparation.codings):
+        lines += preparation.coordinates(index, values) if coding.is_curved else [coding.cell(values[index])]
+    return np.column_stack(lines)
+
+
+def _widths(preparation: Preparation) -> list[int]:
+    return [len(coding.fill) if coding.is_curved else 1 for coding in preparation.codings]
+
+
 def _mix(preparation: Preparation, mismatches: Array) -> Mix:
-    return Mix.of(np.array([coding.levels for coding in preparation.codings]), mismatches)
+    widths = _widths(preparation)
+    return Mix.of(np.repeat([coding.levels for coding in preparation.codings], widths), mismatches.repeat(widths))
 
 
 def assign(rule: dict[str, Array], preparation: Preparation, prepared: Prepared) -> tuple[Array, dict[str, Array]]:
@@ -67,10 +84,10 @@ def assign(rule: dict[str, Array], preparation: Preparation, prepared: Prepared)
 
 def spaces(rule: dict[str, Array], preparation: Preparation, prepared: Prepared, centres: Array) -> tuple[Space, Space]:
     mix = _mix(preparation, rule["mismatches"])
-    return mix.space(preparation.cells(prepared)), mix.space(centres)
+    return mix.space(_cells(preparation, prepared)), mix.space(centres)
 
 
 def check(rule: dict[str, Array], k: int, preparation: Preparation) -> None:
-    width = len(preparation.codings)
-    if not k or rule["centres"].shape != (k, width) or rule["mismatches"].shape != (width,):
+    widths = _widths(preparation)
+    if not k or rule["centres"].shape != (k, sum(widths)) or rule["mismatches"].shape != (len(widths),):
         raise ValueError("the centres do not fit the inputs")

@@ -48,7 +48,9 @@ def readable(centres: Array, problem: Problem) -> list[list[float]]:
 def has_own_units(problem: Problem) -> bool:
     preparation = problem.preparation
     is_plain = preparation.measure.metric.rows == "as-is" and not preparation.components and not preparation.is_given
-    return is_plain and all(coding.is_number and coding.factor for coding in preparation.codings)
+    return is_plain and all(
+        coding.is_number and coding.factor and not coding.is_curved for coding in preparation.codings
+    )
 
 
 def usual_notes(problem: Problem, steps: int = 0, tabled: bool = True) -> list[str]:

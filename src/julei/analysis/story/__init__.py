@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from julei.analysis.explain import Trait
+from julei.analysis.explain import Trait, periods_of
 from julei.analysis.fit import Grounds
 from julei.analysis.landmarks import landmarks, sampled
 from julei.analysis.margins import against
@@ -17,6 +17,7 @@ from julei.analysis.story.strays import Stray, furthest
 from julei.engine.arrays import Array
 from julei.methods.medoids.middle import members_of
 from julei.spaces.pairwise import rectangle
+from julei.tables.encoding import encode
 from julei.validity.silhouette import silhouettes
 
 MOST_EXPLAINED, _EXAMPLES, _COMPARED_ROWS = 100, 3, 1500
@@ -128,7 +129,7 @@ class Story:
     def rules(self) -> list[Rule | None]:
         if not self._problem.prepared or not np.ptp(self._analysis.labels):
             return [None] * self.k
-        ruler = Ruler(self._problem, self._analysis.labels, self.traits)
+        ruler = Ruler(self._problem, self._analysis.labels, self.traits, self._analysis.labelled.labels)
         return [ruler.rule(cluster) for cluster in range(self.k)]
 
     @cached_property
@@ -137,9 +138,12 @@ class Story:
 
     def spread(self, trait: Trait) -> Spread:
         rows, weights = self.sample
-        return spread_of(
-            self._analysis.plan.table, trait.column, self._problem.places[rows], self._labels[rows], weights, self.k
-        )
+        values = encode(self._analysis.plan.table, trait.column)[self._problem.places[rows]]
+        return spread_of(trait.column, values, self._labels[rows], weights, self.k, self.periods.get(trait.column.name))
+
+    @cached_property
+    def periods(self) -> dict[str, float]:
+        return periods_of(self._analysis.plan, self._problem.preparation)
 
 
 def by_importance(traits: list[Trait]) -> list[Trait]:

@@ -17,7 +17,7 @@ _WORTH_A_CONDITION, _WORTH_A_BOUND = 0.03, 0.025  # in F1
 
 
 class Condition(NamedTuple):
-    """A missing cell never meets one."""
+    """A missing cell never meets one. A range whose `low` is above its `high` wraps round the column's ends."""
 
     column: Column
     low: float = -math.inf
@@ -25,7 +25,10 @@ class Condition(NamedTuple):
     levels: tuple[int, ...] = ()
 
     def met_by(self, values: Array) -> Array:
-        return np.isin(values, self.levels) if self.levels else (values >= self.low) & (values < self.high)
+        if self.levels:
+            return np.isin(values, self.levels)
+        combine = np.logical_or if self.low > self.high else np.logical_and
+        return combine(values >= self.low, values < self.high)
 
 
 class Rule(NamedTuple):
@@ -35,15 +38,18 @@ class Rule(NamedTuple):
 
 
 class Ruler:
-    def __init__(self, problem: Problem, labels: Array, traits: list[Trait]) -> None:
+    def __init__(self, problem: Problem, labels: Array, traits: list[Trait], table_labels: Array) -> None:
+        """`labels` are those of the problem's rows, and `table_labels` those of all the table's."""
         assert problem.prepared is not None
         rows, size = np.flatnonzero(problem.masses), _SAMPLED_EACH * int(np.clip(labels.max() + 1, 10, 100))
         self._weights = problem.masses[rows]
         if len(rows) > size:
             rows, self._weights = stratified(labels + 1, problem.masses, size, problem.draws)
         self._all = dict(zip((c.column for c in problem.preparation.codings), problem.prepared.values, strict=True))
-        self._all_labels, self._all_weights = np.full(problem.plan.table.n_rows, -1), problem.plan.weights()
-        self._all_labels[problem.places], self._labels = labels, labels[rows]
+        self._all_labels = table_labels
+        self._all_weights = problem.plan.weights()
+        self._labels = labels[rows]
+        self._wrapping = {trait.column for trait in traits if trait.concentrations}
         self._traits = [trait for trait in traits if trait.column in self._all]
         self._values = cache(lambda column: self._all[column][problem.places[rows]])
         self._sorted = cache(lambda column: _sorted(self._values(column)))
@@ -81,7 +87,7 @@ class Ruler:
         if not len(values):
             return others
         hits, masses = (np.add.reduceat((line * met)[order], starts) for line in (wanted, self._weights))
-        best = _best_levels if column.levels else _best_range
+        best = _best_levels if column.levels else _best_arc if column in self._wrapping else _best_range
         condition = best(column, values, hits, masses, float(wanted.sum()), _WORTH_A_BOUND * self._stake(wanted))
         return rule | {column: condition} if condition != Condition(column) else others
 
@@ -112,26 +118,66 @@ def _best_levels(column: Column, values: Array, hits: Array, masses: Array, size
     return Condition(column, levels=tuple(sorted(map(int, values[chosen]))))
 
 
+class _Runs:
+    """Runs of a column's sorted values, each from a start up to a stop, judged by their F1."""
+
+    def __init__(self, hits: Array, masses: Array, size: float, worth: float) -> None:
+        self._hits = np.append(0, hits.cumsum())
+        self._masses = np.append(0, masses.cumsum())
+        self._size = size
+        self._worth = worth
+        self._end = len(hits)
+
+    def f1(self, run: tuple[int, int]) -> float:
+        start, stop = run
+        return float(
+            2 * (self._hits[stop] - self._hits[start]) / (self._size + self._masses[stop] - self._masses[start])
+        )
+
+    def merit(self, run: tuple[int, int]) -> float:
+        return self.f1(run) - self._worth * ((run[0] > 0) + (run[1] < self._end))
+
+    def highest(self) -> tuple[int, int]:
+        """Find the run of the highest F1, by Dinkelbach's method."""
+        run = 0, self._end
+        while True:
+            gains = self._hits - self.f1(run) / 2 * self._masses
+            stop = int((gains - np.minimum.accumulate(gains)).argmax())
+            if not self.f1(better := (int(gains[: stop + 1].argmin()), stop)) > self.f1(run) + 1e-12:
+                return run
+            run = better
+
+    def best(self) -> tuple[int, int]:
+        """Find the best run without bounds that hardly help."""
+        hits, masses = self._hits, self._masses
+        above = int((2 * (hits[-1] - hits) / (self._size + masses[-1] - masses)).argmax())
+        below = int((hits / (self._size + masses)).argmax())
+        return max((0, self._end), (above, self._end), (0, below), self.highest(), key=self.merit)
+
+
 def _best_range(column: Column, values: Array, hits: Array, masses: Array, size: float, worth: float) -> Condition:
-    """The run of values of the highest F1, by Dinkelbach's method, and then without bounds that hardly help."""
-    hits, masses, end = np.append(0, hits.cumsum()), np.append(0, masses.cumsum()), len(values)
+    start, stop = _Runs(hits, masses, size, worth).best()
+    return _between(column, values, start, stop)
 
-    def f1(run: tuple[int, int]) -> float:
-        return float(2 * (hits[run[1]] - hits[run[0]]) / (size + masses[run[1]] - masses[run[0]]))
 
-    def merit(run: tuple[int, int]) -> float:
-        return f1(run) - worth * ((run[0] > 0) + (run[1] < end))
+def _best_arc(column: Column, values: Array, hits: Array, masses: Array, size: float, worth: float) -> Condition:
+    """Find the best range of a column that wraps round, where the run may pass from the last values to the first."""
+    plain = _Runs(hits, masses, size, worth)
+    start, stop = plain.best()
+    # The best run across the ends leaves out the middle run that does it most harm.
+    running = np.append(0, (hits - plain.f1((start, stop)) / 2 * masses).cumsum())
+    cut = int((running - np.maximum.accumulate(running)).argmin())
+    rolled = _Runs(np.roll(hits, -cut), np.roll(masses, -cut), size, worth)
+    run = rolled.highest()
+    if run[0] + cut < len(values) < run[1] + cut and rolled.f1(run) - 2 * worth > plain.merit((start, stop)):
+        start, stop = run[0] + cut, run[1] + cut - len(values)
+    return _between(column, values, start, stop)
 
-    run = 0, end
-    while True:
-        gains = hits - f1(run) / 2 * masses
-        stop = int((gains - np.minimum.accumulate(gains)).argmax())
-        if not f1(better := (int(gains[: stop + 1].argmin()), stop)) > f1(run) + 1e-12:
-            break
-        run = better
-    above = int((2 * (hits[-1] - hits) / (size + masses[-1] - masses)).argmax())
-    start, stop = max((0, end), (above, end), (0, int((hits / (size + masses)).argmax())), run, key=merit)
-    slack = min(end // 500, (stop - start) // 50)  # among many values, a round bound is worth a few of them
+
+def _between(column: Column, values: Array, start: int, stop: int) -> Condition:
+    """Return the condition with the roundest bounds that holds a run of the values."""
+    end = len(values)
+    slack = min(end // 500, abs(stop - start) // 50)  # among many values, a round bound is worth a few of them
     low, high = (
         _roundest(values[max(cut - 1 - slack, 0)], values[min(cut + slack, end - 1)]) + 0.0 if 0 < cut < end else beyond
         for cut, beyond in ((start, -math.inf), (stop, math.inf))

@@ -20,8 +20,9 @@ class Stray(NamedTuple):
 
 def furthest(analysis: Analysis) -> list[Stray]:
     problem, facts, labels = analysis.problem, analysis.labelled.facts, analysis.labelled.labels
-    if problem.prepared and len(problem.places) < len(problem.prepared.kept):  # some were set aside
-        problem = Problem.of(problem.plan, problem.preparation, problem.prepared, problem.seed, ordered=False)
+    prepared = problem.prepared and problem.unclipped()
+    if prepared and (prepared is not problem.prepared or len(problem.places) < len(prepared.kept)):
+        problem = Problem.of(problem.plan, problem.preparation, prepared, problem.seed, ordered=False)
     if not len(rows := np.flatnonzero(facts["outlier"][problem.places])):
         return []
     own = labels[problem.places]
