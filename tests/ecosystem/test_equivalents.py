@@ -35,7 +35,7 @@ def names(monkeypatch):
 @pytest.fixture(scope="module")
 def from_r():
     """The numbers of each expression, row by row."""
-    if not shutil.which("Rscript"):
+    if not shutil.which("Rscript") or subprocess.run(["Rscript", "-e", "library(cluster)"]).returncode:
         pytest.skip("needs R with its cluster package")
     expressions = [theirs for theirs, _, _ in COMPARED.findall(IN_R)]
     shown = [f'cat(sprintf("%.17g", by_row({own})), "\\n")' for own in expressions]

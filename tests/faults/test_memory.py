@@ -90,6 +90,12 @@ def test_many_categories_are_refused_under_the_memory_option(limit, run):
     assert "rows of 6,000 features need 0.9 GiB of memory, and --memory leaves 0.2 GiB" in message
 
 
+def test_features_that_fit_once_but_not_in_the_copies_of_a_fit_are_refused():
+    codes = np.random.default_rng(0).integers(0, 60, (10_000, 25))
+    with pytest.raises(InputError, match=r"For clustering, 10,000 rows of 1,500 features need 0\.7 GiB"):
+        julei.cluster(pl.DataFrame(np.char.add("c", codes.astype(str))), memory="700MiB")
+
+
 def test_many_variables_are_refused_under_the_memory_option(run):
     pl.DataFrame(np.random.default_rng(0).random((20, 4000))).write_parquet("wide.parquet")
     status, _, message = run("variables", "wide.parquet", "--memory", "500MiB")

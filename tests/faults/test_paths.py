@@ -61,6 +61,7 @@ def test_every_option_that_writes_or_loads_expands_the_home(run, home, examples)
 def test_a_name_that_starts_with_a_tilde_is_a_file(name, run, examples):
     shutil.copy(examples / "ages.csv", name)
     assert run("cluster", name, "-m", "kmeans", "-k", 2)[0] == 0
+    assert run("distance", name)[0] == 0
     folder = Path(name).stem + ".clusters"
     assert run("assign", folder, name, "--out", "~assigned")[0] == 0
     assert names_in(Path()) == {name, folder, "~assigned"}

@@ -81,7 +81,6 @@ def test_the_report_opens_offline_and_nothing_is_cut_or_covered(job, browser, tm
         page.close()
 
 
-@pytest.mark.filterwarnings("ignore:Glyph .* missing")
 @pytest.mark.parametrize("job", JOBS)
 def test_every_figure_draws_on_given_axes(job):
     plot = JOBS[job]().plot

@@ -12,6 +12,7 @@ from julei.spaces.measure import Measure, RowError, fit_measure
 from julei.spaces.metrics import Metric, metric_named
 from julei.spaces.pairwise import rectangle
 from julei.tables.column import Column
+from julei.tables.features import is_number
 from julei.tables.inputs import BY_CELL, input_values, wants_unscaled
 from julei.tables.matrix import FROM_CORRELATIONS
 from julei.tables.plan import Choosing, Plan, plan
@@ -37,7 +38,7 @@ class Compared(NamedTuple):
 
 
 def default_metric(inputs: list[Column]) -> str:
-    return "euclidean" if all(column.kind in ("numeric", "ratio", "date") for column in inputs) else "gower"
+    return "euclidean" if all(map(is_number, inputs)) else "gower"
 
 
 def of_rows(
@@ -109,9 +110,11 @@ def _require_pairs(n_columns: int, bytes_per_pair: int) -> None:
 
 def _comparable(table: Table, choosing: Choosing, metric: Metric) -> Plan:
     """A plan in which each input is one number."""
-    chosen = plan(table, choosing, metric.name if metric.rows == "bits" else "euclidean")
+    chosen = plan(table, choosing, metric.name if metric.rows == "bits" else "euclidean").with_cycles_cut(choosing)
     unordered = [column.name for column in chosen.inputs if column.kind == "nominal"]
     chosen = chosen.with_role(unordered, "dropped", say("categories without an order"))
+    cyclic = [column.name for column in chosen.inputs if column.kind == "cyclic"]
+    chosen = chosen.with_role(cyclic, "dropped", say("cyclic, so it has no high or low"))
     if len(chosen.inputs) < 2:
         raise InputError(f"Comparing columns needs at least two of numbers, and {table.name} has {len(chosen.inputs)}.")
     if metric.name in ("mahalanobis", "haversine", "gower"):

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from julei.analysis.tallies import AngleTally, CategoryTally, NumberTally, Trait, Value
+from julei.analysis.tallies import AngleTally, CategoryTally, NumberTally, RankTally, Trait, Value
 from julei.engine.arrays import Array
 from julei.tables.circle import DEGREES
 from julei.tables.column import CATEGORICAL
 from julei.tables.columns import row_weights
 from julei.tables.encoding import encode
+from julei.tables.features import MOST_LEVELS
 from julei.tables.inputs import places_among, places_in
 from julei.tables.plan import Plan
 from julei.tables.prepare import Preparation
@@ -22,15 +23,16 @@ class Profile:
     """Sums by cluster for each column that is shown, to which parts of a table can be added."""
 
     def __init__(self, plan: Plan, preparation: Preparation) -> None:
-        shown = [c for c in plan.columns if c.role in ("input", "describe") and c.kind != "text"]
         periods = periods_of(plan, preparation)
         self._weights = plan.weights_column
         self._with_wild_cells = {coding.column.name: coding for coding in preparation.codings if coding.wild}
         self._tallies = list[CategoryTally | NumberTally | AngleTally]()
         self.total_weights = np.zeros(1)  # of the noise, and then of each cluster
-        for column in shown:
+        for column in plan.profiled:
             if column.name in periods:
                 self._tallies.append(AngleTally(column, periods[column.name]))
+            elif column.kind == "ordinal" and 2 < len(column.levels) <= MOST_LEVELS and not column.edges:
+                self._tallies.append(RankTally(column))
             else:
                 self._tallies.append(CategoryTally(column) if column.kind in CATEGORICAL else NumberTally(column))
 
@@ -87,5 +89,6 @@ def _without_last(trait: Trait) -> Trait:
         effects=trait.effects[:-1],
         contrasts=trait.contrasts[:-1],
         marks=trait.marks[:-1],
+        medians=trait.medians[:-1],
         concentrations=[*trait.concentrations[:-2], *trait.concentrations[-1:]],
     )

@@ -9,8 +9,8 @@ import polars as pl
 
 from julei.analysis.beyond import FarCounts
 from julei.engine.arrays import Array
+from julei.tables.outputs import GAPS
 from julei.tables.prepare import Prepared
-from julei.tables.roles import GAPS
 from julei.tables.table import Table
 
 WORDS = {"point": ("noise", "border", "core")}  # facts that are kept as numbers, and shown as these

@@ -9,6 +9,7 @@ import numpy as np
 
 from julei.engine.arrays import Array
 from julei.engine.blocks import Source
+from julei.engine.memory import require
 from julei.errors import InputError
 from julei.methods.partition.draws import well_observed
 from julei.spaces.given import Objects
@@ -19,6 +20,8 @@ from julei.validity.samples import is_grid
 
 if TYPE_CHECKING:
     from julei.analysis.steps.trace import Trace
+
+_PEAK_BYTES_PER_FEATURE = 48  # the main job holds up to six copies of the prepared rows
 
 Layout: TypeAlias = Callable[[Preparation, Prepared], Array]  # the kept rows as a method takes them
 AllRows: TypeAlias = Callable[[Layout, float], Source]  # of an input in parts, with weights over the given unit
@@ -40,6 +43,9 @@ class Problem:
 
     @classmethod
     def of(cls, plan: Plan, preparation: Preparation, prepared: Prepared, seed: int, ordered: bool) -> "Problem":
+        n_rows, n_features = prepared.rows.shape
+        what = f"For clustering, {n_rows:,} rows of {n_features:,} features"
+        require(_PEAK_BYTES_PER_FEATURE * prepared.rows.size, what, "Choose fewer with --columns.")
         weights = plan.weights()
         weights = None if weights is None else weights[prepared.kept]
         keys = preparation.for_method(prepared)

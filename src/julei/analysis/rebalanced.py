@@ -40,7 +40,11 @@ def rebalanced(classes: Classes, way: str, scale: str, seed: int) -> tuple[pl.Da
     parts = [cells[real], cells[copies]]
     if len(synthetic):
         rare = classes.rows[classes.is_rare]
-        columns = [_typed(classes, coding, line) for coding, line in zip(coder.codings, synthetic.T, strict=True)]
+        lines = list(zip(coder.codings, synthetic.T, strict=True))
+        columns = [_typed(classes, coding, line) for coding, line in lines if not coding.column.listed_in]
+        for name in dict.fromkeys(coding.column.listed_in for coding in coder.codings if coding.column.listed_in):
+            ticks = {coding.column.present[0]: line for coding, line in lines if coding.column.listed_in == name}
+            columns.append(_listed(name, ticks).cast(cells[name].dtype))
         parts.append(pl.DataFrame([*columns, cells[classes.target].gather(np.full(len(synthetic), rare[0]))]))
     origins = np.repeat([0, 1, 2], [len(real), len(copies), len(synthetic)])
     return pl.concat(parts, how="diagonal"), pl.Series(ORIGINS).gather(origins)
@@ -60,6 +64,13 @@ def _typed(classes: Classes, coding: Coding, line: Array) -> pl.Series:
     rows = rows[np.argsort(known[rows], kind="stable")]
     nearest = rows[((known[rows[1:]] + known[rows[:-1]]) / 2).searchsorted(values)]
     return cells.gather(pl.Series(np.where(np.isnan(values), np.nan, nearest)).fill_nan(None).cast(pl.Int64))
+
+
+def _listed(name: str, ticks: dict[str, Array]) -> pl.Series:
+    """Synthetic cells that list the choices which are ticked."""
+    choices = np.array(list(ticks))
+    rows = np.column_stack(list(ticks.values())) == 1
+    return pl.Series(name, [";".join(choices[row]) or None for row in rows], pl.String)
 
 
 def _are_plain(cells: pl.Series, known: Array, decimal: str) -> bool:

@@ -16,7 +16,7 @@ from julei.errors import InputError
 from julei.methods.limits import Limits
 from julei.spaces.metrics import metric_named
 from julei.tables.encoding import encode
-from julei.tables.inputs import places_in, share_a_unit
+from julei.tables.inputs import has_column_scales, places_in, share_a_unit
 from julei.tables.matrix import Matrix, as_matrix
 from julei.tables.plan import Choosing, Plan, plan
 from julei.tables.prepare import Preparation, Prepared, prepare
@@ -118,6 +118,8 @@ def planned(table: Table, choosing: Choosing, request: Request) -> tuple[Method,
     method = _method(request, table, None)
     metric = metric_named("euclidean" if method.cells else request.metric or "euclidean")
     chosen = _as_categories(table, choosing) if method.name == "kmodes" else plan(table, choosing, metric.name)
+    if has_column_scales(metric):
+        chosen = chosen.without_copies(choosing)
     if method.name == "clique":
         chosen = _numbers_only(chosen)
     is_default = not request.metric and request.scale == "auto"

@@ -14,9 +14,9 @@ from julei.analysis.labelled import Labelled, renumbered
 from julei.engine.arrays import Array
 from julei.engine.shelf import Shelf
 from julei.errors import InputError
+from julei.tables.outputs import GAPS
 from julei.tables.parts import Parts
 from julei.tables.pieces import Part
-from julei.tables.roles import GAPS
 from julei.tables.table import Table
 from julei.tables.write import write_parts
 

@@ -87,8 +87,13 @@ def medoids(analysis: Analysis) -> list[str]:
 
 
 def columns(analysis: Analysis) -> list[dict[str, Any]]:
-    preparation, inputs = analysis.model.preparation, {}
+    preparation = analysis.model.preparation
+    inputs: dict[str, dict[str, Any]] = {}
     if not preparation.is_given:
         for coding, share in zip(preparation.codings, preparation.shares(), strict=True):
-            inputs[coding.column.name] = {"treatment": treatment(coding, preparation), "share": share}
+            of_earlier_choices = inputs.get(coding.column.source, {}).get("share", 0.0)
+            inputs[coding.column.source] = {
+                "treatment": treatment(coding, preparation),
+                "share": of_earlier_choices + share,
+            }
     return [column.summary() | inputs.get(column.name, {"reason": column.reason}) for column in analysis.plan.columns]

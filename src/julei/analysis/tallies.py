@@ -21,6 +21,7 @@ class Mark(NamedTuple):
     level: str
     share: float
     overall: float
+    side: str = ""  # "≥" or "≤", where the shares include the levels beyond this one
 
 
 class Trait(NamedTuple):
@@ -34,6 +35,7 @@ class Trait(NamedTuple):
     contrasts: Array  # the effect size: how far each cluster lies from the other rows, in deviations
     marks: Sequence[Mark] = ()  # of a column of categories, to which its contrasts refer
     concentrations: Sequence[float] = ()  # of angles: the mean resultant length, from 0 (all round) to 1 (all alike)
+    medians: Sequence[str] = ()  # of ordered categories, whose effects are then those of their ranks
 
 
 class NumberTally:
@@ -166,6 +168,44 @@ class CategoryTally:
         marks = list(map(Mark, [names[own] for own in marked], marked_shares.tolist(), overall[marked].tolist()))
         contrasts = _against_the_rest(marked_lifts * (sizes > 0), sizes)
         return Trait(self.column, values, all_shares, effects * (sizes > 0), importance, contrasts, marks)
+
+
+class RankTally(CategoryTally):
+    """Ordered categories, on which a cluster can be high or low without most of its rows giving one answer."""
+
+    def trait(self, order: Array) -> Trait | None:
+        """A mark is the share at or beyond a level, on the side to which the cluster leans."""
+        by_category = super().trait(order)
+        if by_category is None:
+            return None
+        levels = self.column.levels
+        cluster, level = np.divmod(self._pairs, len(levels))
+        counts = np.zeros((len(order), len(levels)))
+        counts[np.argsort(order)[cluster], level] = self._counts
+        sizes = counts.sum(axis=1)
+        within = np.nan_to_num(counts / sizes[:, None])
+        overall = counts.sum(axis=0) / sizes.sum()
+        offsets = np.arange(len(levels)) - overall @ np.arange(len(levels))
+        effects = np.nan_to_num(within @ offsets / np.sqrt(overall @ offsets**2), posinf=0, neginf=0)
+        return by_category._replace(
+            effects=effects,
+            importance=float(np.average(effects**2, weights=sizes)),
+            contrasts=_against_the_rest(effects, sizes),
+            marks=[
+                _tail_mark(levels, shares, overall, effect > 0) for shares, effect in zip(within, effects, strict=True)
+            ],
+            medians=[levels[median] for median in (within.cumsum(axis=1) >= 0.5).argmax(axis=1)],
+        )
+
+
+def _tail_mark(levels: Sequence[str], shares: Array, overall: Array, is_high: bool) -> Mark:
+    """Find the end of the scale in which a cluster's share exceeds the whole table's the most."""
+    direction = -1 if is_high else 1
+    tail_shares = shares[::direction].cumsum()
+    tail_overall = overall[::direction].cumsum()
+    last = int((tail_shares - tail_overall)[:-1].round(9).argmax())
+    side = "" if last == 0 else "≥" if is_high else "≤"
+    return Mark(levels[::direction][last], float(tail_shares[last]), float(tail_overall[last]), side)
 
 
 def _against_the_rest(effects: Array, sizes: Array) -> Array:

@@ -80,7 +80,7 @@ def _from_tables(data: Any, metric: str, options: Any, others: tuple[Any, ...]) 
     objects = of_rows(open_table(data, options), options, metric, scaling, p)
     for note in objects.losses:
         warnings.warn(note, stacklevel=4)
-    tables = [open_table(other, options, expect=tuple(c.name for c in objects.plan.inputs)) for other in others]
+    tables = [open_table(other, options, expect=tuple(c.source for c in objects.plan.inputs)) for other in others]
     batches = [every_row(table, objects.preparation, objects.preparation.apply(table)) for table in tables]
     named = objects.plan.has_names
     return (

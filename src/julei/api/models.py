@@ -42,7 +42,7 @@ class Model:
         self.method = fitted.method.name
         self.k = fitted.k
         self.names = _all_names(fitted)
-        self.columns = [coding.column.name for coding in fitted.preparation.codings]
+        self.columns = list(dict.fromkeys(coding.column.source for coding in fitted.preparation.codings))
 
     def assign(
         self,

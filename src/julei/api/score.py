@@ -10,8 +10,7 @@ from julei.analysis.request import Request
 from julei.analysis.score import Scored, score_labels
 from julei.analysis.summary import centres
 from julei.api.models import profile_of
-from julei.engine import progress
-from julei.engine.threads import threads as using_threads
+from julei.engine.resources import Resources
 from julei.report import terminal
 from julei.report.language import language_asked, voice
 from julei.tables.plan import Choosing, open_table
@@ -86,5 +85,5 @@ def score(
     """
     lang = language_asked(lang)
     request = Request.checked(scale, reduce, metric, p, distances, seed)
-    with using_threads(threads), progress.shown():
+    with Resources(threads).applied():
         return Scores(score_labels(open_table(data, options), labels, truth, options, request), lang)

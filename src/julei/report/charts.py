@@ -11,7 +11,7 @@ from julei.engine.arrays import Array
 from julei.report import wording
 from julei.report.account import Account
 from julei.report.style import ABOVE, BELOW, INK, LEVELS, colour, labelled, legend, users_text
-from julei.report.text import level_of, number, short, value_of
+from julei.report.text import level_of, number, short, title_of, value_of
 from julei.tables.wording import say
 
 MOST_CLUSTERS, MOST_COLUMNS, FULL_TINT = 12, 20, 2.0  # an effect of that many deviations has the deepest tint
@@ -31,7 +31,7 @@ def draw_profile(account: Account, ax: Axes) -> Axes:
     traits, k = account.story.traits[:MOST_COLUMNS], min(account.story.k, MOST_CLUSTERS)
     texts = [[short(text, max(10, 70 // k)) for text in _texts(trait)] for trait in traits]
     effects = np.array([wording.tints(trait)[:k] for trait in traits])
-    _heat(ax, effects / FULL_TINT, texts, [short(trait.column.name, 24) for trait in traits])
+    _heat(ax, effects / FULL_TINT, texts, [title_of(trait.column, 24) for trait in traits])
     return labelled(ax, account.t(say("Cluster")))
 
 
@@ -65,7 +65,7 @@ def _heat(ax: Axes, tints: Array, texts: list[list[str]], names: list[str]) -> N
 def draw_importance(account: Account, ax: Axes) -> Axes:
     traits = [trait for trait in account.story.traits if trait.column.role == "input"][:MOST_COLUMNS]
     ax.barh(range(len(traits)), [trait.importance for trait in traits], color=LEVELS[2])
-    ax.set_yticks(range(len(traits)), [short(trait.column.name, 24) for trait in traits], fontsize=9, **users_text())
+    ax.set_yticks(range(len(traits)), [title_of(trait.column, 24) for trait in traits], fontsize=9, **users_text())
     ax.set_xlim(0, 1)
     ax.xaxis.set_major_formatter(PercentFormatter(1))
     ax.invert_yaxis()
@@ -118,7 +118,7 @@ def _draw_spread(account: Account, ax: Axes, spread: Spread) -> Axes:
         ax.xaxis.set_major_formatter(lambda value, _: value_of(spread.column, round(spread.line.value_at(value), 12)))
     ax.set_yticks(clusters)
     ax.set_ylim(len(clusters) - 0.4, -0.6)
-    ax.set_title(short(spread.column.name, 30), loc="left", fontsize=10, **users_text())
+    ax.set_title(title_of(spread.column, 30), loc="left", fontsize=10, **users_text())
     return ax
 
 

@@ -11,7 +11,7 @@ from julei.analysis.steps.trace import has_own_units, readable
 from julei.engine.arrays import Array
 from julei.report.account import Account
 from julei.report.style import INK, colour, labelled, legend, marker, users_text
-from julei.report.text import number, short
+from julei.report.text import number, short, title_of
 from julei.search.closest import closest
 from julei.tables.circle import Line, line_for
 from julei.tables.column import Column
@@ -45,7 +45,7 @@ def plane(account: Account, columns: list[Column] | None = None) -> Plane:
         period = account.story.periods.get(columns[0].name)
         line = line_for(points[:, 0], period) if period else Line()
         points[:, 0] = line.place(points[:, 0])
-        return Plane(points, [short(column.name, 40) for column in columns], None, line)
+        return Plane(points, [title_of(column, 40) for column in columns], None, line)
     points, _, shares = analysis.view
     axes = [say("First axis ({:.0%} of the variance)", shares[0]), say("Second axis ({:.0%})", shares[-1])]
     return Plane(points, [account.t(axis) for axis in axes[: len(shares)]], float(shares.sum()))
@@ -138,4 +138,4 @@ def draw_rounds(account: Account, ax: Axes, first: int, last: int) -> Axes:
         ax.plot(*path.T, "-o", color=INK, linewidth=1, markersize=11, markerfacecolor="none", markevery=[0])
         ax.plot(*path[-1], "X", color=colour(cluster), markersize=11, markeredgecolor="black")
     ax.margins(0.08)
-    return labelled(ax, *(short(coding.column.name, 30) for coding in problem.preparation.codings))
+    return labelled(ax, *(title_of(coding.column, 30) for coding in problem.preparation.codings))

@@ -9,16 +9,17 @@ import numpy as np
 from julei.analysis.explain import Trait
 from julei.analysis.run import Analysis
 from julei.analysis.story import Story
-from julei.report.text import briefly, level_of, short
+from julei.report.text import brief_titles, level_of, short
 from julei.report.wording import affirmative, has_direction, place, values_of
 from julei.tables.inputs import are_degrees, places_among
 from julei.tables.numbers import extremes
-from julei.tables.spelling import ABSENT, PRESENT
+from julei.tables.spelling import ABSENT, PRESENT, form
 from julei.tables.wording import joined, say
 
 NOTABLE, SLIGHT = 0.5, 0.15  # the effect sizes from which a column is worth a word, and any mention
 INNER, OUTER = 0.75, 1.15  # of `Story.radii`
 _MOST_TRAITS, _TRIED, _MOST_TERMS, _MOSTLY, _LENGTH = 100, 5, 3, 0.6, 24
+_NEARLY_ALL = 0.9
 _MOST_DECIMALS = 5  # of a degree: about a metre
 _GRADES = {"low", "mid", "medium", "high", "small", "large", "good", "bad", "other", "unknown", "其他"}
 
@@ -53,7 +54,7 @@ class _Namer:
             self._places = []
         self._decimals = _place_decimals(self._places)
         self._traits = [trait for trait in traits if not any(trait is own for own in self._places)][:_MOST_TRAITS]
-        self._labels = briefly([trait.column.name for trait in self._traits])
+        self._labels = brief_titles([trait.column for trait in self._traits])
         self._levels = Counter(level for trait in self._traits for level in trait.column.levels)
 
     def names(self) -> list[str]:
@@ -91,7 +92,8 @@ class _Namer:
         if len(set(offers[j])) < (len(twins) if is_last else 2) and not self._traits[ranked[0]].shares:
             offers[j := ranked[0]] = self._finer_terms(ranked[0], twins, offers[ranked[0]])
         for cluster, word in zip(twins, offers[j], strict=True):
-            is_true = not (shares := self._traits[j].shares) or shares[cluster] >= _MOSTLY
+            shares = self._traits[j].shares
+            is_true = not shares or bool(self._traits[j].medians) or shares[cluster] >= _MOSTLY
             if gaps[j] >= SLIGHT and is_true and (j in terms[cluster] or len(terms[cluster]) < _MOST_TERMS):
                 terms[cluster][j] = word
 
@@ -107,7 +109,9 @@ class _Namer:
 
     def _term(self, j: int, cluster: int) -> str:
         trait, label, contrast = self._traits[j], self._labels[j], self._traits[j].contrasts[cluster]
-        if trait.column.levels:
+        if trait.medians and not all(form(level) == "number" for level in trait.column.levels):
+            return _rank_term(trait, label, cluster)
+        if trait.column.levels and not trait.medians:
             return self._level(trait, label, str(trait.values[cluster] or "–"))
         if trait.concentrations and has_direction(trait, cluster):
             return say("{} around {}", label, values_of(trait, 3)[cluster])
@@ -131,6 +135,15 @@ class _Namer:
         return say("{} = {}", label, brief)
 
 
+def _rank_term(trait: Trait, label: str, cluster: int) -> str:
+    """Name the end of the scale in which most of a cluster lies, or else its median answer."""
+    mark = trait.marks[cluster]
+    is_one_answer = bool(trait.shares and trait.shares[cluster] > _NEARLY_ALL)
+    if is_one_answer or abs(trait.contrasts[cluster]) < NOTABLE or mark.share < _MOSTLY:
+        return say("{} = {}", label, level_of(trait.column, trait.medians[cluster]))
+    return f"{label} {mark.side or '='} {level_of(trait.column, mark.level)}"
+
+
 def _hold_degrees(latitudes: Trait, longitudes: Trait) -> bool:
     return are_degrees(*(extremes(np.array(trait.values, np.float64)) for trait in (latitudes, longitudes)))
 
@@ -144,15 +157,18 @@ def _place_decimals(places: list[Trait]) -> int:
 
 def _strength(trait: Trait, cluster: int) -> float:
     """A category names a cluster only if most of its rows have it."""
-    if trait.marks and (trait.marks[cluster].share < _MOSTLY or trait.marks[cluster].level != trait.values[cluster]):
-        return 0.0
+    if trait.marks and not trait.medians:
+        mark = trait.marks[cluster]
+        if mark.share < _MOSTLY or mark.level != trait.values[cluster]:
+            return 0.0
     return float(abs(trait.contrasts[cluster])) * bool(abs(trait.effects[cluster]) >= SLIGHT)
 
 
 def _is_middling(trait: Trait, cluster: int) -> bool:
     """Between clusters that are higher and lower in a column that matters."""
     is_between = trait.effects.min() + SLIGHT < trait.effects[cluster] < trait.effects.max() - SLIGHT
-    return not trait.shares and trait.values[cluster] is not None and trait.importance > 0.3 and bool(is_between)
+    is_ordered = not trait.shares or bool(trait.medians)
+    return is_ordered and trait.values[cluster] is not None and trait.importance > 0.3 and bool(is_between)
 
 
 def _defines(trait: Trait, cluster: int) -> bool:
@@ -161,6 +177,7 @@ def _defines(trait: Trait, cluster: int) -> bool:
         bool(trait.marks)
         and trait.importance > 0.9
         and trait.marks[cluster].share > 0.95
+        and not trait.marks[cluster].side
         and len(trait.column.levels) > 2
     )
 
@@ -174,7 +191,7 @@ def _gap(trait: Trait, twins: list[int]) -> float:
         points = np.array(trait.concentrations)[twins] * np.exp(1j * angles)
         deviation = math.sqrt(max(1 - trait.concentrations[-1] ** 2, 1e-24))
         return float(np.abs(points[:, None] - points).max() / deviation)
-    if trait.shares is None:
+    if trait.shares is None or trait.medians:
         return float(np.ptp(trait.effects[twins]))
     is_varied = len({trait.values[cluster] for cluster in twins}) > 1
     return max(5 * min(trait.shares[cluster] for cluster in twins) - 3, 0.1) * is_varied

@@ -13,7 +13,7 @@ from julei.errors import InputError
 from julei.report.language import Voice
 from julei.report.outliers import score_name
 from julei.report.style import INK, NOISE, colour, labelled, legend, plain_axes, users_text
-from julei.report.text import number, short
+from julei.report.text import number, short, title_of
 from julei.tables.column import Column
 from julei.tables.wording import say
 
@@ -57,7 +57,7 @@ def _map(t: Voice, found: Unusual, ax: Axes) -> None:
     rows, turn = np.append(outliers, _others(found)), -1 if problem.preparation.metric == "haversine" else 1
     points = np.column_stack([values[rows] for values in problem.prepared.values[::turn]])
     _dots(t, ax, points, found.flagged[rows])
-    x, y = (short(coding.column.name, 40) for coding in problem.preparation.codings[::turn])
+    x, y = (title_of(coding.column, 40) for coding in problem.preparation.codings[::turn])
     labelled(ax, x, y)
     ax.margins(0.08)
     _name(ax, points[: len(outliers[:_NAMED])], problem.plan.row_names(outliers[:_NAMED]))

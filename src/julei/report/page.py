@@ -19,7 +19,7 @@ from julei.report.account import DISSOLVED, STABLE, Account
 from julei.report.figures import Plots
 from julei.report.language import voice
 from julei.report.outliers import because
-from julei.report.text import level_of, number, short, value_of, visible
+from julei.report.text import level_of, number, short, title_of, value_of, visible
 from julei.report.workings import rows_of
 from julei.tables.wording import count, joined, say
 
@@ -72,7 +72,13 @@ def _templates(lang: str) -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         finalize=shown,
     )
-    templates.filters |= {"colour": style.colour, "marker": style.marker, "short": short, "number": number}
+    templates.filters |= {
+        "colour": style.colour,
+        "marker": style.marker,
+        "short": short,
+        "title_of": title_of,
+        "number": number,
+    }
     templates.filters |= {"commas": "{:,}".format, "percent": "{:.1%}".format, "two": "{:.2f}".format}
     templates.globals |= {
         "say": say,

@@ -12,7 +12,7 @@ from julei.analysis.story.rules import Condition, Rule
 from julei.engine.arrays import Array
 from julei.report.language import Voice
 from julei.report.names import INNER, NOTABLE, OUTER, SLIGHT
-from julei.report.text import grouping, level_of, short, value_of
+from julei.report.text import grouping, level_of, short, title_of, value_of
 from julei.report.wording import has_direction, listed, values_of
 from julei.tables.inputs import places_among
 from julei.tables.wording import count, joined, say
@@ -29,6 +29,8 @@ class Feature(NamedTuple):
     overall: str
     effect: float
     is_input: bool
+    title: str  # the column's label, or its name, made short
+    side: str = ""  # "≥" or "≤", where the shares include the levels beyond that one
 
 
 class Doubt(NamedTuple):
@@ -110,12 +112,16 @@ def _features(traits: list[Trait], sizes: Array, cluster: int) -> list[Feature]:
 
 
 def _feature(trait: Trait, cluster: int) -> Feature:
-    name, effect, is_input = trait.column.name, float(trait.contrasts[cluster]), trait.column.role == "input"
-    if trait.marks:
-        level, share, overall = trait.marks[cluster]
-        return Feature(name, level_of(trait.column, level), f"{share:.0%}", f"{overall:.0%}", effect, is_input)
+    column = trait.column
     values = values_of(trait, 3)
-    return Feature(name, None, values[cluster], values[-1], effect, is_input)
+    effect = float(trait.contrasts[cluster])
+    feature = Feature(
+        column.name, None, values[cluster], values[-1], effect, column.role == "input", title_of(column, 48)
+    )
+    if not trait.marks:
+        return feature
+    level, share, overall, side = trait.marks[cluster]
+    return feature._replace(level=level_of(column, level), here=f"{share:.0%}", overall=f"{overall:.0%}", side=side)
 
 
 def _subject(size: int, share: float, is_weighted: bool) -> str:
@@ -129,10 +135,10 @@ def _sentence(subject: str, features: list[Feature], places: set[str], gathers: 
     """`gathers` says, for each column that wraps round, whether the cluster has a direction in it."""
 
     def clause(own: Feature) -> str:
-        name, compared = short(own.column, 40), say("{} against {}", own.here, own.overall)
+        name, compared = own.title, say("{} against {}", own.here, own.overall)
         compared = say("{} against {} overall", own.here, own.overall) if own is notable[0] else compared
         if own.level is not None:
-            return say("{} more often {} ({})", name, own.level, compared)
+            return say("{} more often {} ({})", name, f"{own.side} {own.level}".lstrip(), compared)
         if not gathers.get(own.column, True):
             return say("any {}", name)
         if own.column in places:
@@ -154,7 +160,7 @@ def _plain_sentence(subject: str, radius: float) -> str:
 
 
 def _condition(own: Condition) -> str:
-    name = short(own.column.name, 40)
+    name = title_of(own.column, 40)
     if own.levels:
         levels = joined((level_of(own.column, own.column.levels[level]) for level in own.levels), " or ")
         return say("{} is {}", name, levels)

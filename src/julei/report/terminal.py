@@ -15,8 +15,9 @@ from julei.report.account import Account
 from julei.report.language import Voice
 from julei.report.outliers import because
 from julei.report.screen import Screen
-from julei.report.text import number, short
+from julei.report.text import number, short, title_of
 from julei.report.workings import rows_of
+from julei.tables.features import is_rating
 from julei.tables.plan import Plan
 from julei.tables.wording import count, joined, say, some
 
@@ -108,7 +109,7 @@ def _clusters(
     lines = screen.lines(list(map(list, zip(*columns, strict=True))))
     for trait in by_importance(traits)[:_MOST_TRAITS]:
         *values, overall = wording.cells(trait)
-        columns.append([short(trait.column.name, 24), *values[:k], overall])
+        columns.append([title_of(trait.column, 24), *values[:k], overall])
         wider = screen.lines(list(map(list, zip(*columns, strict=True))))
         if cell_len(wider[0]) > screen.width:
             break
@@ -146,6 +147,6 @@ def _unused(plan: Plan) -> list[str]:
         if column.role != "input":
             groups.setdefault((column.role, column.reason), []).append(column.name)
     reasons = [say("{} ({})", some(names), reason) for (_, reason), names in groups.items()]
-    categories = [column.name for column in plan.inputs if column.levels]
+    categories = list(dict.fromkeys(c.source for c in plan.inputs if c.levels and not is_rating(c)))
     lines = [say("Not clustered on: {}.", joined(reasons, "; "))] * bool(reasons)
     return lines + [say("Clustered as categories: {}.", some(categories, 6))] * bool(categories)

@@ -13,6 +13,10 @@ from rich.cells import cell_len
 from julei.tables.column import Column
 
 _ASIDE = re.compile(r"\s*[(\[（].*[)\]）]$")  # a unit or a Latin name, as in "Income (k$)"
+_NUMBERING = re.compile(r"^\d{1,3}、(?=.)")  # with which 问卷星 starts each question
+_QUESTION_AND_ITEM = re.compile(r"(?P<question>.{8,})(?:(?: - |—)(?P<item>.+)| \[(?P<row>.{5,})\])")
+_ITEM_ALONE = 30  # characters, in which there is no room for the question too
+_MIN_QUESTION = 14
 _HAN, _WIDE = "\u3400-\u9fff", "\u2e80-\ud7ff\uff00-\uffef"
 _PIECES = re.compile(
     rf"[（“]*(?:(?<=[ 、：])[{_HAN}]{{1,8}}(?=[,、]|$)|[{_WIDE}]|[^\s{_WIDE}]+)[,，。、；：）”]*\s*"
@@ -40,6 +44,40 @@ def briefly(texts: Sequence[str], length: int = 24) -> list[str]:
     briefs = [short(_ASIDE.sub("", text) or text, length) for text in texts]
     uses = Counter(briefs)
     return [brief if uses[brief] == 1 else short(text, 2 * length) for brief, text in zip(briefs, texts, strict=True)]
+
+
+def title_of(column: Column, length: int) -> str:
+    """What to call a column in so many characters. A long question gives way to its item, or loses its middle."""
+    title = _NUMBERING.sub("", column.title)
+    if len(title) <= length:
+        return visible(title)
+    if parts := _QUESTION_AND_ITEM.fullmatch(title):
+        item = short(parts["item"] or parts["row"], length - _MIN_QUESTION - 1 if length > _ITEM_ALONE else length)
+        return f"{short(parts['question'], length - len(item) - 1)} {item}" if length > _ITEM_ALONE else item
+    is_question = title.endswith(("?", "？"))
+    return (
+        visible(f"{title[: length // 3]}…{title[length // 3 - length + 1 :]}") if is_question else short(title, length)
+    )
+
+
+def brief_titles(columns: Sequence[Column], length: int = 24) -> list[str]:
+    """What to call columns within a cluster's name: by an item or a choice alone, as far as that keeps them apart."""
+
+    def brief(column: Column) -> str:
+        if column.listed_in and len(column.present[0].encode()) > 1 and not column.present[0].isdecimal():
+            return short(column.present[0], length)
+        if _QUESTION_AND_ITEM.fullmatch(column.title) and len(column.title) > length and " " in column.title:
+            return title_of(column, length)
+        if column.title.endswith(("?", "？")):
+            return title_of(column, 2 * length)
+        title = _NUMBERING.sub("", column.title)
+        return short(_ASIDE.sub("", title) or title, length)
+
+    briefs = list(map(brief, columns))
+    uses = Counter(briefs)
+    titles = [own if uses[own] == 1 else title_of(c, 2 * length) for own, c in zip(briefs, columns, strict=True)]
+    uses = Counter(titles)
+    return [own if uses[own] == 1 else short(c.name, 2 * length) for own, c in zip(titles, columns, strict=True)]
 
 
 def level_of(column: Column, level: str) -> str:

@@ -85,6 +85,7 @@ KINDS = {
     "presence": say("presence"),
     "date": say("date"),
     "cyclic": say("cyclic"),
+    "multi": say("several choices"),
     "text": say("text"),
 }
 ROLES = {"input": say("input"), "id": say("id"), "describe": say("describe"), "dropped": say("dropped")}
@@ -262,7 +263,7 @@ def regions(analysis: Analysis) -> list[str]:
 
 
 def row_heading(plan: Plan) -> str:
-    return next((short(column.name, 24) for column in plan.columns if column.role == "id"), say("row"))
+    return short(plan.id_column.name, 24) if plan.id_column else say("row")
 
 
 def row_label(analysis: Analysis, name: str) -> str:

@@ -3,6 +3,7 @@
 Numbers are scaled, and their missing cells take the median. Categories become indicators, at a height
 that puts a mismatch one deviation apart, as in a column of numbers. That gives a category at most half
 a number's variance, since a split along it removes all of its variance and only part of a number's.
+A rating counts as a number does.
 """
 
 from collections.abc import Callable
@@ -20,6 +21,7 @@ from julei.tables.wild import Wild
 Observe: TypeAlias = Callable[[int], Observed]  # an input's measured values, by its position
 
 MOST_LEVELS = 64
+MIN_RATING_LEVELS = 4  # an ordinal with so many is a rating, which counts as its codes 1, 2, 3, … would
 _UNORDERED = ("nominal", "binary", "presence")
 
 
@@ -131,6 +133,10 @@ def is_number(column: Column) -> bool:
     return column.kind in ("numeric", "ratio", "date", "cyclic")
 
 
+def is_rating(column: Column) -> bool:
+    return column.kind == "ordinal" and len(column.levels) >= MIN_RATING_LEVELS
+
+
 def takes_log(column: Column) -> bool:
     return column.treatment == "log"
 
@@ -187,6 +193,9 @@ def balanced(codings: list[Coding], observe: Observe, scale: str, power: float) 
             pass  # as textbooks code them: 0 and 1, and ordinals on [0, 1]
         elif kind != "ordinal":
             squared = typical
+        elif is_rating(coding.column) and coding.variance:
+            n_steps = len(coding.column.levels) - 1
+            squared = n_steps**2 if scale == "center" else typical / coding.variance
         elif coding.variance:
             shares = _level_shares(observe(j), len(coding.column.levels) - 1)
             squared = typical / 2 * (1 - np.sum(shares**2)) / coding.variance

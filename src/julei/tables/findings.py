@@ -28,7 +28,6 @@ class Topic(Enum):
     SCALE = auto()
     BLANKS_ABSENT = auto()
     CHOICES = auto()
-    CYCLIC = auto()
 
 
 class Remark(NamedTuple):
@@ -115,7 +114,6 @@ _WORDING: dict[Topic, Callable[[_Group], str]] = {
     ),
     Topic.BLANKS_ABSENT: lambda group: say("Took blanks in {} as absent, since no cell says so.", group.columns),
     Topic.CHOICES: lambda group: say("Read {} as lists of choices, each of which is present or absent.", group.columns),
-    Topic.CYCLIC: lambda group: say("Read {} as cyclic, so that the ends meet (see --kind).", group.columns),
 }
 
 

@@ -10,7 +10,7 @@ from julei.errors import InputError
 from julei.spaces.metrics import Metric
 from julei.tables.column import Column
 from julei.tables.encoding import encode
-from julei.tables.features import takes_log
+from julei.tables.features import is_rating, takes_log
 from julei.tables.numbers import extremes
 from julei.tables.spelling import words_of
 from julei.tables.table import Table
@@ -76,8 +76,9 @@ def _inner_ends(values: Array) -> list[float]:
 
 def share_a_unit(table: Table, inputs: list[Column]) -> bool:
     """Whether many numbers all lie within the very range that most of them span, as pixels and ratings do."""
-    numbers = [column for column in inputs if column.kind == "numeric"]
-    if len(numbers) < 10 or any(c.kind != "numeric" and c.levels != ("0", "1") for c in inputs):
+    numbers = [column for column in inputs if column.kind == "numeric" or is_rating(column)]
+    n_flags = sum(column.levels == ("0", "1") for column in inputs)
+    if len(numbers) < 10 or len(numbers) + n_flags < len(inputs):
         return False
     ends = np.array([extremes(values) for values in input_values(table, numbers)])
     return bool((ends == [ends.min(), ends.max()]).all(axis=1).mean() > 0.5)

@@ -142,5 +142,5 @@ def cyclic_if_named(finding: Finding) -> Finding:
     for cycle in _CYCLES:
         fits = high - low > cycle.period / 2 and any(start <= low and high <= end for start, end in cycle.ranges)
         if fits and re.search(cycle.name, words := words_of(column.name)) and not _RATE.search(words):
-            return finding.changed(Remark(Topic.CYCLIC), kind="cyclic", period=float(cycle.period))
+            return finding.changed(kind="cyclic", period=float(cycle.period))
     return finding

@@ -8,6 +8,7 @@ import polars as pl
 
 from julei.engine.arrays import Array, is_collection
 from julei.errors import InputError
+from julei.spaces.metrics import metric_named
 from julei.tables.categories import texts
 from julei.tables.column import Column, Role
 from julei.tables.columns import ROW_WEIGHTS, infer_columns, row_weights
@@ -15,6 +16,7 @@ from julei.tables.contacts import has_contact
 from julei.tables.copies import find_copies
 from julei.tables.forks import check_process
 from julei.tables.header import Options
+from julei.tables.inputs import has_column_scales
 from julei.tables.opening import Room, open_path
 from julei.tables.questionnaires.choices import choice_columns
 from julei.tables.read import checked, read
@@ -109,6 +111,13 @@ class Plan:
             for row, name in zip(rows.tolist(), names, strict=True)
         ]
 
+    def with_cycles_cut(self, options: Choosing) -> "Plan":
+        """Take as plain numbers the inputs that were found to be cyclic, for a job that has no use for a circle."""
+        asked = kinds_asked(self.table, options.get("kind"))
+        found = {c.name for c in self.inputs if c.kind == "cyclic" and c.name not in asked and EVERY not in asked}
+        columns = [replace(c, kind="numeric", period=0.0) if c.name in found else c for c in self.columns]
+        return replace(self, columns=columns)
+
     def without_copies(self, options: Choosing) -> "Plan":
         """Drop each input that repeats another, unless an option names it."""
         if options.get("columns"):
@@ -169,6 +178,8 @@ def plan(table: Table, options: Choosing, metric: str = "euclidean") -> Plan:
             replace(c, role="input", reason="") if c.reason == CONSTANT and c.kind in kinds else c for c in columns
         ]
     result = Plan(table, columns, [*table.notes, *notes])
+    if not has_column_scales(metric_named(metric)):
+        result = result.with_cycles_cut(options)
     if not result.inputs and table.n_rows == 1:
         raise InputError(f"{table.name} has only one row. Put each object on a line of its own.")
     if not result.inputs:

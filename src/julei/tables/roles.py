@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from julei.tables import identifiers, outputs
+from julei.tables import identifiers
 from julei.tables.categories import texts
 from julei.tables.clock import HOURS_OF_DAY
 from julei.tables.column import Role
@@ -18,7 +18,6 @@ from julei.tables.spelling import words_of
 from julei.tables.table import Table
 from julei.tables.wording import quote, say
 
-GAPS = outputs.GAPS
 CONSTANT = say("constant")
 CONTACT = say("contact details")
 ROW_LABELS = say("identifier: the row labels")
