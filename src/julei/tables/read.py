@@ -39,7 +39,7 @@ def read(
     options = checked(Options(sheet, encoding, header, separator, decimal, expect))
     is_path = isinstance(source, str | os.PathLike)
     table = from_file(os.fspath(source), options) if is_path else from_memory(source, header)
-    table.decimal = options.decimal
+    table.decimal = options.decimal or table.decimal
     return table
 
 
