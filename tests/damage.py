@@ -10,6 +10,7 @@ import zipfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pyreadstat
 import xlsxwriter
@@ -98,6 +99,16 @@ def ods(rows):
     )
 
 
+def pandas_parquet(frame):
+    """With the types that Polars does not read by itself."""
+    extended = frame.to_pandas().assign(
+        month=pd.period_range("2024-01", periods=frame.height, freq="M"),
+        at=pd.date_range("2024-01-01", periods=frame.height, tz="+05:30"),
+        grade=pd.Categorical(frame["组"].to_list(), ["c", "a", "b"], ordered=True),
+    )
+    return extended.to_parquet(compression=None)
+
+
 @functools.cache
 def sound_files():
     """One table in each format."""
@@ -113,6 +124,8 @@ def sound_files():
     with tempfile.TemporaryDirectory() as folder:
         pyreadstat.write_sav(frame.drop("组"), f"{folder}/a.sav", variable_value_labels={"x": {0: "low"}})
         spss = Path(folder, "a.sav").read_bytes()
+        pyreadstat.write_dta(frame.drop("组"), f"{folder}/a.dta", variable_value_labels={"x": {0: "low"}})
+        stata = Path(folder, "a.dta").read_bytes()
     cell = '<table:table-cell office:value-type="float" office:value="{}"/>'
     return {
         "csv": text.encode(),
@@ -124,7 +137,9 @@ def sound_files():
         "json": frame.write_json().encode(),
         "json lines": frame.write_ndjson().encode(),
         "parquet": parquet.getvalue(),
+        "pandas parquet": pandas_parquet(frame),
         "spss": spss,
+        "stata": stata,
         "xlsx": zipped(unzipped(book.getvalue())),
         "ods": ods("".join(f"<table:table-row>{cell.format(i / 2) * 2}</table:table-row>" for i in range(5))),
     }

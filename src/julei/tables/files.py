@@ -15,7 +15,7 @@ import polars as pl
 from julei.errors import InputError
 from julei.tables.delimited import read_delimited
 from julei.tables.dialect import to_utf8
-from julei.tables.frames import from_columns, from_memory
+from julei.tables.frames import from_memory
 from julei.tables.header import Options
 from julei.tables.limits import check_unpacked
 from julei.tables.table import Table
@@ -25,6 +25,8 @@ _MARKS = {
     "workbook": (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"),
     "parquet": (b"PAR1\x15",),
     "spss": (b"$FL2", b"$FL3"),
+    # Before Stata 13, a file starts with the number of its format, its byte order and a 1.
+    "stata": (b"<stata_dta>", *(bytes([version, order, 1]) for version in range(104, 116) for order in (1, 2))),
 }
 _JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
 
@@ -56,11 +58,14 @@ def from_bytes(data: bytes, name: str, options: Options) -> Table:
     if options.sheet is not None:
         raise InputError(f"{name} is not a spreadsheet, so --sheet does not apply.")
     if form == "parquet":
+        from julei.tables.parquet import ParquetFile
+
         with reading(name):
-            frame = pl.read_parquet(io.BytesIO(data))
-        return from_columns(frame.columns, frame, name)
-    if form == "spss":
-        return _read_spss(data, name, options.encoding)
+            return ParquetFile(data, name).whole()
+    if form in ("spss", "stata"):
+        from julei.tables.spss_stata import read_spss, read_stata
+
+        return (read_spss if form == "spss" else read_stata)(data, name, options.encoding)
     return _read_json(data, name, options.encoding) if form == "json" else read_delimited(data, name, options)
 
 
@@ -107,27 +112,3 @@ def _read_json(data: bytes, name: str, encoding: str | None) -> Table:
         raise InputError(f"{name} spells half of a character, as \\ud800 does, which is not text.") from None
     table.name = name
     return table
-
-
-def _read_spss(data: bytes, name: str, encoding: str | None) -> Table:
-    try:
-        import pyreadstat
-    except ImportError:
-        raise InputError("SPSS files need the extra 'spss', or: pip install pyreadstat") from None
-    try:
-        frame, meta = pyreadstat.read_sav(io.BytesIO(data), encoding=encoding, output_format="polars")
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, pl.exceptions.PolarsError, TypeError, ValueError):
-        raise InputError(f"{name} is a damaged SPSS file, or needs its --encoding.") from None
-    labels, measures = meta.variable_value_labels, meta.variable_measure
-    columns = (_labelled(cells, labels.get(cells.name, {}), measures.get(cells.name)) for cells in frame)
-    return from_columns(frame.columns, columns, name)
-
-
-def _labelled(codes: pl.Series, labels: dict[float, str], measure: str | None) -> pl.Series:
-    """SPSS value labels in place of the codes, where every code has one."""
-    if measure == "scale" or not labels or codes.dtype not in (pl.Float64, pl.Int64, pl.String):
-        return codes
-    if not set(codes.drop_nulls().unique()) <= set(labels):
-        return codes
-    order = list(dict.fromkeys(labels[code] for code in sorted(labels)))
-    return codes.replace_strict(labels, return_dtype=pl.Enum(order) if measure == "ordinal" else pl.String)

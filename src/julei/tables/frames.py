@@ -1,6 +1,7 @@
 """Tables that are in memory already: data frames, arrays, lists and dictionaries."""
 
 from collections.abc import Iterable, Mapping
+from decimal import Decimal
 from functools import partial
 from typing import Any
 
@@ -9,7 +10,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from julei.errors import InputError
-from julei.tables.table import Table, unique_names
+from julei.tables.arrow import MAX_DECIMAL_DIGITS, is_nominal_numbers, read_stream
+from julei.tables.flat import as_text, flattened, is_flat
+from julei.tables.table import ColumnMetadata, Table, unique_names
 from julei.tables.wording import quote
 
 NAME = "the data"
@@ -22,13 +25,9 @@ def from_memory(source: Any, header: bool | None = None) -> Table:
     if isinstance(source, pl.Series | pl.LazyFrame):
         source = source.to_frame() if isinstance(source, pl.Series) else source.collect()
     if isinstance(source, pl.DataFrame):
-        return from_columns(source.columns, source)
+        return _from_polars(source)
     if hasattr(source, "__arrow_c_stream__"):
-        cells = pl.Series(source)
-        frame = cells.struct.unnest() if cells.dtype == pl.Struct else cells.to_frame()
-        table = from_columns(frame.columns, frame)
-        table.to_native = (lambda frame, _: frame.to_arrow()) if "pyarrow" in library else None
-        return table
+        return _from_arrow(source, "pyarrow" in library)
     if isinstance(source, Mapping):
         return from_columns(source, map(_series, source.values()))
     if isinstance(source, list | tuple) and source and all(isinstance(row, Mapping) for row in source):
@@ -44,17 +43,45 @@ def from_columns(header: Iterable[object], columns: Iterable[pl.Series], name: s
     for column, cells in named.items():
         if len(cells) < n_rows:
             raise InputError(f"Column {quote(column)} has {len(cells)} values where another has {n_rows}.")
-    return Table(name, pl.DataFrame({column: _flat(cells) for column, cells in named.items()}), notes=notes)
+    return Table(name, pl.DataFrame({column: flattened(cells) for column, cells in named.items()}), notes=notes)
 
 
-def _flat(cells: pl.Series) -> pl.Series:
-    """Lists, structures and other objects become text, which every output can hold."""
-    is_flat = not (cells.dtype.is_nested() or cells.dtype in (pl.Object, pl.Binary))
-    return cells if is_flat else _as_text(cells.to_list())
+def mark_nominal(table: Table, positions: Iterable[int]) -> None:
+    """Record that the source declares these columns of numbers to be unordered categories."""
+    table.metadata |= {table.names[position]: ColumnMetadata(is_nominal=True) for position in positions}
 
 
-def _as_text(values: Iterable[object]) -> pl.Series:
-    return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
+def _from_polars(frame: pl.DataFrame) -> Table:
+    columns = frame.get_columns()
+    table = from_columns(frame.columns, columns)
+    named = zip(table.names, columns, strict=True)
+    if originals := [cells.alias(name) for name, cells in named if not is_flat(cells.dtype)]:
+        table.to_native = partial(_to_polars, originals)
+    return table
+
+
+def _to_polars(originals: list[pl.Series], frame: pl.DataFrame, keep_index: bool) -> pl.DataFrame:
+    """Put back the columns that were read as text, so that the result joins with the frame that came in."""
+    return frame.with_columns(cells for cells in originals if cells.name in frame) if keep_index else frame
+
+
+def _from_arrow(source: Any, is_pyarrow: bool) -> Table:
+    names, columns, declared = read_stream(source)
+    table = from_columns(names, columns)
+    mark_nominal(table, declared.nominal_numbers)
+    if is_pyarrow:
+        originals = dict(zip(table.names, source.columns, strict=True)) if hasattr(source, "columns") else {}
+        table.to_native = partial(_to_pyarrow, originals)
+    return table
+
+
+def _to_pyarrow(originals: dict[str, Any], frame: pl.DataFrame, keep_index: bool) -> Any:
+    """Put back the columns that came in, so that the result has their types and joins with them."""
+    table = frame.to_arrow()
+    for position, name in enumerate(frame.columns):
+        if keep_index and name in originals:
+            table = table.set_column(position, name, originals[name])
+    return table
 
 
 def _series(values: Any) -> pl.Series:
@@ -70,11 +97,25 @@ def _series(values: Any) -> pl.Series:
         raise InputError(f"Each column must be a list of values, not {quote(values)}.")
     if isinstance(values, np.ndarray) and values.dtype.kind == "M":
         values = values.astype("datetime64[us]")
+    if isinstance(values, np.ndarray) and values.dtype.kind == "m":
+        values = values.astype("timedelta64[us]")
     items = [value.item() if isinstance(value, np.generic) else value for value in values]
     kinds = set(map(type, items)) - {type(None)}
     if kinds == {int, float}:
         return pl.Series(items, dtype=pl.Float64)
-    return pl.Series(items, strict=False) if len(kinds) == 1 and not kinds & {list, dict} else _as_text(items)
+    if kinds == {Decimal} and not _fit_one_decimal_type(items):
+        return as_text(None if item is None else f"{item:f}" for item in items)
+    return pl.Series(items, strict=False) if len(kinds) == 1 and not kinds & {list, dict} else as_text(items)
+
+
+def _fit_one_decimal_type(items: list[Decimal | None]) -> bool:
+    """Tell whether Polars can hold these decimals. It would make the longer ones missing."""
+    numbers = [item for item in items if item is not None]
+    if not all(number.is_finite() for number in numbers):
+        return False
+    n_whole_digits = max(max(number.adjusted() + 1, 0) for number in numbers)
+    n_fraction_digits = max(max(-int(number.as_tuple().exponent), 0) for number in numbers)
+    return n_whole_digits + n_fraction_digits <= MAX_DECIMAL_DIGITS
 
 
 def _from_array(source: Any, has_header: bool) -> Table:
@@ -118,7 +159,7 @@ def _from_pandas(frame: Any) -> Table:
     index = frame.index
     is_labelled = (index.name is not None or index.dtype.kind not in "iu") and index.name not in header
     if is_labelled:
-        labels = _as_text(map(_label, index)) if index.nlevels > 1 else _pandas_series(index.to_series())
+        labels = as_text(map(_label, index)) if index.nlevels > 1 else _pandas_series(index.to_series())
         header = [index.name or "index", *unique_names(header, [])]
         columns.insert(0, labels)
     table = from_columns(header, columns)
@@ -129,7 +170,14 @@ def _from_pandas(frame: Any) -> Table:
     named = zip(table.names[is_labelled:], (cells for _, cells in frame.items()), strict=True)
     originals = {name: cells.array.copy() for name, cells in named if not isinstance(cells.dtype, np.dtype)}
     table.to_native = partial(_to_pandas, index, table.index, originals)
+    mark_nominal(table, (i for i, dtype in enumerate(frame.dtypes, is_labelled) if _is_nominal_numbers(dtype)))
     return table
+
+
+def _is_nominal_numbers(dtype: Any) -> bool:
+    if hasattr(dtype, "pyarrow_dtype"):
+        return is_nominal_numbers(dtype.pyarrow_dtype)
+    return dtype.name == "category" and not dtype.ordered and dtype.categories.dtype.kind in "iuf"
 
 
 def _label(name: object) -> str:
@@ -139,14 +187,26 @@ def _label(name: object) -> str:
 def _pandas_series(cells: Any) -> pl.Series:
     if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biuf":
         return _series(cells.to_numpy())
+    if hasattr(cells.dtype, "pyarrow_dtype"):
+        _, (column,), _ = read_stream(cells.to_frame("cells").reset_index(drop=True))
+        return column
     if cells.dtype.kind == "M":
-        naive = cells.dt.tz_convert(None) if getattr(cells.dtype, "tz", None) else cells
-        return pl.Series(naive.to_numpy(dtype="datetime64[us]", na_value=np.datetime64("NaT")))
+        return _pandas_times(cells)
+    if cells.dtype.kind == "m":
+        return pl.Series(cells.to_numpy(dtype="timedelta64[ns]" if cells.dt.unit == "ns" else "timedelta64[us]"))
     if getattr(cells.dtype, "ordered", False):
         levels = [str(level) for level in cells.cat.categories]
         codes = pl.Series(cells.cat.codes.to_numpy()).replace(-1, None)
         return pl.Series(levels, dtype=pl.Enum(levels)).gather(codes.cast(pl.Int64))
     return _series(cells.astype(object).to_numpy(na_value=None).tolist())
+
+
+def _pandas_times(cells: Any) -> pl.Series:
+    """Keep a zone that has a name. Times at a fixed offset are kept as the same instants in UTC."""
+    zone = getattr(cells.dtype, "tz", None)
+    naive = cells.dt.tz_convert(None) if zone else cells
+    times = pl.Series(naive.to_numpy(dtype="datetime64[us]", na_value=np.datetime64("NaT")))
+    return times.dt.convert_time_zone(getattr(zone, "key", None) or "UTC") if zone else times
 
 
 def _to_pandas(

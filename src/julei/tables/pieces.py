@@ -16,10 +16,11 @@ from julei.errors import InputError
 from julei.tables.delimited import read_delimited_parts
 from julei.tables.dialect import blocks_to_utf8
 from julei.tables.files import format_of, from_bytes, reading
-from julei.tables.frames import from_columns
 from julei.tables.header import Options
 from julei.tables.limits import MAX_CELL_LENGTH
-from julei.tables.table import Table, default_name
+from julei.tables.parquet import ParquetFile
+from julei.tables.several_files import as_type
+from julei.tables.table import ColumnMetadata, Table, default_name
 from julei.tables.wording import count, say
 
 
@@ -37,6 +38,9 @@ class Contents(NamedTuple):
     n_rows: int
     schema: dict[str, pl.DataType]
     notes: list[str]
+    metadata: dict[str, ColumnMetadata]
+    decimal: str | None
+    can_skip_rows: bool = False  # so that several workers can share the file
 
 
 @dataclass
@@ -51,6 +55,7 @@ class Piece:
     start: int = 0  # of the file in the whole input
     rows: range | None = None  # of a Parquet file, if not all
     schema: dict[str, pl.DataType] = field(default_factory=dict)  # that all files are brought to
+    metadata: dict[str, ColumnMetadata] = field(default_factory=dict)  # that all files share
     typed: bool = True  # if not, text is left as it is, which is quicker where only the cells are wanted
 
     def stamped(self) -> "Piece":
@@ -75,10 +80,11 @@ class Piece:
         """Text is read through for this, and so checked."""
         with reading(self.name), self._opened() as file:
             if (form := self._form(file)) == "parquet":
-                frame = self._scanned()
-                row = frame.clear(1).collect()
-                table = from_columns(row.columns, row, self.name)
-                return Contents(form, frame.select(pl.len()).collect().item(), dict(table.values.schema), table.notes)
+                parquet = self._parquet()
+                n_rows, _ = parquet.shape()
+                blank = parquet.blank()
+                schema = dict(blank.values.schema)
+                return Contents(form, n_rows, schema, blank.notes, blank.metadata, blank.decimal, parquet.can_skip_rows)
         n_rows, notes, filled = 0, list[str](), set[str]()
         for table in replace(self, typed=False)._tables(notes):
             n_rows += table.n_rows
@@ -86,7 +92,7 @@ class Piece:
         schema = {name: kind for name, kind in table.cells().schema.items() if name in filled}
         empty = len(table.names) - len(schema)
         notes += [*table.notes, *[say("Skipped {}.", count(empty, "empty column"))] * bool(empty)]
-        return Contents(form, n_rows, schema, notes)
+        return Contents(form, n_rows, schema, notes, table.metadata, table.decimal)
 
     def head(self, size: int) -> bytes:
         with reading(self.name), self._opened() as file:
@@ -107,43 +113,37 @@ class Piece:
         is_packed = form == "parquet" and isinstance(file, gzip.GzipFile)
         return "packed parquet" if is_packed else form
 
-    def _scanned(self) -> pl.LazyFrame:
+    def _parquet(self) -> ParquetFile:
         if isinstance(self.source, Path):
-            return pl.scan_parquet(self.source, glob=False)
+            return ParquetFile(self.source, self.name)
         self.source.file.seek(0)
-        return pl.scan_parquet(self.source.file)
+        return ParquetFile(self.source.file, self.name)
 
     def _tables(self, notes: list[str]) -> Iterator[Table]:
         with reading(self.name), self._opened() as file:
             form = self._form(file)
             if form == "parquet" and self.rows is not None:
-                yield from self._slices(self.rows)
+                yield from self._parquet().parts(self.rows, self.part_rows)
             elif form == "text" and self.options.sheet is None:
                 lines = (b + file.readline(MAX_CELL_LENGTH) for b in iter(partial(file.read, self.part_bytes), b""))
                 blocks = _whole_records(blocks_to_utf8(lines, self.name, self.options.encoding, notes), self.part_bytes)
                 yield from read_delimited_parts(blocks, self.name, self.options, self.typed)
             else:
-                yield from_bytes(file.read(), self.name, self.options)
-
-    def _slices(self, rows: range) -> Iterator[Table]:
-        whole = self._scanned()
-        for start in rows[:: self.part_rows]:
-            frame = whole.slice(start, min(self.part_rows, rows.stop - start)).collect()
-            table = from_columns(frame.columns, frame, self.name)
-            table.rows_before = start
-            yield table
+                # Parts are put together from their cells, in which an SPSS file's missing codes would be numbers.
+                yield replace(from_bytes(file.read(), self.name, self.options), read_cells=None)
 
     def _aligned(self, table: Table) -> Table:
         """With the columns in the order, and of the types, that the whole input has."""
-        table.decimal = self.options.decimal
+        table.decimal = self.options.decimal or table.decimal
+        table.metadata = table.metadata | self.metadata
         if table.names == list(self.schema) and (table.read_cells or dict(table.values.schema) == self.schema):
             return table
-        cells = pl.DataFrame([table.cells()[name].cast(kind) for name, kind in self.schema.items()])
+        cells = pl.DataFrame([as_type(table, name, dtype) for name, dtype in self.schema.items()])
         return replace(table, values=cells, read_cells=None)
 
 
 def _has_text(cells: pl.Series) -> bool:
-    return bool((cells.cast(pl.String).str.strip_chars() != "").any())
+    return bool((cells.str.strip_chars() != "").any()) if cells.dtype == pl.String else cells.count() > 0
 
 
 def _whole_records(blocks: Iterable[bytes], size: int) -> Iterator[bytes]:
