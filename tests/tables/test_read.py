@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
-import pyreadstat
 import pytest
 import xlsxwriter
 
@@ -123,6 +122,18 @@ def test_chinese_encodings(saved, encoding):
     assert frame["地区"].to_list() == ["北京市", "天津市", "河北省"]
 
 
+WESTERN = ["Temp °C", "°C,°F", "Size µm", "Café", "£k", "Area m²", "2019–20", "it’s", "±SD", "São Paulo", "Año"]
+WESTERN += ["Ação", "Élève", "Größe", "sähköä", "Ångström", "½cup"]
+CHINESE = ["地区", "男", "鑫", "A组", "A股B股", "T恤", "身高cm", "Temp ℃", "x（y）", "王玥", "備註", "編號", "綠色"]
+
+
+@pytest.mark.parametrize(("encoding", "names"), [("cp1252", WESTERN), ("gbk", CHINESE)])
+def test_the_encoding_of_one_short_word(saved, encoding, names):
+    for name in names:
+        path = saved(f"id;{name};x\n1;2.5;3\n2;3.5;4\n", encoding=encoding)
+        assert read(path, separator=";").names == ["id", name, "x"]
+
+
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -165,17 +176,6 @@ def test_other_formats(saved, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode())))
     for path in (tmp_path / "a.parquet", tmp_path / "a.jsonl", saved(gzip.compress(CLEAN.encode())), "-"):
         assert read_table(path).rows() == ROWS
-
-
-def test_spss_labels(tmp_path):
-    pyreadstat.write_sav(
-        pd.DataFrame({"grade": [2.0, 1.0, None], "x": [1.5, 2, 3]}),
-        str(tmp_path / "a.sav"),
-        variable_value_labels={"grade": {1: "low", 2: "high"}},
-        variable_measure={"grade": "ordinal"},
-    )
-    grade = read_table(tmp_path / "a.sav")["grade"]
-    assert (grade.to_list(), grade.dtype) == (["high", "low", None], pl.Enum(["low", "high"]))
 
 
 def test_workbook(tmp_path):

@@ -15,6 +15,9 @@ from julei.tables.wording import quote, say
 
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]  # Big5 cannot be told from GBK in a short file.
 _ENCODING_SAMPLE = 65_536
+_ASCII = bytes(range(128))
+# A byte that stands alone, or two small accented letters that follow a plain one, as in Ação.
+_WESTERN_BYTES = re.compile(rb"[\x80-\xff](?:(?<![\x80-\xff].)|(?<=[A-Za-z][\xdf-\xff])[\xdf-\xff])(?![\x80-\xff])")
 _DIALECT_SAMPLE = 8_192
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
@@ -67,7 +70,18 @@ def _detect_encoding(data: bytes, name: str) -> str:
     if not matches:
         raise InputError(f"{name} is not a table in a known format or encoding; if it is text, give --encoding.")
     # Text is never valid UTF-8 by chance, though one symbol such as € is enough to lower its score.
-    return min(matches, key=lambda match: match.encoding != "utf_8").encoding
+    preferred = ["utf_8", "cp1252"] if _looks_western(sample) else ["utf_8"]
+    found = [match.encoding for match in matches]
+    return next((encoding for encoding in preferred if encoding in found), found[0])
+
+
+def _looks_western(sample: bytes) -> bool:
+    """Tell whether most bytes beyond ASCII stand as accents and signs do, rather than in pairs as Chinese does.
+
+    In a short text, both readings can score alike: °C is also the one rare Chinese character 癈.
+    """
+    n_western = sum(map(len, _WESTERN_BYTES.findall(sample)))
+    return 2 * n_western > len(sample.translate(None, _ASCII))
 
 
 def find_dialect(data: bytes, name: str, options: Options) -> Dialect:
