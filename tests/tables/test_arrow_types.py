@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 from processes import lines_of
 
+from julei.errors import InputError
 from julei.tables.parquet import ParquetFile
 from julei.tables.read import read
 from julei.tables.write import FORMATS, write_table
@@ -160,6 +161,14 @@ def test_parts_are_the_whole(tmp_path, name):
     assert [part.rows_before for part in parts] == [0, 10, 20, 30, 40]
     assert pl.concat(part.values for part in parts).equals(file.whole().values)
     assert file.blank().values.schema == file.whole().values.schema
+
+
+def test_a_damaged_file_that_polars_is_not_given(tmp_path):
+    path = parquet_of(pa.table({"at": TYPES["zone"][0]}), tmp_path)
+    sound = path.read_bytes()
+    path.write_bytes(sound[:5] + b"\xff" * 20 + sound[25:])
+    with pytest.raises(InputError, match="damaged or truncated Parquet"):
+        read(path)
 
 
 def test_needs_neither_pandas_nor_pyarrow(tmp_path):

@@ -25,6 +25,7 @@ _STATA_TIMES_OF_DAY = re.compile(r"%-?t[cC](HH|Hh|hH|hh)[^DdYyNn]*$")
 _STATA_MOMENTS = re.compile(r"%-?t[cC]")
 _STATA_PERIODS = re.compile(r"%-?t([mq])")
 _PERIODS_PER_YEAR = {"M": 12, "Q": 4}
+_DAMAGE = (pl.exceptions.PolarsError, LookupError, OverflowError, TypeError, ValueError)
 
 
 @dataclass
@@ -68,7 +69,7 @@ def _read(data: bytes, name: str, encoding: str | None, program: str) -> Table:
         )
         variables = [make_variable(column, values, meta) for column, values in stored.items()]
         columns = list(map(_values, variables))
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, pl.exceptions.PolarsError, TypeError, ValueError):
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, *_DAMAGE):
         raise InputError(f"{name} is a damaged {program} file, or needs its --encoding.") from None
     table = from_columns(stored, columns, name)
     named = dict(zip(table.names, variables, strict=True))
