@@ -163,6 +163,15 @@ def test_parts_are_the_whole(tmp_path, name):
     assert file.blank().values.schema == file.whole().values.schema
 
 
+@pytest.mark.parametrize("name", ["zone", "uuid"])
+def test_a_file_that_is_open_as_the_copy_of_a_pipe_is(tmp_path, name):
+    array, expected = TYPES[name]
+    with parquet_of(pa.table({"odd": array}), tmp_path).open("rb", buffering=0) as stream:
+        file = ParquetFile(stream, "standard input")
+        assert file.shape() == (3, 1)
+        assert [part.values["odd"].to_list() for part in file.parts(range(3), 2)] == [expected[:2], expected[2:]]
+
+
 def test_a_damaged_file_that_polars_is_not_given(tmp_path):
     path = parquet_of(pa.table({"at": TYPES["zone"][0]}), tmp_path)
     sound = path.read_bytes()

@@ -98,9 +98,9 @@ def level_text(cells: pl.Series) -> pl.Series:
 
 def as_ordinal(cells: pl.Series, levels: Sequence[str]) -> pl.Series:
     """Make an Enum of these levels, followed by any others that the cells hold."""
-    text = level_text(cells)
-    all_levels = dict.fromkeys([*levels, *text.drop_nulls().unique().sort()])
-    return text.cast(pl.Enum(list(all_levels))).alias(cells.name)
+    labels = cells if cells.dtype == pl.Categorical else level_text(cells)
+    found = labels.unique().drop_nulls().cast(pl.String).sort()
+    return labels.cast(pl.Enum(list(dict.fromkeys([*levels, *found])))).alias(cells.name)
 
 
 def read_stream(source: Any) -> tuple[list[str], list[pl.Series], Declared]:

@@ -15,6 +15,7 @@ from julei.tables.wording import quote, say
 
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]  # Big5 cannot be told from GBK in a short file.
 _ENCODING_SAMPLE = 65_536
+_TIE_BREAK_SAMPLE = 4_096  # bytes; from more text than this, the detector tells the encoding itself
 _ASCII = bytes(range(128))
 # A byte that stands alone, or two small accented letters that follow a plain one, as in Ação.
 _WESTERN_BYTES = re.compile(rb"[\x80-\xff](?:(?<![\x80-\xff].)|(?<=[A-Za-z][\xdf-\xff])[\xdf-\xff])(?![\x80-\xff])")
@@ -70,7 +71,8 @@ def _detect_encoding(data: bytes, name: str) -> str:
     if not matches:
         raise InputError(f"{name} is not a table in a known format or encoding; if it is text, give --encoding.")
     # Text is never valid UTF-8 by chance, though one symbol such as € is enough to lower its score.
-    preferred = ["utf_8", "cp1252"] if _looks_western(sample) else ["utf_8"]
+    is_western = first and _looks_western(data[max(first.start() - 1, 0) : first.start() + _TIE_BREAK_SAMPLE])
+    preferred = ["utf_8", "cp1252"] if is_western else ["utf_8"]
     found = [match.encoding for match in matches]
     return next((encoding for encoding in preferred if encoding in found), found[0])
 

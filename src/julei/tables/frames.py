@@ -46,16 +46,27 @@ def from_columns(header: Iterable[object], columns: Iterable[pl.Series], name: s
     return Table(name, pl.DataFrame({column: flattened(cells) for column, cells in named.items()}), notes=notes)
 
 
+def from_frame(frame: pl.DataFrame, name: str = NAME) -> Table:
+    """Make a table of a Polars frame. This is quicker than `from_columns` where the columns are thousands."""
+    notes: list[str] = []
+    values = frame.clone()
+    values.columns = unique_names(frame.columns, notes)
+    for position, dtype in enumerate(values.dtypes):
+        if not is_flat(dtype):
+            cells = values.to_series(position)
+            values.replace_column(position, flattened(cells).alias(cells.name))
+    return Table(name, values, notes=notes)
+
+
 def mark_nominal(table: Table, positions: Iterable[int]) -> None:
     """Record that the source declares these columns of numbers to be unordered categories."""
     table.metadata |= {table.names[position]: ColumnMetadata(is_nominal=True) for position in positions}
 
 
 def _from_polars(frame: pl.DataFrame) -> Table:
-    columns = frame.get_columns()
-    table = from_columns(frame.columns, columns)
-    named = zip(table.names, columns, strict=True)
-    if originals := [cells.alias(name) for name, cells in named if not is_flat(cells.dtype)]:
+    table = from_frame(frame)
+    positions = [position for position, dtype in enumerate(frame.dtypes) if not is_flat(dtype)]
+    if originals := [frame.to_series(position).alias(table.names[position]) for position in positions]:
         table.to_native = partial(_to_polars, originals)
     return table
 

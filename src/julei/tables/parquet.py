@@ -23,7 +23,7 @@ from julei.tables.arrow import (
     levels_of,
     polars_columns,
 )
-from julei.tables.frames import from_columns, mark_nominal
+from julei.tables.frames import from_frame, mark_nominal
 from julei.tables.table import Table
 from julei.tables.write_options import DECIMAL_PROPERTY, declared_decimal
 
@@ -36,7 +36,7 @@ class ParquetFile:
     def __init__(self, source: Path | bytes | IO[bytes], name: str) -> None:
         self._source = source
         self._name = name
-        properties = pl.read_parquet_metadata(self._source)
+        properties = pl.read_parquet_metadata(self._rewound())
         self._decimal = declared_decimal(properties.get(DECIMAL_PROPERTY))
         self._declared = _declared(properties.get("ARROW:schema"))
         if not self._declared.odd_zones:  # for which Polars cannot even tell the schema
@@ -74,10 +74,9 @@ class ParquetFile:
             yield table
 
     def _table(self, frame: pl.DataFrame) -> Table:
-        columns = frame.get_columns()
         for position, levels in self._levels.items():
-            columns[position] = as_ordinal(columns[position], levels)
-        table = from_columns(frame.columns, columns, self._name)
+            frame.replace_column(position, as_ordinal(frame.to_series(position), levels))
+        table = from_frame(frame, self._name)
         table.decimal = self._decimal
         mark_nominal(table, self._declared.nominal_numbers)
         return table
@@ -128,10 +127,15 @@ class ParquetFile:
 
     @cached_property
     def _scan(self) -> pl.LazyFrame:
-        return pl.scan_parquet(self._source, glob=False)
+        return pl.scan_parquet(self._rewound(), glob=False)
+
+    def _rewound(self) -> Path | bytes | IO[bytes]:
+        if not isinstance(self._source, Path | bytes):
+            self._source.seek(0)
+        return self._source
 
     def _bytes(self) -> Any:
-        """Give arro3 the file. Threads may share one that is open, so it is mapped rather than read from a position."""
+        """Give arro3 the file. One that is open is mapped, since other readers move its position between batches."""
         if isinstance(self._source, Path | bytes):
             return self._source
         return mmap.mmap(self._source.fileno(), 0, access=mmap.ACCESS_READ)

@@ -114,10 +114,7 @@ class Piece:
         return "packed parquet" if is_packed else form
 
     def _parquet(self) -> ParquetFile:
-        if isinstance(self.source, Path):
-            return ParquetFile(self.source, self.name)
-        self.source.file.seek(0)
-        return ParquetFile(self.source.file, self.name)
+        return ParquetFile(self.source if isinstance(self.source, Path) else self.source.file, self.name)
 
     def _tables(self, notes: list[str]) -> Iterator[Table]:
         with reading(self.name), self._opened() as file:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from julei.tables.durations import duration_text
@@ -75,9 +76,10 @@ def _iso_duration(text: str) -> datetime.timedelta | str:
 
 def narrowed(numbers: pl.Series) -> pl.Series:
     """Make integers of floats that are all whole, or text if they are too long to be anything but codes."""
-    if not (numbers.is_finite().all() and numbers.floor().equals(numbers)):
+    filled = numbers.drop_nulls().to_numpy()
+    if not (np.isfinite(filled).all() and (np.floor(filled) == filled).all()):
         return numbers
-    return numbers.cast(pl.Int64) if (numbers.abs() < EXACT_BELOW).all() else number_text(numbers)
+    return numbers.cast(pl.Int64) if (np.abs(filled) < EXACT_BELOW).all() else number_text(numbers)
 
 
 def number_text(numbers: pl.Series) -> pl.Series:

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from julei.errors import InputError
@@ -88,17 +89,27 @@ def _spss_variable(column: str, values: list[Any], meta: Any) -> _Variable:
     ranges = meta.missing_ranges.get(column, [])
     labels = meta.variable_value_labels.get(column, {})
     missing_labels = {code: label for code, label in labels.items() if any(r["lo"] <= code <= r["hi"] for r in ranges)}
-    codes = stored
-    for bounds in ranges:
-        codes = codes.set(codes.is_between(pl.lit(bounds["lo"]), pl.lit(bounds["hi"])).fill_null(False), None)
+    is_missing = _is_in_ranges(stored, ranges)
+    has_missing_codes = is_missing.any()
     return _Variable(
-        codes=codes,
-        missing_codes=stored.set(codes.is_not_null(), None) if codes.count() < stored.count() else None,
+        codes=stored.set(is_missing, None) if has_missing_codes else stored,
+        missing_codes=stored.set(~is_missing, None) if has_missing_codes else None,
         labels={code: label for code, label in labels.items() if code not in missing_labels},
         missing_labels=missing_labels,
         measure=meta.variable_measure.get(column, ""),
         format=meta.original_variable_types.get(column) or "",
     )
+
+
+def _is_in_ranges(stored: pl.Series, ranges: list[dict[str, Any]]) -> pl.Series:
+    """Find the rows that hold a code for missing. Text has single codes, each given as a range."""
+    if stored.dtype == pl.String:
+        return stored.is_in([bounds["lo"] for bounds in ranges]).fill_null(False)
+    numbers = stored.to_numpy()
+    found = np.zeros(len(numbers), bool)
+    for bounds in ranges:
+        found |= (bounds["lo"] <= numbers) & (numbers <= bounds["hi"])
+    return pl.Series(found)
 
 
 def _stata_variable(column: str, values: list[Any], meta: Any) -> _Variable:
