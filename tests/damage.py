@@ -100,9 +100,10 @@ def ods(rows):
 
 
 def pandas_parquet(frame):
-    """With an extension type and an order, which are read from the stored Arrow schema."""
+    """With the types that Polars does not read by itself."""
     extended = frame.to_pandas().assign(
         month=pd.period_range("2024-01", periods=frame.height, freq="M"),
+        at=pd.date_range("2024-01-01", periods=frame.height, tz="+05:30"),
         grade=pd.Categorical(frame["组"].to_list(), ["c", "a", "b"], ordered=True),
     )
     return extended.to_parquet(compression=None)

@@ -157,8 +157,10 @@ def test_parts_are_the_whole(tmp_path, name):
     columns = {"odd": TYPES[name][0].take(rows), "grade": pa.array(grades), "size": pa.array(sizes)}
     file = ParquetFile(parquet_of(pa.table(columns), tmp_path, row_group_size=7), "a.parquet")
     parts = [*file.parts(range(20), 10), *file.parts(range(20, 50), 10)]
+    sizes = [part.n_rows for part in parts]
     assert file.shape() == (50, 3)
-    assert [part.rows_before for part in parts] == [0, 10, 20, 30, 40]
+    assert max(sizes) <= 10
+    assert [part.rows_before for part in parts] == np.cumsum([0, *sizes[:-1]]).tolist()
     assert pl.concat(part.values for part in parts).equals(file.whole().values)
     assert file.blank().values.schema == file.whole().values.schema
 
@@ -180,12 +182,43 @@ def test_a_damaged_file_that_polars_is_not_given(tmp_path):
         read(path)
 
 
-def test_needs_neither_pandas_nor_pyarrow(tmp_path):
+def test_needs_no_pandas(tmp_path):
     grades = pa.array(pd.Categorical(["b", "a", "b"], ["b", "a"], ordered=True))
     path = parquet_of(pa.table({"grade": grades} | {name: array for name, (array, _) in TYPES.items()}), tmp_path)
     code = """
 import sys
-sys.modules.update(pandas=None, pyarrow=None)
+sys.modules.update(pandas=None)
 from julei.tables.read import read
 print(*read(sys.argv[1]).values.select("grade", "period").row(0))"""
     assert lines_of(code, path) == ["b 1969-12"]
+
+
+def test_a_plain_file_does_not_wait_for_pyarrow_to_be_imported(tmp_path):
+    pd.DataFrame({"zone": pd.Categorical([11, 44]), "town": pd.Categorical(["a", "b"])}).to_parquet(tmp_path / "a")
+    code = """
+import sys
+from julei.tables.read import read
+print(*read(sys.argv[1]).metadata, "pyarrow" in sys.modules)"""
+    assert lines_of(code, tmp_path / "a") == ["zone False"]
+
+
+@pytest.mark.parametrize("beside", [{}, {"at": INDIAN_TIMES}], ids=["alone", "beside an odd zone"])
+def test_ordered_categories_of_other_types_in_parquet(tmp_path, beside):
+    flags = pd.Categorical([True, False, True], ordered=True)
+    pd.DataFrame({"flag": flags, "dose": pd.Categorical([10, 0.5, 2], ordered=True)} | beside).to_parquet(
+        tmp_path / "a"
+    )
+    assert read(tmp_path / "a").values.dtypes[:2] == [pl.Enum(["False", "True"]), pl.Enum(["0.5", "2.0", "10.0"])]
+
+
+def test_bins_keep_their_order_in_arrow():
+    bins = pd.DataFrame({"age": pd.cut([11, 1, 5], [0, 2, 10, 20])})
+    assert read(pa.table(bins)).values["age"].dtype == pl.Enum(["(0, 2]", "(2, 10]", "(10, 20]"])
+
+
+def test_row_groups_with_their_own_categories(tmp_path):
+    groups = [pa.table({"grade": pa.array(pd.Categorical(own, own, True))}) for own in (["z", "y"], ["z", "y", "a"])]
+    with pq.ParquetWriter(tmp_path / "a", groups[0].schema) as writer:
+        for group in groups:
+            writer.write_table(group)
+    assert ParquetFile(tmp_path / "a", "a").blank().values["grade"].dtype == pl.Enum(["z", "y", "a"])

@@ -81,10 +81,16 @@ def test_spss_durations(spss, format):
 
 @pytest.mark.parametrize("program", ["spss", "stata"])
 def test_dates(request, program):
-    rows = [(datetime.date(2024, 1, 31), datetime.datetime(2024, 1, 31, 7, 5, 3, 250_000))]
+    rows = [(datetime.date(2024, 1, 31), datetime.datetime(2024, 1, 31, 7, 5, 3))]
     rows += [(datetime.date(1950, 6, 1), datetime.datetime(1950, 6, 1, 23, 59, 59))]
     path = request.getfixturevalue(program)(pd.DataFrame(rows, columns=["day", "moment"]))
     assert read(path).values.rows() == rows
+
+
+def test_spss_keeps_fractions_of_a_second(spss):
+    seconds = (datetime.datetime(2024, 1, 31, 7, 5, 3) - datetime.datetime(1582, 10, 14)).total_seconds() + 0.25
+    path = spss({"at": [seconds]}, variable_format={"at": "DATETIME23.2"})
+    assert read(path).values.item() == datetime.datetime(2024, 1, 31, 7, 5, 3, 250_000)
 
 
 def test_stata_formats(stata):

@@ -1,7 +1,6 @@
 """Tables that are in memory already: data frames, arrays, lists and dictionaries."""
 
 from collections.abc import Iterable, Mapping
-from decimal import Decimal
 from functools import partial
 from typing import Any
 
@@ -10,8 +9,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from julei.errors import InputError
-from julei.tables.arrow import MAX_DECIMAL_DIGITS, is_nominal_numbers, read_stream
+from julei.tables.arrow import is_nominal_numbers, read_stream
 from julei.tables.flat import as_text, flattened, is_flat
+from julei.tables.series import pandas_series, to_series
 from julei.tables.table import ColumnMetadata, Table, unique_names
 from julei.tables.wording import quote
 
@@ -29,10 +29,10 @@ def from_memory(source: Any, header: bool | None = None) -> Table:
     if hasattr(source, "__arrow_c_stream__"):
         return _from_arrow(source, "pyarrow" in library)
     if isinstance(source, Mapping):
-        return from_columns(source, map(_series, source.values()))
+        return from_columns(source, map(to_series, source.values()))
     if isinstance(source, list | tuple) and source and all(isinstance(row, Mapping) for row in source):
         names = dict.fromkeys(name for row in source for name in row)
-        return from_columns(names, (_series([row.get(name) for row in source]) for name in names))
+        return from_columns(names, (to_series([row.get(name) for row in source]) for name in names))
     return _from_array(source, bool(header))
 
 
@@ -95,48 +95,14 @@ def _to_pyarrow(originals: dict[str, Any], frame: pl.DataFrame, keep_index: bool
     return table
 
 
-def _series(values: Any) -> pl.Series:
-    if isinstance(values, pl.Series):
-        return values
-    if hasattr(values, "iloc"):
-        return _pandas_series(values)
-    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "biuf":
-        return pl.Series(values.astype(values.dtype.newbyteorder("="), copy=False))
-    if isinstance(values, Mapping):
-        values = values.values()
-    if isinstance(values, str) or not isinstance(values, Iterable):
-        raise InputError(f"Each column must be a list of values, not {quote(values)}.")
-    if isinstance(values, np.ndarray) and values.dtype.kind == "M":
-        values = values.astype("datetime64[us]")
-    if isinstance(values, np.ndarray) and values.dtype.kind == "m":
-        values = values.astype("timedelta64[us]")
-    items = [value.item() if isinstance(value, np.generic) else value for value in values]
-    kinds = set(map(type, items)) - {type(None)}
-    if kinds == {int, float}:
-        return pl.Series(items, dtype=pl.Float64)
-    if kinds == {Decimal} and not _fit_one_decimal_type(items):
-        return as_text(None if item is None else f"{item:f}" for item in items)
-    return pl.Series(items, strict=False) if len(kinds) == 1 and not kinds & {list, dict} else as_text(items)
-
-
-def _fit_one_decimal_type(items: list[Decimal | None]) -> bool:
-    """Tell whether Polars can hold these decimals. It would make the longer ones missing."""
-    numbers = [item for item in items if item is not None]
-    if not all(number.is_finite() for number in numbers):
-        return False
-    n_whole_digits = max(max(number.adjusted() + 1, 0) for number in numbers)
-    n_fraction_digits = max(max(-int(number.as_tuple().exponent), 0) for number in numbers)
-    return n_whole_digits + n_fraction_digits <= MAX_DECIMAL_DIGITS
-
-
 def _from_array(source: Any, has_header: bool) -> Table:
     array = _as_array(source)
     if array.dtype.names:
-        return from_columns(array.dtype.names, (_series(array[name]) for name in array.dtype.names))
+        return from_columns(array.dtype.names, (to_series(array[name]) for name in array.dtype.names))
     columns = array[None] if array.ndim == 1 else array.T
     if has_header and len(array):
-        return from_columns(columns[:, 0], map(_series, columns[:, 1:]))
-    table = from_columns([""] * len(columns), map(_series, columns))
+        return from_columns(columns[:, 0], map(to_series, columns[:, 1:]))
+    table = from_columns([""] * len(columns), map(to_series, columns))
     table.has_header, table.is_array = False, True
     return table
 
@@ -166,11 +132,11 @@ def _from_pandas(frame: Any) -> Table:
     """Column by column, since Polars' own conversion needs PyArrow and refuses mixed objects."""
     is_numbered = list(frame.columns) == list(range(frame.shape[1]))
     header = ["" if is_numbered else _label(name) for name in frame.columns]
-    columns = [_pandas_series(cells) for _, cells in frame.items()]
+    columns = [pandas_series(cells) for _, cells in frame.items()]
     index = frame.index
     is_labelled = (index.name is not None or index.dtype.kind not in "iu") and index.name not in header
     if is_labelled:
-        labels = as_text(map(_label, index)) if index.nlevels > 1 else _pandas_series(index.to_series())
+        labels = as_text(map(_label, index)) if index.nlevels > 1 else pandas_series(index.to_series())
         header = [index.name or "index", *unique_names(header, [])]
         columns.insert(0, labels)
     table = from_columns(header, columns)
@@ -193,31 +159,6 @@ def _is_nominal_numbers(dtype: Any) -> bool:
 
 def _label(name: object) -> str:
     return " ".join(map(str, name)) if isinstance(name, tuple) else str(name)
-
-
-def _pandas_series(cells: Any) -> pl.Series:
-    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biuf":
-        return _series(cells.to_numpy())
-    if hasattr(cells.dtype, "pyarrow_dtype"):
-        _, (column,), _ = read_stream(cells.to_frame("cells").reset_index(drop=True))
-        return column
-    if cells.dtype.kind == "M":
-        return _pandas_times(cells)
-    if cells.dtype.kind == "m":
-        return pl.Series(cells.to_numpy(dtype="timedelta64[ns]" if cells.dt.unit == "ns" else "timedelta64[us]"))
-    if getattr(cells.dtype, "ordered", False):
-        levels = [str(level) for level in cells.cat.categories]
-        codes = pl.Series(cells.cat.codes.to_numpy()).replace(-1, None)
-        return pl.Series(levels, dtype=pl.Enum(levels)).gather(codes.cast(pl.Int64))
-    return _series(cells.astype(object).to_numpy(na_value=None).tolist())
-
-
-def _pandas_times(cells: Any) -> pl.Series:
-    """Keep a zone that has a name. Times at a fixed offset are kept as the same instants in UTC."""
-    zone = getattr(cells.dtype, "tz", None)
-    naive = cells.dt.tz_convert(None) if zone else cells
-    times = pl.Series(naive.to_numpy(dtype="datetime64[us]", na_value=np.datetime64("NaT")))
-    return times.dt.convert_time_zone(getattr(zone, "key", None) or "UTC") if zone else times
 
 
 def _to_pandas(

@@ -3,10 +3,10 @@
 import base64
 import contextlib
 import io
-import mmap
+from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import accumulate, islice
 from pathlib import Path
 from typing import IO, Any
 
@@ -15,7 +15,6 @@ import polars as pl
 from julei.errors import InputError
 from julei.tables.arrow import (
     MAX_DECIMAL_DIGITS,
-    DecimalSize,
     Declared,
     as_ordinal,
     declared_in,
@@ -27,11 +26,9 @@ from julei.tables.frames import from_frame, mark_nominal
 from julei.tables.table import Table
 from julei.tables.write_options import DECIMAL_PROPERTY, declared_decimal
 
-_BATCH_ROWS = 65_536  # where the caller has no size of part in mind
-
 
 class ParquetFile:
-    """Polars reads it, unless it has a type that Polars fails on. Then arro3 does, from the first row on."""
+    """Polars reads it, unless it has a type that Polars fails on. Then PyArrow does."""
 
     def __init__(self, source: Path | bytes | IO[bytes], name: str) -> None:
         self._source = source
@@ -39,39 +36,57 @@ class ParquetFile:
         properties = pl.read_parquet_metadata(self._rewound())
         self._decimal = declared_decimal(properties.get(DECIMAL_PROPERTY))
         self._declared = _declared(properties.get("ARROW:schema"))
-        if not self._declared.odd_zones:  # for which Polars cannot even tell the schema
-            self._declared.wide_decimals = _wide_decimals(self._scan.collect_schema())
-
-    @property
-    def can_skip_rows(self) -> bool:
-        """Tell whether reading can start at any row without going through those before it."""
-        return not (self._declared.odd_zones or self._declared.wide_decimals)
+        # With an odd zone, Polars cannot even tell the schema.
+        self._needs_pyarrow = self._declared.has_odd_zone or _has_wide_decimals(self._scan.collect_schema())
 
     def shape(self) -> tuple[int, int]:
         """Count the rows and the columns."""
-        if self.can_skip_rows:
+        if not self._needs_pyarrow:
             return self._scan.select(pl.len()).collect().item(), len(self._scan.collect_schema())
-        return sum(batch.num_rows for batch in self._batches(_BATCH_ROWS)), self._blank_frame().width
+        with self._in_pyarrow() as file:
+            return file.metadata.num_rows, len(file.schema_arrow)
 
     def whole(self) -> Table:
-        frames = [self._scan.collect()] if self.can_skip_rows else self._converted_frames(_BATCH_ROWS)
-        return self._table(pl.concat(list(frames) or [self._blank_frame().clear()]))
+        """Read all the rows."""
+        if not self._needs_pyarrow:
+            return self._table(self._scan.collect())
+        with self._in_pyarrow() as file:
+            return self._table(_frame_of(file.read()))
 
     def blank(self) -> Table:
         """Make a table of one empty row, with the names and types that every part has."""
-        return self._table(self._blank_frame())
+        if not self._needs_pyarrow:
+            return self._table(self._scan.clear(1).collect())
+        with self._in_pyarrow() as file:
+            return self._table(_frame_of(file.read_row_groups([])).clear(1))
 
     def parts(self, rows: range, part_rows: int) -> Iterator[Table]:
-        """Read a run of rows, which starts at a multiple of `part_rows`."""
-        if self.can_skip_rows:
-            frames = self._slices(rows, part_rows)
-        else:
-            frames = islice(self._converted_frames(part_rows), rows.start // part_rows, -(-rows.stop // part_rows))
+        """Read a run of rows, in parts of up to `part_rows`."""
+        frames = self._batches(rows, part_rows) if self._needs_pyarrow else self._slices(rows, part_rows)
         rows_before = rows.start
         for table in map(self._table, frames):
             table.rows_before = rows_before
             rows_before += table.n_rows
             yield table
+
+    def _slices(self, rows: range, part_rows: int) -> Iterator[pl.DataFrame]:
+        for start in rows[::part_rows]:
+            yield self._scan.slice(start, min(part_rows, rows.stop - start)).collect()
+
+    def _batches(self, rows: range, part_rows: int) -> Iterator[pl.DataFrame]:
+        """Read from the start of the row group that holds the first row, which is as near as PyArrow can begin."""
+        with self._in_pyarrow() as file:
+            group_sizes = (file.metadata.row_group(group).num_rows for group in range(file.num_row_groups))
+            group_starts = list(accumulate(group_sizes, initial=0))
+            first_group = bisect_right(group_starts, rows.start) - 1
+            position = group_starts[first_group]
+            for batch in file.iter_batches(part_rows, range(first_group, file.num_row_groups)):
+                wanted = batch[max(rows.start - position, 0) : rows.stop - position]
+                if wanted.num_rows:
+                    yield _frame_of(wanted)
+                position += batch.num_rows
+                if position >= rows.stop:
+                    return
 
     def _table(self, frame: pl.DataFrame) -> Table:
         for position, levels in self._levels.items():
@@ -83,46 +98,42 @@ class ParquetFile:
 
     @cached_property
     def _levels(self) -> dict[int, list[str]]:
-        """Find the levels of each ordered column.
+        """Find the levels of each ordered column, in the whole file."""
+        labels = {position: self._stored_levels(position) for position in self._declared.ordered_labels}
+        return labels | {position: self._sorted_levels(position) for position in self._declared.ordered_values}
 
-        Labels are stored in order in a dictionary before the first row. Numbers are stored bare, so they are sorted.
-        """
-        levels = {}
-        if self._declared.ordered_labels:
-            for first_row in self._batches(1):
-                levels = {position: levels_of(first_row[position]) for position in self._declared.ordered_labels}
-                break
-        for position in self._declared.ordered_numbers:
-            levels[position] = level_text(self._distinct(position).drop_nulls().sort()).to_list()
-        return levels
+    def _stored_levels(self, position: int) -> list[str]:
+        """Read the dictionary that comes before the first row of each row group."""
+        levels: list[str] = []
+        with self._in_pyarrow() as file:
+            name = file.schema_arrow.names[position]
+            for group in range(file.num_row_groups):
+                for first_row in islice(file.iter_batches(1, [group], [name]), 1):
+                    levels.extend(levels_of(first_row.column(name)).drop_nulls())
+        return list(dict.fromkeys(levels))
 
-    def _distinct(self, position: int) -> pl.Series:
-        if self.can_skip_rows:
-            return self._scan.select(pl.nth(position).unique()).collect().to_series()
-        return pl.concat(frame.to_series(position).unique() for frame in self._converted_frames(_BATCH_ROWS)).unique()
+    def _sorted_levels(self, position: int) -> list[str]:
+        """Sort the values that occur. Parquet keeps no dictionary of categories that are not text."""
+        if self._needs_pyarrow:
+            with self._in_pyarrow() as file:
+                name = file.schema_arrow.names[position]
+                values = pl.concat(_frame_of(batch).unique() for batch in file.iter_batches(columns=[name]))
+        else:
+            values = self._scan.select(pl.nth(position).unique()).collect()
+        return level_text(values.to_series().unique().drop_nulls().sort()).to_list()
 
-    def _blank_frame(self) -> pl.DataFrame:
-        if self.can_skip_rows:
-            return self._scan.clear(1).collect()
-        return next(self._converted_frames(1), pl.DataFrame()).clear(1)
+    @contextlib.contextmanager
+    def _in_pyarrow(self) -> Iterator[Any]:
+        import pyarrow as pa
+        import pyarrow.parquet as pq
 
-    def _slices(self, rows: range, part_rows: int) -> Iterator[pl.DataFrame]:
-        whole = self._scan
-        return (whole.slice(start, min(part_rows, rows.stop - start)).collect() for start in rows[::part_rows])
-
-    def _converted_frames(self, n_rows: int) -> Iterator[pl.DataFrame]:
-        for batch in self._batches(n_rows):
-            columns = polars_columns(batch.columns, self._declared)
-            yield pl.DataFrame(dict(zip(batch.column_names, columns, strict=True)))
-
-    def _batches(self, n_rows: int) -> Iterator[Any]:
-        from arro3.io import read_parquet
-
+        source = self._rewound()
         try:
-            yield from read_parquet(self._bytes(), batch_size=n_rows)
-        except (KeyboardInterrupt, GeneratorExit, MemoryError):
+            with pq.ParquetFile(pa.BufferReader(source) if isinstance(source, bytes) else source) as file:
+                yield file
+        except (InputError, MemoryError):
             raise
-        except BaseException:  # arro3 raises a bare Exception, or a Rust panic, whose class cannot be imported
+        except (pa.ArrowException, AssertionError, LookupError, ValueError):  # the last three from pandas' types
             raise InputError(f"{self._name} is a damaged or truncated Parquet file.") from None
 
     @cached_property
@@ -134,11 +145,9 @@ class ParquetFile:
             self._source.seek(0)
         return self._source
 
-    def _bytes(self) -> Any:
-        """Give arro3 the file. One that is open is mapped, since other readers move its position between batches."""
-        if isinstance(self._source, Path | bytes):
-            return self._source
-        return mmap.mmap(self._source.fileno(), 0, access=mmap.ACCESS_READ)
+
+def _frame_of(table: Any) -> pl.DataFrame:
+    return pl.DataFrame(dict(zip(table.column_names, polars_columns(table), strict=True)))
 
 
 def _declared(stored_schema: str | None) -> Declared:
@@ -156,10 +165,5 @@ def _declared(stored_schema: str | None) -> Declared:
     return Declared()
 
 
-def _wide_decimals(schema: pl.Schema) -> dict[int, DecimalSize]:
-    """Find them in Parquet's own schema, since databases write them without an Arrow schema."""
-    return {
-        position: DecimalSize(dtype.precision, dtype.scale)
-        for position, dtype in enumerate(schema.dtypes())
-        if isinstance(dtype, pl.Decimal) and dtype.precision > MAX_DECIMAL_DIGITS
-    }
+def _has_wide_decimals(schema: pl.Schema) -> bool:
+    return any(isinstance(dtype, pl.Decimal) and dtype.precision > MAX_DECIMAL_DIGITS for dtype in schema.values())

@@ -40,7 +40,6 @@ class Contents(NamedTuple):
     notes: list[str]
     metadata: dict[str, ColumnMetadata]
     decimal: str | None
-    can_skip_rows: bool = False  # so that several workers can share the file
 
 
 @dataclass
@@ -84,7 +83,7 @@ class Piece:
                 n_rows, _ = parquet.shape()
                 blank = parquet.blank()
                 schema = dict(blank.values.schema)
-                return Contents(form, n_rows, schema, blank.notes, blank.metadata, blank.decimal, parquet.can_skip_rows)
+                return Contents(form, n_rows, schema, blank.notes, blank.metadata, blank.decimal)
         n_rows, notes, filled = 0, list[str](), set[str]()
         for table in replace(self, typed=False)._tables(notes):
             n_rows += table.n_rows
