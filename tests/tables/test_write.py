@@ -147,9 +147,9 @@ def test_decimal_commas_become_numbers_in_xlsx(saved, tmp_path):
 
 @pytest.mark.parametrize("format", FORMATS)
 def test_a_table_with_both_decimal_marks_keeps_both(saved, tmp_path, format):
-    source = saved("a;b\n1,5;2.474\n2,25;1.25\n3,5;0.5\n")
+    source = saved("a;b\n0,05;2.474\n12,125;1.25\n103,75;0.5\n")
     frame = read_table(written_back(source, tmp_path / "out", format))
-    assert frame.select("a", "b").rows() == [(1.5, 2.474), (2.25, 1.25), (3.5, 0.5)]
+    assert frame.select("a", "b").rows() == [(0.05, 2.474), (12.125, 1.25), (103.75, 0.5)]
 
 
 def test_csv_with_semicolons(tmp_path):
