@@ -75,8 +75,7 @@ class TestText:
             read(saved(CLEAN + ending))
 
     @pytest.mark.parametrize(
-        ("late", "expected"),
-        [("7,", (7, None)), ("7,n/a", (7, None)), ('7,"1,000.5"', (7, 1000.5)), ("007,1", ("007", 1))],
+        ("late", "expected"), [("7,", (7, None)), ("7,n/a", (7, None)), ('7,"1,000.5"', (7, 1000.5)), ("007,1", (7, 1))]
     )
     def test_surprise_after_the_sample(self, saved, late, expected):
         frame = read_table(saved("a,b\n" + "123,2.5\n" * 300 + late + "\n"))

@@ -10,7 +10,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from julei.tables.formulas import without_apostrophes
 from julei.tables.read import read, read_table
 from julei.tables.write import FORMATS, write_parts
 from julei.tables.write_options import WriteOptions
@@ -91,8 +90,6 @@ def test_typed_columns(path, format, table):
     frame, types = table
     write_parts([frame[:1], frame[1:]], path, format)
     back = read(path).cells()
-    if format == "csv":
-        back = without_apostrophes(back)
     assert back.columns == frame.columns
     for column, written, found in zip(types, frame, back, strict=False):
         assert [as_value(cell, column) for cell in found] == written.to_list()

@@ -59,7 +59,7 @@ def test_spss_metadata(spss):
     }
 
 
-def test_spss_codes_for_missing_are_missing_but_stay_in_the_cells(spss):
+def test_spss_codes_for_missing_are_missing(spss):
     path = spss(
         {"q": [1, 9, 8, 3], "income": [10.5, -1, 999, None], "town": ["York", "ZZ", "", "Hull"]},
         variable_value_labels={"q": AGREE | {9: "Refused"}, "income": {999: "Don't know"}},
@@ -70,7 +70,7 @@ def test_spss_codes_for_missing_are_missing_but_stay_in_the_cells(spss):
     assert table.values.rows() == [("Disagree", 10.5, "York"), (None,) * 3, (None,) * 3, ("Agree", None, "Hull")]
     assert table.values["q"].dtype == pl.Enum(list(AGREE.values()))
     assert table.metadata == {"q": ColumnMetadata(value_labels=AGREE)}
-    assert table.cells()[1:3].rows() == [("Refused", -1, "ZZ"), ("8", 999, None)]
+    assert table.cells().equals(table.values)
 
 
 @pytest.mark.parametrize("format", ["TIME8", "TIME11.2", "DTIME11", "MTIME8"])
@@ -112,7 +112,6 @@ def test_stata_labels_and_extended_missing_values(stata, version):
     table = read(path)
     assert table.values.rows() == [("Agree", 10.5, "a"), (None, None, "b"), ("Disagree", None, "c")]
     assert table.metadata == {"q": ColumnMetadata(label="I like tea", value_labels=AGREE)}
-    assert table.cells().row(1) == ("Refused", ".b", "b")
 
 
 def test_stata_s_short_floats_keep_their_decimals(tmp_path):

@@ -9,9 +9,11 @@ import polars as pl
 
 from julei.analysis.beyond import FarCounts
 from julei.engine.arrays import Array
+from julei.tables.column import Column
 from julei.tables.outputs import GAPS
 from julei.tables.prepare import Prepared
 from julei.tables.table import Table
+from julei.tables.write_options import WriteOptions, write_options_for
 
 WORDS = {"point": ("noise", "border", "core")}  # facts that are kept as numbers, and shown as these
 
@@ -48,6 +50,10 @@ class Labelled:
 
     def frames(self, names: Sequence[str] | None) -> Iterable[pl.DataFrame]:
         return [self.frame(names)]
+
+    def write_options(self, columns: Sequence[Column]) -> WriteOptions:
+        """Find how the table spells its numbers, so that the outputs keep to it."""
+        return write_options_for(self.table, columns)
 
     def native(self, names: Sequence[str] | None) -> Any:
         return self.table.native(self.frame(names), keep_index=True)

@@ -14,11 +14,13 @@ from julei.analysis.labelled import Labelled, renumbered
 from julei.engine.arrays import Array
 from julei.engine.shelf import Shelf
 from julei.errors import InputError
+from julei.tables.column import Column
 from julei.tables.outputs import GAPS
 from julei.tables.parts import Parts
 from julei.tables.pieces import Part
 from julei.tables.table import Table
 from julei.tables.write import write_parts
+from julei.tables.write_options import WriteOptions, write_options_for
 
 
 class Record(NamedTuple):
@@ -87,10 +89,14 @@ class Spilled:
     def frames(self, names: Sequence[str] | None) -> Iterable[pl.DataFrame]:
         return self._paired().map(_frame, _Form(self._kinds, self.numbers, names))
 
-    def write_each(self, names: Sequence[str] | None, format: str, folder: Path) -> None:
+    def write_options(self, columns: Sequence[Column]) -> WriteOptions:
+        """Find how the first part spells its numbers, so that the outputs keep to it."""
+        return next(filter(None, self.parts.typed.map(_write_options, columns)))
+
+    def write_each(self, names: Sequence[str] | None, format: str, options: WriteOptions, folder: Path) -> None:
         """A file for each part, written where its labels are."""
         folder.mkdir()
-        list(self._paired().map(_write, _Form(self._kinds, self.numbers, names), format, folder.absolute()))
+        list(self._paired().map(_write, _Form(self._kinds, self.numbers, names), format, options, folder.absolute()))
 
     def _paired(self) -> Shelf:
         return self.parts.cells.beside(self.records)
@@ -126,7 +132,11 @@ def _pandas(pair: tuple[Part, Record], form: _Form) -> Any:
     return table.native(frame, keep_index=True) if table.to_native else frame.to_pandas()
 
 
-def _write(pair: tuple[Part, Record], form: _Form, format: str, folder: Path) -> None:
+def _write_options(part: Part, columns: Sequence[Column]) -> WriteOptions | None:
+    return write_options_for(part.table, columns) if part.start == 0 else None
+
+
+def _write(pair: tuple[Part, Record], form: _Form, format: str, options: WriteOptions, folder: Path) -> None:
     if not folder.is_dir():
         raise InputError(f"A Dask worker cannot see {folder.parent.parent}; give an --out that all machines share.")
-    write_parts([_frame(pair, form)], folder / f"part-{pair[0].start:013}.{format}", format)
+    write_parts([_frame(pair, form)], folder / f"part-{pair[0].start:013}.{format}", format, options)

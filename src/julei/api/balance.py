@@ -19,6 +19,7 @@ from julei.report.backend import load_matplotlib
 from julei.report.language import language_asked, voice
 from julei.tables.plan import Choosing, open_table
 from julei.tables.scale import check_scale
+from julei.tables.write_options import WriteOptions, write_options_for
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -113,6 +114,11 @@ class Balance:
         with self._resources.applied():
             rows, origins = rebalanced(self._found.classes, way, self._scale, self._seed)
         return with_columns(rows, {"origin": origins})
+
+    def write_options(self) -> WriteOptions:
+        """Find how the table spells its numbers, so that a file of `frame` keeps to it."""
+        plan = self._found.classes.plan
+        return write_options_for(plan.table, plan.columns)
 
     def rebalanced(self, method: str | None = None) -> Any:
         """The whole table with equal classes, by "under", "clusters", "over" or "smote"; by default, `self.method`.

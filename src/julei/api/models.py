@@ -23,6 +23,7 @@ from julei.engine.paths import expand_home
 from julei.engine.resources import Resources
 from julei.report import terminal
 from julei.report.language import language_asked, voice
+from julei.tables.column import Column
 from julei.tables.forks import check_process
 from julei.tables.plan import Reading, open_large
 from julei.tables.table import Table
@@ -130,9 +131,13 @@ class Assignment:
     def _table_output(self, format: str) -> dict[str, Callable[[Path], object]]:
         """Dask's workers each write their own parts, except to a sheet."""
         labelled, names = self._labelled, self._names
+        options = labelled.write_options(self._known_columns())
         if isinstance(labelled, Labelled) or labelled.parts.is_local or format == "xlsx":
-            return {f"clusters.{format}": lambda path: write_parts(labelled.frames(names), path, format)}
-        return {PARTS: partial(labelled.write_each, names, format)}
+            return {f"clusters.{format}": lambda path: write_parts(labelled.frames(names), path, format, options)}
+        return {PARTS: partial(labelled.write_each, names, format, options)}
+
+    def _known_columns(self) -> list[Column]:
+        return [coding.column for coding in self._fitted.preparation.codings]
 
     def close(self) -> None:
         """Leave a Dask cluster that was joined or started for this result, as collecting it would."""

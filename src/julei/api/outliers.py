@@ -17,6 +17,7 @@ from julei.report import outliers as wording
 from julei.report.backend import load_matplotlib
 from julei.report.language import language_asked, voice
 from julei.tables.plan import Choosing, open_table
+from julei.tables.write_options import WriteOptions, write_options_for
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -106,6 +107,11 @@ class Outliers:
             "outlier_columns": reasons,
         }
         return with_columns(self._found.problem.plan.table.cells(), added)
+
+    def write_options(self) -> WriteOptions:
+        """Find how the table spells its numbers, so that a file of `frame` keeps to it."""
+        plan = self._found.problem.plan
+        return write_options_for(plan.table, plan.columns)
 
     @cached_property
     def table(self) -> Any:

@@ -21,6 +21,7 @@ from julei.report import terminal
 from julei.report.account import Account
 from julei.report.backend import load_matplotlib
 from julei.report.language import language_asked
+from julei.tables.column import Column
 from julei.tables.forks import check_process
 
 if TYPE_CHECKING:
@@ -129,6 +130,9 @@ class Result(Assignment, Model):
             outputs[f"figure-{name}.{figures}"] = partial(self._write_figure, name, str(figures))
         with self._working():
             return self._write(expand_home(out), outputs, format, force)
+
+    def _known_columns(self) -> list[Column]:
+        return self._analysis.plan.columns
 
     def _write_figure(self, name: str, format: str, path: Path) -> None:
         path.write_bytes(self.plot.picture(name, format))

@@ -55,5 +55,5 @@ def balance(
     from julei.report.balance import written
 
     result = api.balance(file, **keywords)
-    write_outputs(out, result.frame, plot, result.plot, 5.5)
+    write_outputs(out, result.frame, plot, result.plot, 5.5, result.write_options())
     print_result(result, as_json, plot, *[written(result.method, out)] * bool(out))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from julei.api.saving import check_file, free_name, save_files
 from julei.cli.options import print_json
@@ -10,6 +10,9 @@ from julei.cli.output import check_table_file
 from julei.errors import InputError
 from julei.report import PICTURES
 from julei.tables.wording import say
+
+if TYPE_CHECKING:
+    from julei.tables.write_options import WriteOptions
 
 
 def figure_path(plot: Path | None, file: str, kind: str) -> Path | None:
@@ -33,17 +36,24 @@ def save_table(out: Path | None, frame: Callable[[], Any]) -> None:
     save_files(_table_output(out, frame))
 
 
-def _table_output(out: Path | None, frame: Callable[[], Any]) -> dict[Path, Callable[[Path], object]]:
+def _table_output(
+    out: Path | None, frame: Callable[[], Any], options: "WriteOptions | None" = None
+) -> dict[Path, Callable[[Path], object]]:
     from julei.tables.write import write_table
 
-    return {out: lambda draft: write_table(frame(), draft, out.suffix[1:].lower())} if out else {}
+    return {out: lambda draft: write_table(frame(), draft, out.suffix[1:].lower(), options)} if out else {}
 
 
 def write_outputs(
-    out: Path | None, frame: Callable[[], Any], plot: Path | None, draw: Callable[..., Any], height: float
+    out: Path | None,
+    frame: Callable[[], Any],
+    plot: Path | None,
+    draw: Callable[..., Any],
+    height: float,
+    options: "WriteOptions | None" = None,
 ) -> None:
     """Write both the table and the figure, or neither."""
-    outputs = _table_output(out, frame)
+    outputs = _table_output(out, frame, options)
     if plot is not None:
         from julei.report.style import rendered
 

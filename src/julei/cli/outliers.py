@@ -70,5 +70,5 @@ def outliers(
     from julei.report.outliers import written
 
     result = api.outliers(file, **keywords)
-    write_outputs(out, lambda: result.frame, plot, result.plot, 4.5)
+    write_outputs(out, lambda: result.frame, plot, result.plot, 4.5, result.write_options())
     print_result(result, as_json, plot, *[written(out)] * bool(out))

@@ -13,6 +13,7 @@ from julei.engine.arrays import Array
 from julei.errors import InputError
 from julei.tables.body import data_rows, filled_rows, header_metadata, name_columns, take
 from julei.tables.dialect import Dialect, Record, find_dialect, records, to_utf8
+from julei.tables.formulas import without_apostrophes
 from julei.tables.header import HEAD_ROWS, Options, Row, Top, filled, find_top, is_staircase
 from julei.tables.limits import MAX_CELL_LENGTH, check_span, check_width
 from julei.tables.numbers import are_plain_numbers
@@ -183,7 +184,7 @@ class _Text:
         rows = self._data_rows(body)
         table = self._table(take(body, rows).rechunk(), names := name_columns(body, self.top, bool(self.part)))
         if is_typed:
-            table.read_cells = lambda: take(self._parse([False] * self.width), rows)[list(names)].rename(names)
+            table.read_cells = lambda: self._named(take(self._parse([False] * self.width), rows), names)
         return table
 
     def read_by_record(self) -> Table:
@@ -226,10 +227,15 @@ class _Text:
                     f"{self.width}; {cause}, or the --separator is not {self.dialect.separator!r}."
                 )
 
+    def _named(self, body: pl.DataFrame, names: dict[str, str]) -> pl.DataFrame:
+        """The columns under their names, without the apostrophes that keep a spreadsheet from running text."""
+        named = body[list(names)].rename(names)
+        return without_apostrophes(named) if b"'" in self.data else named
+
     def _table(self, body: pl.DataFrame, names: dict[str, str]) -> Table:
         return Table(
             self.name,
-            body[list(names)].rename(names),
+            self._named(body, names),
             has_header=self.top.header is not None,
             notes=self.top.notes,
             metadata=header_metadata(body, self.top, names),

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import polars as pl
 
+from julei.engine.paths import expand_home
 from julei.errors import InputError
 from julei.tables.delimited import read_delimited
 from julei.tables.dialect import to_utf8
@@ -33,7 +34,7 @@ _JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
 
 def from_file(path: str, options: Options) -> Table:
     with reading(path):
-        data = sys.stdin.buffer.read() if path == "-" else Path(path).expanduser().read_bytes()
+        data = sys.stdin.buffer.read() if path == "-" else expand_home(path).read_bytes()
     return from_bytes(data, name_of(path), options)
 
 

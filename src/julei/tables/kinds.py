@@ -19,8 +19,9 @@ from julei.tables.identifiers import is_named_id
 from julei.tables.measures import as_dates, as_numbers, cyclic_if_named
 from julei.tables.numbers import Floats, extremes, may_be_numbers, read_numbers
 from julei.tables.questionnaires import items
+from julei.tables.questionnaires.codes import TOP_ANSWER
 from julei.tables.spelling import MISSING, is_no_answer, level_key, spread, words_of
-from julei.tables.table import Table
+from julei.tables.table import ColumnMetadata, Table
 from julei.tables.words import Codes, as_categories, as_choices, as_scale, as_words, count_distinct
 
 MAX_STRAY_SPELLINGS = 50
@@ -80,10 +81,17 @@ def _typed_kind(table: Table, name: str, codes: Codes) -> Finding | None:
         return as_dates(table, name, codes or ())
     if not (cells.dtype.is_numeric() or cells.dtype in (pl.Duration, pl.Time, pl.Null)):
         return None
-    is_nominal = name in table.metadata and table.metadata[name].is_nominal
+    metadata = table.metadata.get(name, ColumnMetadata())
+    is_nominal = metadata.is_nominal and not _has_labelled_ends(metadata)
     if is_nominal and 1 < count_distinct(table, name) <= min(MAX_DECLARED_LEVELS, max(2, table.n_rows / 2)):
         return as_categories(table, name, codes)
     return as_numbers(table, name, codes or ())
+
+
+def _has_labelled_ends(metadata: ColumnMetadata) -> bool:
+    """Whether the labels skip the codes between two ends, as those of a rating from "Poor" to "Good" do."""
+    codes = [code for code, label in metadata.value_labels.items() if not is_no_answer(level_key(label))]
+    return 2 <= len(codes) <= 3 and min(codes) in (0, 1) and 4 <= max(codes) <= TOP_ANSWER
 
 
 def _kind_of_text(table: Table, name: str, codes: Codes) -> Finding:

@@ -12,8 +12,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import polars as pl
-
 from julei.engine.memory import fits, require, require_addresses
 from julei.engine.paths import expand_home
 from julei.errors import InputError
@@ -84,7 +82,7 @@ def open_path(path: str, options: Options, room: Room) -> "Table | Parts":
             found = _single(path, room)
         if isinstance(found, bytes):
             table = from_bytes(found, name, options)
-            table.decimal = options.decimal
+            table.decimal = options.decimal or table.decimal
             return table
     from julei.tables.parts import from_files
 
@@ -145,8 +143,10 @@ def _needed(path: Path) -> float:
     with path.open("rb") as file, reading(path.name):
         head, size = file.read(_HEAD_BYTES), float(path.stat().st_size)
         if format_of(head) == "parquet":
-            frame = pl.scan_parquet(path, glob=False)
-            return _PER_CELL * frame.select(pl.len()).collect().item() * len(frame.collect_schema())
+            from julei.tables.parquet import ParquetFile
+
+            n_rows, n_columns = ParquetFile(path, path.name).shape()
+            return _PER_CELL * n_rows * n_columns
         if format_of(head) == "gzip":
             file.seek(0)
             head = gzip.GzipFile(fileobj=file).read(4 * _READ_BYTES)

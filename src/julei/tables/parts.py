@@ -18,6 +18,7 @@ from julei.tables.frames import from_memory
 from julei.tables.header import Options
 from julei.tables.opening import Room
 from julei.tables.pieces import Contents, Part, Piece
+from julei.tables.several_files import shared_metadata, shared_type
 from julei.tables.table import Table
 from julei.tables.wording import quote, say, some
 
@@ -89,16 +90,17 @@ def from_files(files: Mapping[str, Path | Spill], name: str, options: Options, r
     schema, starts = _shared_schema(pieces, contents), np.cumsum([0, *(own.n_rows for own in contents)]).tolist()
     if not starts[-1]:
         raise InputError(f"There are no rows to read in {name}.")
+    metadata = shared_metadata(own.metadata for own in contents)
     groups = [
         run
         for piece, own, start in zip(pieces, contents, starts, strict=False)
-        for run in _runs(replace(piece, start=start, schema=schema), own)
+        for run in _runs(replace(piece, start=start, schema=schema, metadata=metadata), own)
     ]
     typed = site.holding(groups)
     cells = site.holding([replace(group, typed=False) for group in groups]) if contents[0].form == "text" else typed
-    return Parts(
-        Table(name, pl.DataFrame(schema=schema).clear(1), notes=_notes(pieces, contents)), starts[-1], typed, cells
-    )
+    blank = Table(name, pl.DataFrame(schema=schema).clear(1), notes=_notes(pieces, contents), metadata=metadata)
+    blank.decimal = options.decimal or contents[0].decimal
+    return Parts(blank, starts[-1], typed, cells)
 
 
 def from_collection(data: Any, room: Room) -> Parts:
@@ -119,7 +121,8 @@ def _part_of(chunk: tuple[int, Any, None]) -> Part:
 
 
 def _glance(part: Part) -> tuple[int, Table]:
-    return part.table.n_rows, Table(part.table.name, part.table.values.clear(1), notes=part.table.notes)
+    table = part.table
+    return table.n_rows, Table(table.name, table.values.clear(1), notes=table.notes, metadata=table.metadata)
 
 
 def _local(room: Room) -> Local:
@@ -158,9 +161,8 @@ def _shared_schema(pieces: list[Piece], contents: list[Contents]) -> dict[str, p
     schema = dict(first.schema)
     for piece, own in zip(pieces, contents, strict=True):
         for column in (column for column in schema if own.schema[column] != schema[column]):
-            pair = (pl.DataFrame(schema={"x": kinds[column]}) for kinds in (schema, own.schema))
             try:
-                schema[column] = pl.concat(pair, how="vertical_relaxed").dtypes[0]
+                schema[column] = shared_type(schema[column], own.schema[column])
             except pl.exceptions.PolarsError:
                 raise InputError(
                     f"Column {quote(column)} is {own.schema[column]} in {piece.name}, but {schema[column]} before it."

@@ -11,7 +11,7 @@ import polars as pl
 from julei.errors import InputError
 from julei.tables.frames import from_columns
 from julei.tables.periods import period_text
-from julei.tables.sheet_cells import narrowed, number_text
+from julei.tables.sheet_cells import narrowed
 from julei.tables.table import ColumnMetadata, Table
 
 _MICROSECONDS_PER_DAY = 86_400 * 10**6
@@ -33,11 +33,8 @@ _DAMAGE = (pl.exceptions.PolarsError, LookupError, OverflowError, TypeError, Val
 class _Variable:
     codes: pl.Series
     """The numbers or text that are stored, with null for every kind of missing."""
-    missing_codes: pl.Series | None
-    """The user's code for missing in the rows that have one: a number in SPSS, and .a to .z in Stata."""
     labels: dict[Any, str]
     """Of the codes that are values."""
-    missing_labels: dict[Any, str]
     measure: str
     format: str
 
@@ -77,9 +74,6 @@ def _read(data: bytes, name: str, encoding: str | None, program: str) -> Table:
     for (column, variable), label in zip(named.items(), meta.column_labels, strict=False):
         if (metadata := _metadata(variable, label)) != ColumnMetadata():
             table.metadata[column] = metadata
-    if coded := {column: variable for column, variable in named.items() if variable.missing_codes is not None}:
-        values = table.values
-        table.read_cells = lambda: values.with_columns(_as_typed(values[column], coded[column]) for column in coded)
     return table
 
 
@@ -88,14 +82,9 @@ def _spss_variable(column: str, values: list[Any], meta: Any) -> _Variable:
     stored = pl.Series(values, dtype=pl.String).replace("", None) if is_text else pl.Series(values, dtype=pl.Float64)
     ranges = meta.missing_ranges.get(column, [])
     labels = meta.variable_value_labels.get(column, {})
-    missing_labels = {code: label for code, label in labels.items() if any(r["lo"] <= code <= r["hi"] for r in ranges)}
-    is_missing = _is_in_ranges(stored, ranges)
-    has_missing_codes = is_missing.any()
     return _Variable(
-        codes=stored.set(is_missing, None) if has_missing_codes else stored,
-        missing_codes=stored.set(~is_missing, None) if has_missing_codes else None,
-        labels={code: label for code, label in labels.items() if code not in missing_labels},
-        missing_labels=missing_labels,
+        codes=stored.set(_is_in_ranges(stored, ranges), None) if ranges else stored,
+        labels={code: label for code, label in labels.items() if not any(r["lo"] <= code <= r["hi"] for r in ranges)},
         measure=meta.variable_measure.get(column, ""),
         format=meta.original_variable_types.get(column) or "",
     )
@@ -114,9 +103,7 @@ def _is_in_ranges(stored: pl.Series, ranges: list[dict[str, Any]]) -> pl.Series:
 
 def _stata_variable(column: str, values: list[Any], meta: Any) -> _Variable:
     """Among numbers, pyreadstat gives the extended missing values as the letters a to z."""
-    missing_codes = None
     if column in meta.missing_user_values:
-        missing_codes = pl.Series([f".{value}" if isinstance(value, str) else None for value in values])
         values = [None if isinstance(value, str) else value for value in values]
     stored_type = meta.readstat_variable_types[column]
     if stored_type == "string":
@@ -128,9 +115,7 @@ def _stata_variable(column: str, values: list[Any], meta: Any) -> _Variable:
     labels = meta.variable_value_labels.get(column, {})
     return _Variable(
         codes=codes,
-        missing_codes=missing_codes,
         labels={float(code): label for code, label in labels.items() if not isinstance(code, str)},
-        missing_labels={f".{code}": label for code, label in labels.items() if isinstance(code, str)},
         measure="",
         format=meta.original_variable_types.get(column) or "",
     )
@@ -182,19 +167,3 @@ def _metadata(variable: _Variable, label: str | None) -> ColumnMetadata:
         is_nominal=variable.measure == "nominal",
         value_labels=dict(sorted(variable.labels.items())) if is_numbers else {},
     )
-
-
-def _as_typed(values: pl.Series, variable: _Variable) -> pl.Series:
-    """Put the user's codes for missing back: their labels among labels, and the codes among numbers."""
-    missing_codes = variable.missing_codes
-    assert missing_codes is not None
-    if values.dtype.is_temporal():
-        return values
-    if values.dtype.is_numeric() and missing_codes.dtype.is_numeric():
-        return narrowed(values.cast(pl.Float64).fill_null(missing_codes))
-    spelled = missing_codes if missing_codes.dtype == pl.String else number_text(missing_codes)
-    if values.dtype.is_numeric():
-        return number_text(values.cast(pl.Float64)).fill_null(spelled)
-    if variable.labels:
-        spelled = missing_codes.replace_strict(variable.missing_labels, default=spelled, return_dtype=pl.String)
-    return values.cast(pl.String).fill_null(spelled)

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from julei.errors import InputError
-from julei.tables.body import data_rows, name_columns
+from julei.tables.body import data_rows, header_metadata, name_columns
 from julei.tables.durations import with_durations_as_text
 from julei.tables.header import Options, filled, find_top
 from julei.tables.merged import MergedCell, fill_down
@@ -36,8 +36,15 @@ def read_workbook(data: bytes, name: str, options: Options) -> Table:
         body = _frame(_data_cells(columns, rows.tolist(), _merged_in_body(sheet, top.start), top.notes), sheet, decimal)
 
     names = name_columns(body, top)
-    lines = rows + sheet.n_rows_above + top.start + 1
-    return Table(name, body[list(names)].rename(names), top.header is not None, top.notes, decimal=decimal, lines=lines)
+    return Table(
+        name,
+        body[list(names)].rename(names),
+        has_header=top.header is not None,
+        notes=top.notes,
+        metadata=header_metadata(body, top, names),
+        decimal=decimal,
+        lines=rows + sheet.n_rows_above + top.start + 1,
+    )
 
 
 def _frame(columns: Sequence[Sequence[Any]], sheet: Sheet, decimal: str | None) -> pl.DataFrame:
