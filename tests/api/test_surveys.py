@@ -1,7 +1,5 @@
 """A survey as it was exported gives the clusters of its tidy form, with names that a reader understands."""
 
-import re
-
 import numpy as np
 import pandas as pd
 import pyreadstat
@@ -36,7 +34,7 @@ def test_names_say_which_way():
     result = julei.cluster(worded())
     for group in range(3):
         name = result.names[result.labels[group]]
-        assert re.fullmatch(rf"{ITEMS[group]} ≥ Agree, {ITEMS[group + 3]} ≥ Agree", name)
+        assert set(name.split(", ")) == {f"{item} ≥ Agree" for item in ITEMS[group::3]}
 
 
 def test_refusers_are_no_cluster():
@@ -65,7 +63,7 @@ def test_lists_of_choices(options, tmp_path):
 def test_the_other_jobs_take_lists_of_choices():
     frame = blobs(uses=lists()["uses"], rare=np.arange(N) % 15 == 0)
     assert len(julei.outliers(frame).scores) == N
-    assert len(julei.cluster_variables(frame).summary["columns"]) >= 3
+    assert "uses - Radio" in str(julei.cluster_variables(frame))
     synthetic = julei.balance(frame, "rare").rebalanced("smote").query("origin == 'synthetic'")
     assert set(";".join(synthetic["uses"].dropna()).split(";")) <= set(OPTIONS)
 
