@@ -11,6 +11,7 @@ from julei.tables.circle import range_start, wrapped
 from julei.tables.column import Column
 from julei.tables.limits import EPOCH
 
+_ROUNDING = 1e-12  # of the origin about which values are summed
 _TURN_DIGITS = 14  # so that a mean a rounding before midnight is 0, not 24
 Value = float | str | datetime.date | None
 
@@ -78,6 +79,7 @@ class NumberTally:
         effects = np.nan_to_num((sums / sizes - overall) / deviation, posinf=0, neginf=0)
         means: list[Value] = []
         for mean in (self._origin + self._unit * np.append(sums / sizes, overall)).tolist():
+            mean = 0.0 if abs(mean) < _ROUNDING * abs(self._origin) else mean  # what is left of a cluster of zeros
             means.append(None if np.isnan(mean) else EPOCH + datetime.timedelta(mean) if is_date else mean)
         importance = float(np.average(effects**2, weights=sizes))
         return Trait(self.column, means, None, effects, importance, _against_the_rest(effects, sizes))

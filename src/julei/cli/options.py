@@ -62,7 +62,8 @@ Kind = Annotated[
     list[str] | None,
     option(
         COLUMNS,
-        "numeric, ratio, ordinal, nominal, binary, presence, date or text, as in `'grade=ordinal:low<mid<high'`.",
+        "numeric, ratio, ordinal, nominal, binary, presence, multi, date, cyclic:PERIOD or text, "
+        "as in `'grade=ordinal:low<mid<high'`.",
         "NAME=KIND",
     ),
 ]

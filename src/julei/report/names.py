@@ -9,7 +9,7 @@ import numpy as np
 from julei.analysis.explain import Trait
 from julei.analysis.run import Analysis
 from julei.analysis.story import Story
-from julei.report.text import brief_titles, level_of, short
+from julei.report.text import brief_titles, is_question, level_of, short
 from julei.report.wording import affirmative, has_direction, place, values_of
 from julei.tables.inputs import are_degrees, places_among
 from julei.tables.numbers import extremes
@@ -126,6 +126,8 @@ class _Namer:
     def _level(self, trait: Trait, label: str, level: str) -> str:
         """A category stands alone if it says what it is, as "Female" does, and "A12", "high" and "yes" do not."""
         key = level.casefold()
+        if is_question(label) and trait.column.kind != "presence":
+            return f"{label} {level_of(trait.column, level)}"
         if (yes := affirmative(trait.column)) is not None:
             return say("With {}", label) if level == yes else say("No {}", label)
         is_word = len(level.encode()) > 3 and not re.search(r"\d", level) and key not in _GRADES | ABSENT | PRESENT

@@ -6,7 +6,7 @@ from julei.analysis.blame import Cause
 from julei.analysis.unusual import Unusual
 from julei.report.language import Voice
 from julei.report.screen import Screen
-from julei.report.text import number, short, visible
+from julei.report.text import number, short, short_title, visible
 from julei.report.wording import row_heading
 from julei.tables.wording import count, joined, say
 
@@ -20,7 +20,9 @@ def score_name(found: Unusual) -> str:
 
 
 def because(causes: list[Cause]) -> str:
-    return joined((say("{} = {} (usual {})", short(c.column, 30), *_pair(c.value, c.usual)) for c in causes), "; ")
+    return joined(
+        (say("{} = {} (usual {})", short_title(c.column, 30), *_pair(c.value, c.usual)) for c in causes), "; "
+    )
 
 
 def _pair(value: object, usual: object) -> list[str]:

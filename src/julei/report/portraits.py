@@ -12,7 +12,7 @@ from julei.analysis.story.rules import Condition, Rule
 from julei.engine.arrays import Array
 from julei.report.language import Voice
 from julei.report.names import INNER, NOTABLE, OUTER, SLIGHT
-from julei.report.text import grouping, level_of, short, title_of, value_of
+from julei.report.text import grouping, level_of, sentence_titles, short, title_of, value_of
 from julei.report.wording import has_direction, listed, values_of
 from julei.tables.inputs import places_among
 from julei.tables.wording import count, joined, say
@@ -66,6 +66,9 @@ def portraits(analysis: Analysis, story: Story, names: list[str]) -> list[Portra
     facts, places = analysis.labelled.facts, {c.name for c in places_among([own.column for own in story.traits])}
     contrasts = np.abs([trait.contrasts[: story.k] for trait in story.traits]).reshape(len(story.traits), story.k)
 
+    columns = [trait.column for trait in story.traits]
+    titles = dict(zip((column.name for column in columns), sentence_titles(columns), strict=True))
+
     def rows(numbers: list[int]) -> list[str]:
         return analysis.plan.row_names(np.array(numbers, np.intp))
 
@@ -82,7 +85,8 @@ def portraits(analysis: Analysis, story: Story, names: list[str]) -> list[Portra
         if not story.traits and typical:
             sentence = say("{} nearest to {}.", subject, short(rows(typical)[0], 40))
         else:
-            sentence = _sentence(subject, features, places, gathers) or _plain_sentence(subject, story.radii[cluster])
+            sentence = _sentence(subject, features, titles, places, gathers)
+            sentence = sentence or _plain_sentence(subject, story.radii[cluster])
         return Portrait(
             cluster=cluster,
             name=names[cluster],
@@ -131,11 +135,13 @@ def _subject(size: int, share: float, is_weighted: bool) -> str:
     return say("{} ({:.0%} of the weight)", rows, share) if is_weighted else say("{} ({:.0%})", rows, share)
 
 
-def _sentence(subject: str, features: list[Feature], places: set[str], gathers: dict[str, bool]) -> str:
+def _sentence(
+    subject: str, features: list[Feature], titles: dict[str, str], places: set[str], gathers: dict[str, bool]
+) -> str:
     """`gathers` says, for each column that wraps round, whether the cluster has a direction in it."""
 
     def clause(own: Feature) -> str:
-        name, compared = own.title, say("{} against {}", own.here, own.overall)
+        name, compared = titles[own.column], say("{} against {}", own.here, own.overall)
         compared = say("{} against {} overall", own.here, own.overall) if own is notable[0] else compared
         if own.level is not None:
             return say("{} more often {} ({})", name, f"{own.side} {own.level}".lstrip(), compared)

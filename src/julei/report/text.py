@@ -15,6 +15,7 @@ from julei.tables.column import Column
 _ASIDE = re.compile(r"\s*[(\[（].*[)\]）]$")  # a unit or a Latin name, as in "Income (k$)"
 _NUMBERING = re.compile(r"^\d{1,3}、(?=.)")  # with which 问卷星 starts each question
 _QUESTION_AND_ITEM = re.compile(r"(?P<question>.{8,})(?:(?: - |—)(?P<item>.+)| \[(?P<row>.{5,})\])")
+_BRIEF_LENGTH = 24
 _ITEM_ALONE = 30  # characters, in which there is no room for the question too
 _MIN_QUESTION = 14
 _HAN, _WIDE = "\u3400-\u9fff", "\u2e80-\ud7ff\uff00-\uffef"
@@ -47,37 +48,64 @@ def briefly(texts: Sequence[str], length: int = 24) -> list[str]:
 
 
 def title_of(column: Column, length: int) -> str:
-    """What to call a column in so many characters. A long question gives way to its item, or loses its middle."""
-    title = _NUMBERING.sub("", column.title)
+    """What to call a column in so many characters."""
+    return short_title(column.title, length)
+
+
+def short_title(title: str, length: int) -> str:
+    """Shorten a column's name or label. A long question gives way to its item, or loses its middle."""
+    title = _NUMBERING.sub("", title)
     if len(title) <= length:
         return visible(title)
     if parts := _QUESTION_AND_ITEM.fullmatch(title):
-        item = short(parts["item"] or parts["row"], length - _MIN_QUESTION - 1 if length > _ITEM_ALONE else length)
-        return f"{short(parts['question'], length - len(item) - 1)} {item}" if length > _ITEM_ALONE else item
-    is_question = title.endswith(("?", "？"))
-    return (
-        visible(f"{title[: length // 3]}…{title[length // 3 - length + 1 :]}") if is_question else short(title, length)
-    )
+        item = parts["item"] or parts["row"]
+        if length <= _ITEM_ALONE:
+            return _short_item(item, length)
+        item = _short_item(item, length - _MIN_QUESTION - 1)
+        return f"{short(parts['question'], length - len(item) - 1)} {item}"
+    if is_question(title):
+        start = title[: length // 3].rsplit(" ", 1)[0]
+        end = title[len(start) - length + 1 :].split(" ", 1)[-1]
+        return visible(f"{start}…{end}")
+    return short(title, length)
 
 
-def brief_titles(columns: Sequence[Column], length: int = 24) -> list[str]:
+def _short_item(item: str, length: int) -> str:
+    """A long item loses its heading first, as "Star Trek: First Contact" does."""
+    return short(item if len(item) <= length else item.split(": ", 1)[-1], length)
+
+
+def is_question(title: str) -> bool:
+    return title.endswith(("?", "？")) and len(title.encode()) > 20
+
+
+def brief_titles(columns: Sequence[Column], length: int = _BRIEF_LENGTH) -> list[str]:
     """What to call columns within a cluster's name: by an item or a choice alone, as far as that keeps them apart."""
+    titles = [_brief_title(column, length) for column in columns]
+    for longer in (lambda column: title_of(column, 2 * length), lambda column: short(column.name, 2 * length)):
+        pairs = list(zip(titles, columns, strict=True))
+        uses = Counter((title, column.kind) for title, column in pairs)
+        titles = [title if uses[title, column.kind] == 1 else longer(column) for title, column in pairs]
+    return titles
 
-    def brief(column: Column) -> str:
-        if column.listed_in and len(column.present[0].encode()) > 1 and not column.present[0].isdecimal():
-            return short(column.present[0], length)
-        if _QUESTION_AND_ITEM.fullmatch(column.title) and len(column.title) > length and " " in column.title:
-            return title_of(column, length)
-        if column.title.endswith(("?", "？")):
-            return title_of(column, 2 * length)
-        title = _NUMBERING.sub("", column.title)
-        return short(_ASIDE.sub("", title) or title, length)
 
-    briefs = list(map(brief, columns))
-    uses = Counter(briefs)
-    titles = [own if uses[own] == 1 else title_of(c, 2 * length) for own, c in zip(briefs, columns, strict=True)]
-    uses = Counter(titles)
-    return [own if uses[own] == 1 else short(c.name, 2 * length) for own, c in zip(titles, columns, strict=True)]
+def sentence_titles(columns: Sequence[Column]) -> list[str]:
+    """What to call columns in a sentence, which has room for a unit but not for a question before each item."""
+    items = [column for column in columns if _QUESTION_AND_ITEM.fullmatch(column.title)]
+    briefs = dict(zip(items, brief_titles(items, _ITEM_ALONE), strict=True))
+    return [briefs.get(column) or title_of(column, 40) for column in columns]
+
+
+def _brief_title(column: Column, length: int) -> str:
+    if column.listed_in and len(column.present[0].encode()) > 1 and not column.present[0].isdecimal():
+        return short(column.present[0], length)
+    parts = _QUESTION_AND_ITEM.fullmatch(column.title)
+    if parts and len(column.title) > _BRIEF_LENGTH:
+        return _short_item(parts["item"] or parts["row"], length)
+    if is_question(column.title):
+        return title_of(column, 2 * length)
+    title = _NUMBERING.sub("", column.title)
+    return short(_ASIDE.sub("", title) or title, length)
 
 
 def level_of(column: Column, level: str) -> str:
