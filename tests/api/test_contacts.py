@@ -54,3 +54,10 @@ def test_nor_do_those_in_a_title_or_a_footnote(tmp_path):
     result.write(tmp_path / "out")
     assert len(result.labels) == N
     assert [secret for secret in SECRETS if secret in outputs(tmp_path / "out").casefold()] == []
+
+
+def test_nor_a_number_in_the_wrong_column_nor_labels_that_are_scored():
+    frame = blobs(c=[13_812_345_678, *np.arange(1, N) % 50], owner=MAILS[:3] * (N // 3))
+    shown = str(julei.cluster(frame, "kmeans", 3)) + str(julei.outliers(frame)) + str(julei.score(frame, "owner"))
+    assert "345,678" not in shown
+    assert "example.org" not in shown

@@ -99,3 +99,8 @@ def test_an_hour_stays_a_number_where_the_metric_has_no_circle():
     frame = blobs(hour=np.random.default_rng(0).uniform(1, 24, N))
     kinds = [julei.cluster(frame, "kmeans", 3, metric=own).summary["columns"][2]["kind"] for own in (None, "cosine")]
     assert kinds == ["cyclic", "numeric"]
+
+
+def test_measures_that_spss_calls_nominal_by_default_are_numbers(tmp_path):
+    pyreadstat.write_sav(blobs().round(), tmp_path / "s.sav", variable_measure=dict.fromkeys("ab", "nominal"))
+    assert adjusted_rand_score(julei.cluster(tmp_path / "s.sav").labels, GROUPS) == 1

@@ -30,6 +30,13 @@ WEIGHTS = RANDOM.lognormal(0, 0.5, N)
         ("Sampling weight", 900 * WEIGHTS, False),
         ("weight", RANDOM.normal(70, 10, N), True),
         ("weight (kg)", WEIGHTS / WEIGHTS.mean(), True),
+        ("Fruit Weight", WEIGHTS / WEIGHTS.mean(), True),
+        ("weighted_score", WEIGHTS / WEIGHTS.mean(), True),
+        ("专利授权数", RANDOM.integers(0, 600, N), True),
+        ("hhid", KEYS, False),
+        ("paid", RANDOM.integers(0, 900, N), True),
+        ("time", 10 * np.delete(np.arange(N + 150), np.s_[::3]), True),
+        ("Do you have a photo ID", RANDOM.choice(["Yes", "No"], N), True),
         ("ratio", WEIGHTS / WEIGHTS.mean(), True),
         ("column 2", np.tile([20240105, 20240311, 20240720], N // 3), False),
         ("cluster", GROUPS, False),
@@ -70,6 +77,7 @@ def test_a_z_score_gives_way_to_its_original():
 def test_a_relabelled_category_counts_once():
     codes = RANDOM.integers(0, 3, N)
     frame = blobs(state=np.array(["Ohio", "Utah", "Iowa"])[codes], short=np.array(["OH", "UT", "IA"])[codes])
+    frame.insert(0, "fips", np.array([39, 49, 19])[codes])
     assert list(planned(frame)[1]) == ["a", "b", "state"]
 
 
@@ -90,6 +98,16 @@ def test_close_measures_are_no_copies():
         ("月份", RANDOM.integers(1, 13, N), 12),
         ("wind direction (deg)", RANDOM.uniform(0, 360, N), 360),
         ("heading", RANDOM.uniform(-180, 180, N), 360),
+        ("last_login_hour", RANDOM.uniform(0, 24, N), 24),
+        ("Hour (0-23)", RANDOM.integers(0, 24, N), 24),
+        ("下单小时", RANDOM.integers(0, 24, N), 24),
+        ("wind_deg", RANDOM.uniform(0, 360, N), 360),
+        ("course_fee", RANDOM.uniform(0, 360, N), 0),
+        ("bearing_temp", RANDOM.uniform(0, 360, N), 0),
+        ("visits_month", RANDOM.integers(1, 13, N), 0),
+        ("Orders_12_Month", RANDOM.integers(1, 13, N), 0),
+        ("price ($/hour)", RANDOM.uniform(0, 24, N), 0),
+        ("sleep_hr", RANDOM.uniform(0, 24, N), 0),
         ("hours", RANDOM.uniform(0, 24, N), 0),
         ("cost per hour", RANDOM.uniform(0, 24, N), 0),
         ("hour", RANDOM.uniform(0, 100, N), 0),
@@ -120,6 +138,12 @@ def test_times_of_day_and_durations():
         ("c", "+4477009{:05}".format),
         ("c", lambda i: 13_800_000_000 + 7919 * i),
         ("Mobile", lambda i: 5_550_100_000 + 7919 * i),
+        ("Phone", lambda i: f"{4_155_550_000 + 7 * i}.0"),
+        ("Mobile number", lambda i: 4_155_550_000.0 + 7 * i),
+        ("QQ号", lambda i: 10_000_000 + 7919 * i),
+        ("Address Line 1 (optional)", "{} High Street".format),
+        ("customer", "07700{:06}".format),
+        ("IP", "2001:db8:0:1::{:x}".format),
         ("联系电话", "0101{:06}".format),
         ("from", lambda i: f"192.0.{i // 200}.{i % 200}"),
     ],
@@ -138,6 +162,11 @@ def test_contact_details_are_never_inputs(name, spelling, n_different):
         ("Phone Service", ["Yes", "No"] * (N // 2)),
         ("mobile", RANDOM.integers(0, 900, N)),
         ("地址", RANDOM.integers(0, 30, N)),
+        ("mobile_revenue", RANDOM.integers(2 * 10**6, 9 * 10**6, N)),
+        ("手机销量", RANDOM.integers(2 * 10**6, 9 * 10**6, N)),
+        ("x", RANDOM.integers(14 * 10**9, 18 * 10**9, N)),
+        ("How often do you check email", [f"About {word}" for word in "abcdef"] * (N // 6)),
+        ("收货地址", list("京津冀晋蒙辽") * (N // 6)),
         ("GDP", RANDOM.integers(10**9, 10**11, N)),
         ("band", ["1000-1999", "2000-2999", "10000-19999"] * (N // 3)),
     ],

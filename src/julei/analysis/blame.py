@@ -10,6 +10,7 @@ from julei.analysis.problem import Problem
 from julei.engine.arrays import Array
 from julei.search.finder import Finder
 from julei.tables.column import Column
+from julei.tables.contacts import is_mobile_number
 from julei.tables.inputs import BY_CELL
 from julei.tables.limits import EPOCH
 
@@ -113,4 +114,6 @@ def shown(column: Column, value: float) -> float | str | datetime.date:
     """An encoded value, in the table's own terms."""
     if column.levels:
         return column.levels[int(value)]
+    if is_mobile_number(value) and 0 < column.magnitude < value / 1000:  # typed into the wrong column
+        return "…"
     return EPOCH + datetime.timedelta(value) if column.kind == "date" else float(value)

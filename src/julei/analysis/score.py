@@ -15,6 +15,7 @@ from julei.engine import progress
 from julei.engine.arrays import Array
 from julei.errors import InputError
 from julei.tables.categories import find_levels, recode
+from julei.tables.contacts import may_be_personal
 from julei.tables.frames import from_memory
 from julei.tables.outputs import latest_labels
 from julei.tables.plan import Choosing, Plan
@@ -113,6 +114,7 @@ def _read(table: Table, given: Any, option: str, noise: tuple[str, ...]) -> _Lab
         raise InputError(f"{option} has more than {_MOST_CLUSTERS:,} different values, so they are no clusters.")
     names = list(find_levels(source, name, noise).names)
     places = {level_key(own): place for place, own in enumerate(names)}
+    names = [f"#{place}" if may_be_personal(own) else own for place, own in enumerate(names)]
     return _Labels(names, np.nan_to_num(recode(source, name, places.get), nan=-1).astype(np.int32), column)
 
 

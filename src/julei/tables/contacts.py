@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Callable, Iterable
 
 import polars as pl
 
@@ -10,21 +11,32 @@ from julei.tables.spelling import form, spread, tidy, words_of
 MIN_CONTACT_SHARE = 0.3  # of a column's cells; fewer are strays, and are kept out one by one
 MAX_QUOTED_LENGTH = 12  # a longer cell among numbers is a remark, which may be about a person
 _SEARCHED_LENGTH = 500
-_MOBILE_RANGE = 13 * 10**9, 20 * 10**9  # Chinese mobile numbers, which are often stored as numbers
+_MIN_ALL_SHARE = 0.9  # of the cells, where plain numbers are to be taken for phone numbers
 
+_MOBILE = r"1(?:3\d|4[5-9]|5[0-35-9]|6[25-7]|7[0-8]|8\d|9[0-35-9])[ -]?\d{4}[ -]?\d{4}"  # China's prefixes
+_SMALLEST_MOBILE = 13 * 10**9
+_SMALLEST_PHONE = 10**6
 _EMAIL = r"[\w.+-]@[\w-]+\.[^\W\d]"
-_IP_ADDRESS = r"^(?!\d{1,3}(\.\d{3}){3}$)\d{1,3}(\.\d{1,3}){3}(?![\d.])"
+_IP_ADDRESS = r"^(?!\d{1,3}(\.\d{3}){3}$)\d{1,3}(\.\d{1,3}){3}(?![\d.])|^([\da-f]{0,4}:){4,7}[\da-f]{1,4}$"
 _PHONES = (
     r"\+\d(?:[ ()-]{0,2}\d){8,14}",  # international
     r"\(\d{2,5}\) ?\d{3,4}[ .-]?\d{3,4}",  # an area code in brackets
     r"\d{3}[ .-]\d{3}[ .-]\d{4}",  # North American
-    r"(?:86)?1[3-9]\d[ -]?\d{4}[ -]?\d{4}",  # Chinese mobile
+    rf"(?:86)?{_MOBILE}",
+    r"07\d{9}",  # British mobile
     r"0\d{1,4}[ /-]\d{3,4}[ -]?\d{3,4}|0\d(?:[ .]\d\d){4}",  # with a trunk prefix
 )
 _CONTACT = re.compile(rf"{_EMAIL}|{_IP_ADDRESS}|(?<![\d.,])(?:{'|'.join(_PHONES)})(?![\d]|[.,]\d)")
 _WORDS_AND_NUMBER = re.compile(r"[^\W\d]{2}.*?(?<![\d.,])(\d{7,}|\d{3}[ -]\d{4})(?!\d)")
-_PHONE_NAME = re.compile(r"phone|\b(mobile|cell|tel|fax|contact|whatsapp|qq)\b|手机|电话|联系方式|telefon")
-_ADDRESS_NAME = re.compile(r"(e ?mail|address|street|wechat)( \d)?$|(邮箱|地址|住址|微信号?)$")
+# A name says that a column holds contact details only by its last words: "mobile number", but not "mobile revenue".
+_ASIDES = re.compile(r"[(（\[].*?[)）\]]")
+_PHONE_NAME = re.compile(
+    r"((?<!smart)(?<!i)phone|\b(mobile|mob|cell|cellular|ph|tel|tel[eé]fono?|téléphone|handy|fax|contact|msisdn|whatsapp))"
+    r"( ?(no|nr|num|number|nummer))?( ?\d)?$|(手机|电话|联系方式|qq)(号|号码)?是?$"
+)
+_ADDRESS_NAME = re.compile(r"(address|\baddr|street)( ?line)?( ?\d)?$|(地址|住址)是?$")
+_HANDLE_NAME = re.compile(r"(wechat|skype|telegram|微信) ?(id|号)?是?$")
+_AMOUNT_NAME = re.compile(r"total|asset|revenue|sales|income|amount|value|gdp|cap\b|debt|[额值产入量]")
 
 
 def has_contact(text: str) -> bool:
@@ -53,42 +65,45 @@ def fingerprint(key: str) -> str:
     return "#" + hashlib.blake2s(key.encode(errors="replace"), digest_size=3).hexdigest()
 
 
-def are_contacts(cells: pl.Series, title: str) -> bool:
-    """Whether a column holds contact details, by its cells, or by its name and cells that suit the name."""
-    words = words_of(title)
+def is_mobile_number(number: float) -> bool:
+    """Whether a number has the digits of a Chinese mobile phone, which is often stored as a number."""
+    return number >= _SMALLEST_MOBILE and bool(re.fullmatch(_MOBILE, f"{number:.15g}"))
+
+
+def are_contacts(cells: pl.Series, titles: Iterable[str]) -> bool:
+    """Whether a column holds contact details, by its cells, or by its name or label and cells that suit that."""
     if cells.dtype.is_numeric():
-        return _are_phone_numbers(cells, bool(_PHONE_NAME.search(words)))
-    if cells.dtype not in (pl.String, pl.Categorical):
-        return False
-    sample = [cell for cell in spread(cells.cast(pl.String)) if form(cell) != "blank"]
-    if _ADDRESS_NAME.search(words) and _are_varied_words(sample):
-        return True
-    if _PHONE_NAME.search(words):
-        n_contacts = sum(has_contact(cell) or _is_dialled(cell) for cell in sample)
-    else:
-        are_numbers = all(cell.strip().lstrip("-").isdecimal() for cell in sample)
-        n_contacts = sum(map(has_contact, sample))
-        if are_numbers and n_contacts < 0.9 * len(sample):  # some amounts look like mobile numbers
+        largest = cells.max()
+        if not isinstance(largest, int | float) or largest < _SMALLEST_PHONE:
             return False
-    return n_contacts > MIN_CONTACT_SHARE * len(sample)
+    elif cells.dtype not in (pl.String, pl.Categorical):
+        return False
+    sample = [text.removesuffix(".0") for cell in spread(cells) if form(text := str(cell)) != "blank"]
+    names = [words_of(_ASIDES.sub("", title)) for title in titles]
+
+    def is_named(pattern: re.Pattern[str]) -> bool:
+        return any(map(pattern.search, names))
+
+    def share(is_so: Callable[[str], object]) -> float:
+        return sum(bool(is_so(cell)) for cell in sample) / max(len(sample), 1)
+
+    if share(lambda cell: cell.strip().isdecimal()) == 1:
+        is_mobile = share(has_contact) >= _MIN_ALL_SHARE and not is_named(_AMOUNT_NAME)
+        return is_mobile or (is_named(_PHONE_NAME) and share(_is_dialled) >= _MIN_ALL_SHARE)
+    if is_named(_ADDRESS_NAME) and (share(_is_street_address) > 0.5 or 2 * len(set(sample)) > len(sample) > 10):
+        return share(lambda cell: form(cell) == "word") > 0.5
+    if is_named(_HANDLE_NAME) and share(lambda cell: re.fullmatch(r"@?[\w.-]{5,}", cell, re.ASCII)) > 0.5:
+        return 2 * len(set(sample)) > len(sample)
+    has_phone_name = is_named(_PHONE_NAME)
+    return share(lambda cell: has_contact(cell) or (has_phone_name and _is_dialled(cell))) > MIN_CONTACT_SHARE
 
 
 def _is_dialled(cell: str) -> bool:
-    is_number = re.fullmatch(r"'?[\d ()+./-]+((x|ext\.?|转) ?\d+)?", tidy(cell))
-    return (
-        bool(is_number) and sum(map(str.isdecimal, cell)) >= 7 and not re.fullmatch(r"\d+\.\d+|\d{4}-\d\d-\d\d", cell)
-    )
-
-
-def _are_varied_words(sample: list[str]) -> bool:
-    """Addresses are not numbers, nor a few answers such as yes and no."""
-    return len(set(sample)) > 5 and sum(form(cell) == "word" for cell in sample) > len(sample) / 2
-
-
-def _are_phone_numbers(cells: pl.Series, is_named: bool) -> bool:
-    low, high = (10**6, 10**15) if is_named else _MOBILE_RANGE
-    largest = cells.max()
-    if not isinstance(largest, int | float) or largest < low:
+    """Whether a cell is written as a phone number could be, and not as a decimal or a date."""
+    if not re.fullmatch(r"'?[\d ()+./-]+((x|ext\.?|转) ?\d+)?", tidy(cell)):
         return False
-    values = cells.cast(pl.Float64).drop_nans().drop_nulls()
-    return len(values) > 0 and (values.is_between(low, high) & (values % 1 == 0)).sum() >= 0.9 * len(values)
+    return sum(map(str.isdecimal, cell)) >= 7 and not re.fullmatch(r"\d+\.\d+|\d{4}-\d\d-\d\d", cell)
+
+
+def _is_street_address(cell: str) -> bool:
+    return bool(re.search(r"\d", cell)) and sum(map(str.isalpha, cell)) > 3

@@ -8,12 +8,13 @@ import numpy as np
 
 from julei.tables.column import Column
 from julei.tables.encoding import encode
-from julei.tables.numbers import Floats
+from julei.tables.numbers import Floats, extremes
 from julei.tables.table import Table
 
 MIN_ROWS = 20  # a few rows may lie on a line by chance, or by a textbook's design
 MAX_COLUMNS = 500  # among more, one that counts twice changes nothing
-MAX_ERROR = 0.02  # of a column's spread: a copy that was rounded more coarsely than this is not told from a measure
+MAX_ERROR = 0.1  # of a column's spread: a copy that was rounded more coarsely than this is not told from a measure
+MAX_CODED_LEVELS = 20  # numbers with more values may be a fact about each category, and not just its code
 _PROBED_ROWS = 256
 _PROBE_CORRELATION = 0.999
 
@@ -30,8 +31,13 @@ def find_copies(table: Table, inputs: list[Column]) -> dict[str, str]:
         if first not in originals and second not in originals and _is_linear_copy(values[first], values[second]):
             original, copy = (second, first) if _is_standardised(values[first]) else (first, second)
             originals[copy] = original
-    for first, second in _pairs_of_equal_counts({column.name: values[column.name] for column in labelled}):
-        if first not in originals and second not in originals and _is_relabelling(values[first], values[second]):
+    codes = {column.name: values[column.name] for column in labelled}
+    for column in on_a_line if labelled else ():  # after the categories, so that they are kept and their numbers go
+        if column.kind == "numeric" and len(np.unique(values[column.name][:_PROBED_ROWS])) <= MAX_CODED_LEVELS:
+            codes[column.name] = _as_codes(values[column.name])
+    for first, second in _pairs_of_equal_counts(codes):
+        is_open = first not in originals and second not in originals and first in {c.name for c in labelled}
+        if is_open and _is_relabelling(codes[first], codes[second]):
             originals[second] = first
     return {copy: originals.get(original, original) for copy, original in originals.items()}
 
@@ -86,6 +92,12 @@ def _is_standardised(values: Floats) -> bool:
     """A z-score gives way to the column in its own units."""
     span = np.nanmax(np.abs(values))
     return bool(span < 1e6 and abs(np.nanmean(values)) < 0.05 and abs(np.nanstd(values) - 1) < 0.05)
+
+
+def _as_codes(values: Floats) -> Floats:
+    """Shift whole numbers to start at 0. Other numbers are no codes, and become a single one that matches nothing."""
+    low, high = extremes(values)
+    return np.floor(values - low) if high - low < 10_000 and low.is_integer() else np.zeros(1)
 
 
 def _pairs_of_equal_counts(columns: dict[str, Floats]) -> Iterator[tuple[str, str]]:

@@ -66,6 +66,9 @@ def _opened(data: bytes, name: str, options: Options, notes: list[str]) -> "_Tex
         raise InputError(f"{name} is not a table in a known format; if it is text, give --encoding.")
     dialect = find_dialect(data, name, options)
     head = list(_head(records(data, name, dialect)))
+    if options.separator is None and dialect.separator in ";|" and _are_lists([record.cells for record in head]):
+        dialect = dialect._replace(separator=",")
+        head = list(_head(records(data, name, dialect)))
     if not any(filled(record.cells) for record in head):
         raise InputError(f"{name} is empty.")
     top = find_top([record.cells for record in head], options)
@@ -77,6 +80,15 @@ def _opened(data: bytes, name: str, options: Options, notes: list[str]) -> "_Tex
     if text.width > 100:
         check_span(data.count(b"\n") or data.count(b"\r"), text.width, name, len(data))
     return text
+
+
+def _are_lists(rows: list[Row]) -> bool:
+    """Whether a single name heads lines of all lengths that draw on a few choices, as "tea;milk" does."""
+    lengths = [len(row) for row in rows[1:]]
+    if len(lengths) < 10 or len(rows[0]) != 1 or len(set(lengths)) < 3 or is_staircase(lengths):
+        return False
+    cells = [cell for row in rows[1:] for cell in row]
+    return lengths.count(mode(lengths)) < 0.8 * len(lengths) and 3 * len(set(cells)) < len(cells)
 
 
 def _head(all_records: Iterator[Record]) -> Iterator[Record]:

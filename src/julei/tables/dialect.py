@@ -4,6 +4,7 @@ import codecs
 import csv
 import io
 import itertools
+import math
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -67,7 +68,7 @@ def _detect_encoding(data: bytes, name: str) -> str:
     start = data.rfind(b"\n", 0, first.start() if first else 0) + 1
     size = data.find(b"\n", start + _ENCODING_SAMPLE) + 1 - start
     sample = data[start : start + size // 2 * 2] if size > 0 else data[start:]
-    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False)
+    matches = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False)
     if not matches:
         raise InputError(f"{name} is not a table in a known format or encoding; if it is text, give --encoding.")
     # Text is never valid UTF-8 by chance, though one symbol such as € is enough to lower its score.

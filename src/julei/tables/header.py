@@ -17,6 +17,7 @@ from julei.tables.wording import count, say, some
 Row = Sequence[str]
 HEAD_ROWS = 100
 _COLUMNS_JUDGED = 60
+_MAX_TITLES_ABOVE_EXPORT = 6
 _EXPORT_ROWS = 20  # the header of an export, and enough answers to tell it from them
 _YEAR = re.compile(r"(19|20)\d\d")
 
@@ -66,11 +67,13 @@ def find_top(rows: Sequence[Row], options: Options) -> Top:
 
 def _export_top(rows: Sequence[Row]) -> Top | None:
     """The top of a survey export, which may lie under a few empty rows or titles."""
-    start = next((i for i, row in enumerate(rows) if len(filled(row)) > 1), 0)
-    if (export := find_export_header(rows[start : start + _EXPORT_ROWS])) is None:
-        return None
-    note = say("Read the first {} rows as the header of a {} export.", start + export.n_rows, export.platform)
-    return Top(export.names, start + export.n_rows, [note], export.labels, export.platform)
+    used = [i for i, row in enumerate(rows[:_EXPORT_ROWS]) if filled(row)]
+    for skipped in range(min(_MAX_TITLES_ABOVE_EXPORT, len(used))):
+        if export := find_export_header([rows[i] for i in used[skipped:]]):
+            start = used[skipped + export.n_rows - 1] + 1
+            note = say("Read the first {} rows as the header of a {} export.", start, export.platform)
+            return Top(export.names, start, [note], export.labels, export.platform)
+    return None
 
 
 def filled(row: Row) -> list[str]:

@@ -12,20 +12,21 @@ MIN_ROWS = 20  # in a shorter table, measures may all differ and run without gap
 MIN_KEY_DISTINCT_SHARE = 0.9  # a key with a few repeats is still a key
 MIN_EXPECTED_TIES = 15  # a measure that should have so many ties by chance, and has next to none, is no measure
 MIN_EXPECTED_TIES_FIRST = 5  # the first column, where identifiers usually stand, needs less evidence
+MAX_NAME_WORDS = 5  # a longer name is a question, such as "Do you have a photo ID"
 
 _THINGS = (
     "sample|row|case|serial|record|customer|client|account|order|invoice|student|patient|subject|item"
     "|respondent|resp|response|participant|employee|member|user|cust|product|transaction|ticket|policy"
 )
 _ID_NAME = re.compile(
-    rf"(^| )(id|uuid|guid|sku|zip|zip ?code|post(al)? ?code|phone)$|^id |^({_THINGS})id$"
-    rf"|^({_THINGS}|phone) ?(no|nr|num|number|code|key|ref)$"
-    r"|(编号|序号|学号|工号|账号|卡号|单号|证号|号码|代码|编码|邮编)$|^(手机|电话|联系电话)号?$"
+    rf"(^| )(id|uuid|guid|sku|zip|zip ?code|post(al)? ?code)$|^id |^({_THINGS})id$"
+    rf"|^({_THINGS}) ?(no|nr|num|number|code|key|ref)$"
+    r"|(编号|序号|学号|工号|账号|卡号|单号|证号|号码|代码|编码|邮编)$"
 )
-_ADDRESS_NAME = re.compile(r"zip|post|phone|邮编|手机|电话")
+_ADDRESS_NAME = re.compile(r"zip|post|邮编")
 # Names that a measure can have too, so they only count where nearly every value differs.
 _LABEL_NAME = re.compile(
-    rf" (no|nr|code|key|ref|reference|pk|sk)$|^(no|nr|code|key|ref|pid|uid|index|obs|{_THINGS}|unnamed 0|)$"
+    rf" (no|nr|code|key|ref|reference|pk|sk)$|^(no|nr|code|key|ref|\w{{1,8}}id|idno|seqn?|mrn|index|obs|{_THINGS}|unnamed 0|)$"
     r"|name$|[号名称]$"
 )
 # Measures that run without gaps in a table of frequencies.
@@ -34,7 +35,8 @@ _MEASURE_NAME = re.compile(r"\b(age|score|marks?|points|value|height|weight|coun
 
 def is_named_id(name: str) -> bool:
     """Whether a name is that of an identifier, whatever the values."""
-    return bool(_ID_NAME.search(words_of(name)))
+    words = words_of(name)
+    return words.count(" ") < MAX_NAME_WORDS and bool(_ID_NAME.search(words))
 
 
 def is_named_label(name: str) -> bool:
@@ -65,15 +67,14 @@ def is_running_number(table: Table, name: str, low: float, high: float) -> bool:
 def avoids_ties(table: Table, name: str, values: Floats) -> bool:
     """Whether whole numbers tie far less often than any measure over their range would, as serials with gaps do.
 
-    Ties are least likely where values spread evenly, and n values among m then make about n² / 2m. Numbers in
-    even steps are a design, such as a sweep of wavelengths, and are not judged so.
+    Ties are least likely where values spread evenly, and n values among m then make about n² / 2m. Numbers that
+    never differ by just 1 are a design, such as a sweep of wavelengths, and are not judged so.
     """
     ordered = np.sort(values[~np.isnan(values)])
     steps = np.diff(ordered)
-    unit = np.gcd.reduce(steps.astype(np.int64)) if len(steps) and ordered[-1] - ordered[0] < 2**62 else 0
-    if not unit or steps.max() == unit > 1:
+    if not (steps == 1).any():
         return False
-    n_possible = (ordered[-1] - ordered[0]) / unit + 1
+    n_possible = ordered[-1] - ordered[0] + 1
     expected = len(ordered) + n_possible * np.expm1(len(ordered) * np.log1p(-1 / n_possible))
     least = MIN_EXPECTED_TIES_FIRST if name == table.names[0] else MIN_EXPECTED_TIES
     return bool(expected >= least and np.count_nonzero(steps == 0) <= expected / 10)

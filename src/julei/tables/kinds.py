@@ -11,12 +11,13 @@ from julei.tables.categories import recode
 from julei.tables.clock import clock_unit
 from julei.tables.column import Column
 from julei.tables.contacts import are_contacts
+from julei.tables.cycles import cyclic_if_named
 from julei.tables.dates import MICROSECONDS_PER_DAY, may_be_dates, read_dates
 from julei.tables.decimals import are_code_lists
 from julei.tables.encoding import encode, strays
 from julei.tables.findings import Finding
 from julei.tables.identifiers import is_named_id
-from julei.tables.measures import as_dates, as_numbers, cyclic_if_named
+from julei.tables.measures import as_dates, as_numbers
 from julei.tables.numbers import Floats, extremes, may_be_numbers, read_numbers
 from julei.tables.questionnaires import items
 from julei.tables.questionnaires.codes import TOP_ANSWER
@@ -25,7 +26,7 @@ from julei.tables.table import ColumnMetadata, Table
 from julei.tables.words import Codes, as_categories, as_choices, as_scale, as_words, count_distinct
 
 MAX_STRAY_SPELLINGS = 50
-MAX_DECLARED_LEVELS = 200  # SPSS calls any variable nominal until it is told otherwise
+MAX_DECLARED_LEVELS = 200  # more numbers than this are a measure or a key, whatever is declared
 MIN_PADDED_SHARE = 0.02  # of the cells have leading zeros, in a column of codes; fewer are odd spellings
 MIN_COMPACT_DAYS = 31  # serial numbers such as 20240101 to 20240130 are all days too, but of one month
 
@@ -47,7 +48,7 @@ def find_kinds(table: Table, codes_of: Callable[[str], Codes]) -> dict[str, Find
 def _find_kind(table: Table, name: str, codes: Codes) -> Finding:
     cells = table.values[name]
     is_bare_number = table.is_array and cells.dtype.is_numeric()
-    if not is_bare_number and are_contacts(cells, f"{table.label(name)} {name}".strip()):
+    if not is_bare_number and are_contacts(cells, (name, table.label(name))):
         return Finding(Column(name, "text", is_contact=True), cells.null_count(), False, count_distinct(table, name))
     if isinstance(cells.dtype, pl.Enum):
         return _in_declared_order(table, name, codes)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,36 +16,10 @@ from julei.tables.findings import Finding, Remark, Topic
 from julei.tables.notation import magnitude_of
 from julei.tables.numbers import Floats, extremes, has_multipliers, read_numbers, usual_sign
 from julei.tables.scale import is_rounding
-from julei.tables.spelling import level_key, words_of
+from julei.tables.spelling import level_key
 from julei.tables.table import Table
 
 _HEAD_ROWS = 50  # which rule out most columns before all of their rows are looked at
-
-
-class _Cycle(NamedTuple):
-    """A quantity that comes round again. A column is one if its name says so and its values fit."""
-
-    name: str
-    period: float
-    ranges: tuple[tuple[float, float], ...]
-
-
-_CYCLES = (
-    _Cycle(
-        r"\b(hour|hr)$|\b(hour|time) ?of( the)? ?day$|^hour of|^(小时|钟点|时刻|时段)$|[^\W]{2}(时刻|时段|钟点)$",
-        24,
-        ((0, 24),),
-    ),
-    _Cycle(r"\b(month|mnth)( no| number)?$|^month of|月份$|^月$", 12, ((0, 13),)),
-    _Cycle(r"\b(week ?day|day ?of( the)? ?week|dow)$|^(星期|星期几|周几)$", 7, ((0, 6), (1, 7))),
-    _Cycle(r"\bday ?of( the)? ?year$|^doy$", 365.25, ((0, 366),)),
-    _Cycle(
-        r"\b(bearing|heading|azimuth|direction|dir|wd|angle|aspect|course|hue)\b|风向|方位|航向|方向|角度",
-        360,
-        ((0, 360), (-180, 180)),
-    ),
-)
-_RATE = re.compile(r"\b(per|a|an|each|every|last|this|next|past|tenure|age|duration)\b|每")
 
 
 def as_numbers(table: Table, name: str, codes: Sequence[str]) -> Finding:
@@ -129,18 +102,3 @@ def as_flags(table: Table, finding: Finding, pair: tuple[float, float]) -> Findi
         if not all(key in levels or not re.search(r"\d", key) for key in spelled):
             return finding
     return finding.changed(kind="binary", levels=levels)
-
-
-def cyclic_if_named(finding: Finding) -> Finding:
-    """Make hours of the day, months and bearings cyclic, if they reach over more than half of the cycle."""
-    column = finding.column
-    if column.unit == HOURS_OF_DAY:
-        return finding.changed(kind="cyclic", period=24.0)
-    if finding.extremes is None or column.sign:
-        return finding
-    low, high = finding.extremes
-    for cycle in _CYCLES:
-        fits = high - low > cycle.period / 2 and any(start <= low and high <= end for start, end in cycle.ranges)
-        if fits and re.search(cycle.name, words := words_of(column.name)) and not _RATE.search(words):
-            return finding.changed(kind="cyclic", period=float(cycle.period))
-    return finding

@@ -31,12 +31,15 @@ _SAVED_INDEX = "__index_level_"  # pandas' index in Parquet and Arrow
 _DOTTED_TIME = re.compile(r"[0-2]?\d\.[0-5]\d\.[0-5]\d")
 _PERSON_NAME = re.compile(r"name$|姓名$|名称$")
 _LABELS_NAME = re.compile(r"cluster(_\d+)?")
-_WEIGHT_NAME = re.compile(r"weight|wg?h?t\d*\b|\bwt|\bw$|权重|权数|gewicht|poids|\bpeso")
-_SURVEY_WEIGHT_NAME = re.compile(
-    r"\b(survey|sampling|design|raking|raked|post ?strat\w*|respondent|household|population) ?(weight|wg?t)"
-    r"|\b(pweight|fnlwgt)\b|抽样权|权数"
+# The whole name must be that of a weight, so that "fruit weight" and "weighted score" are measures.
+_WEIGHT_NAME = re.compile(
+    r"((final|sample|case|person|respondent|analysis|norm\w*|scaled|trimmed|base|rim|main|pop|w\d+|wave ?\d*) )*"
+    r"(weights?|wt\w*|\w*wg?h?t\d*|w8|\w*权重|权数|gewicht|poids|peso)( (final|factor|var|norm\w*|trimmed|w?\d+))*"
 )
-_WEIGHT_UNIT = re.compile(r"\b(k?g|mg|lbs?|oz|tons?|tonnes?|carats?|body|birth|net|gross)\b")
+_SURVEY_WEIGHT_NAME = re.compile(
+    r"\b(survey|sampling|design|raking|raked|post ?strat\w*|household|population|probability) ?(weight|wg?t)"
+    r"|\b(pweight|fnlwgt|perwt|hhwt|wt(int|mec)\w+)\b|(抽样|样本|调查)权[重数]"
+)
 
 
 def find_role(table: Table, finding: Finding, share_missing: float) -> tuple[Role, str]:
@@ -85,7 +88,8 @@ def _role_of_numbers(table: Table, finding: Finding) -> tuple[Role, str]:
     if any(_is_survey_weight(own, values) for own in {name, finding.column.title}):
         return "describe", say("a survey weight, which --weights would use")
     is_named = identifiers.is_named_id(name)
-    is_label = identifiers.is_named_label(name) or (identifiers.is_unnamed_first(table, name) and table.has_header)
+    is_label = identifiers.is_named_label(name) or identifiers.is_named_id(finding.column.label)
+    is_label |= identifiers.is_unnamed_first(table, name) and table.has_header
     may_be_serial = identifiers.may_be_serial(table, name, *finding.extremes) and not finding.column.unit
     if not (is_named or is_label or may_be_serial) or any((part % 1 > 0).any() for part in (values[:50], values)):
         return "input", ""
@@ -115,13 +119,14 @@ def _ties_early(values: Floats) -> bool:
 def _is_survey_weight(name: str, values: Floats) -> bool:
     """Whether positive numbers are named as a survey's weights, or as any weights and have a mean of 1."""
     words = words_of(name)
-    if not _WEIGHT_NAME.search(words) or _WEIGHT_UNIT.search(words):
+    is_declared = bool(_SURVEY_WEIGHT_NAME.search(words))
+    if not is_declared and not _WEIGHT_NAME.fullmatch(words):
         return False
     values = values[~np.isnan(values)]
     if len(values) < identifiers.MIN_ROWS or values.min() < 0:
         return False
     tolerance = min(WEIGHT_MEAN_TOLERANCE + 2 * values.std() / np.sqrt(len(values)), 4 * WEIGHT_MEAN_TOLERANCE)
-    return bool(_SURVEY_WEIGHT_NAME.search(words)) or abs(values.mean() - 1) <= tolerance
+    return is_declared or abs(values.mean() - 1) <= tolerance
 
 
 def _role_of_words(table: Table, finding: Finding) -> tuple[Role, str]:

@@ -14,6 +14,7 @@ from julei.tables.periods import period_text
 from julei.tables.sheet_cells import narrowed
 from julei.tables.table import ColumnMetadata, Table
 
+MAX_DEFAULT_CATEGORIES = 12  # as many as there are months
 _MICROSECONDS_PER_DAY = 86_400 * 10**6
 _SPSS_DAYS_BEFORE_1970 = 141_428  # it counts seconds from 14 October 1582
 _STATA_DAYS_BEFORE_1970 = 3653  # it counts from 1 January 1960
@@ -70,9 +71,10 @@ def _read(data: bytes, name: str, encoding: str | None, program: str) -> Table:
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, *_DAMAGE):
         raise InputError(f"{name} is a damaged {program} file, or needs its --encoding.") from None
     table = from_columns(stored, columns, name)
+    has_scales = any(variable.measure == "scale" for variable in variables)
     named = dict(zip(table.names, variables, strict=True))
     for (column, variable), label in zip(named.items(), meta.column_labels, strict=False):
-        if (metadata := _metadata(variable, label)) != ColumnMetadata():
+        if (metadata := _metadata(variable, label, has_scales)) != ColumnMetadata():
             table.metadata[column] = metadata
     return table
 
@@ -160,10 +162,18 @@ def _moments(microseconds: pl.Series, days_before_1970: int) -> pl.Series:
     return (microseconds - days_before_1970 * _MICROSECONDS_PER_DAY).cast(pl.Datetime("us"))
 
 
-def _metadata(variable: _Variable, label: str | None) -> ColumnMetadata:
+def _may_be_categories(variable: _Variable, has_scales: bool) -> bool:
+    """SPSS calls a variable nominal until it is told otherwise, so many values need a sign that it was told."""
+    codes = variable.codes
+    if codes.dtype == pl.String or variable.labels:
+        return True
+    return not (codes % 1 > 0).any() and (has_scales or codes.n_unique() <= MAX_DEFAULT_CATEGORIES)
+
+
+def _metadata(variable: _Variable, label: str | None, has_scales: bool) -> ColumnMetadata:
     is_numbers = variable.codes.dtype != pl.String
     return ColumnMetadata(
         label=" ".join((label or "").split()),
-        is_nominal=variable.measure == "nominal",
+        is_nominal=variable.measure == "nominal" and _may_be_categories(variable, has_scales),
         value_labels=dict(sorted(variable.labels.items())) if is_numbers else {},
     )

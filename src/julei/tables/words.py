@@ -91,9 +91,18 @@ def as_scale(table: Table, name: str, codes: Codes) -> Finding | None:
     if count_distinct(table, name) > 4 * MAX_POINTS:
         return None
     finding = as_categories(table, name, codes)
+    if any(remark.topic == Topic.NO_ANSWER for remark in finding.remarks):  # "Not sure" may be a degree of sureness
+        whole = as_categories(table, name, ())
+        scale = find_scale(whole.column.levels)
+        if scale and not any(map(_is_numbered, scale.levels)) and len(scale.levels) == len(whole.column.levels):
+            return on_scale(table, whole, scale)
     levels = find_levels(table, name, finding.column.missing)
     scale = find_scale(levels.names) or _scale_without_slips(levels)
     return None if scale is None else on_scale(table, finding, scale)
+
+
+def _is_numbered(level: str) -> bool:
+    return any(map(str.isdecimal, level))
 
 
 def _scale_without_slips(levels: Levels) -> Scale | None:

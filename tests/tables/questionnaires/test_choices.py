@@ -93,3 +93,10 @@ def test_new_rows_may_use_another_separator_and_new_choices_are_noticed():
 def test_the_kind_can_be_asked_for_and_overruled():
     assert planned({"q": ["a,b", "a", "a,b", "a"]}, kind="q=multi")[0]["q"].choices == ("a", "b")
     assert planned({"q": lists(";")}, kind="q=nominal")[0]["q"].kind == "nominal"
+
+
+@pytest.mark.parametrize("separator", [";", "┋"])
+def test_a_file_of_one_column_of_lists(separator, saved):
+    cells = [cell for cell in lists(separator, LETTERS) if cell]
+    values = planned(saved("\n".join(["q", *cells])))[1]
+    assert_array_equal(as_ticks(values, LETTERS), ticks()[ticks().any(axis=1)])

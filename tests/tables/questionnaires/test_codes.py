@@ -45,7 +45,7 @@ def test_codes_on_a_lone_item(codes):
     assert_array_equal(planned(blobs(q=coded))[1]["q"], tidy)
 
 
-@pytest.mark.parametrize("codes", [[-1], [999], [998, 999], [-9, -8]])
+@pytest.mark.parametrize("codes", [[-1], [999], [998], [998, 999], [-9, -8]])
 def test_codes_among_ages(codes):
     coded, tidy = with_codes(np.random.default_rng(0).integers(18, 80, N), codes, 0)
     assert_array_equal(planned(blobs(age=coded))[1]["age"], tidy)
@@ -98,3 +98,11 @@ def test_pairs_of_codes_are_yes_or_no():
     cells = np.random.default_rng(0).integers(1, 3, (N, 3))
     assert {column.kind for column in planned(pd.DataFrame(cells).add_prefix("q"))[0].values()} == {"binary"}
     assert planned(blobs(cars=cells[:, 0]))[0]["cars"].kind == "numeric"
+
+
+@pytest.mark.parametrize(
+    "choices", [[-2, -1, 1, 2, 3, 4, 5, 6], [1, 2, 3, 5, 10, 66, 88], [0, 1, 2, 3, 5, 10, 99]], ids=str
+)
+def test_a_lone_column_needs_a_usual_scale(choices):
+    cells = np.random.default_rng(0).choice(choices, N)
+    assert_array_equal(planned(blobs(x=cells))[1]["x"], cells)

@@ -104,7 +104,7 @@ def test_questions_label_the_columns(saved):
 
 @pytest.mark.parametrize("export", [qualtrics, survey_monkey])
 def test_a_frame_that_still_has_header_rows_is_refused(export):
-    with pytest.raises(InputError, match="belong to the header"):
+    with pytest.raises(InputError, match="part of the header"):
         planned(pd.read_csv(io.StringIO(export())))
 
 
@@ -113,3 +113,17 @@ def test_other_tables_keep_columns_with_the_same_names():
         {"StartDate": TIMES, "Status": ["new", "open", "shut"] * (N // 3), "Progress": ratings()[:, 0]}
     )
     assert list(planned(frame)[1]) == ["Status", "Progress"]
+
+
+@pytest.mark.parametrize("export", [qualtrics, survey_monkey])
+def test_titles_and_empty_rows_around_the_header(export, saved):
+    first, rest = export().split("\r\n", 1)
+    assert read(saved(f"Wave 2\r\nExported,today\r\n\r\n{first}\r\n\r\n{rest}")).n_rows == N
+
+
+@pytest.mark.parametrize(
+    "names",
+    [["ad_click_count", "mail_click_count", "since_last_click"], ["location_latitude", "location_longitude", "status"]],
+)
+def test_ordinary_tables_are_no_exports(names):
+    assert list(planned(pd.DataFrame(RANDOM.random((N, 3)), columns=names))[1]) == names

@@ -23,6 +23,15 @@ SCALES = [
     "Much worse|Somewhat worse|About the same|Somewhat better|Much better",
     "Dislike a great deal|Dislike somewhat|Neither like nor dislike|Like somewhat|Like a great deal",
     "Not at all|Slightly|Moderately|Very|Extremely",
+    "Very uncertain|Uncertain|Neutral|Certain|Very certain",
+    "Not important|Somewhat important|Neutral|Important|Very important",
+    "Far below average|Somewhat below average|Average|Somewhat above average|Far above average",
+    "Does not describe me|Describes me slightly well|Describes me very well|Describes me extremely well",
+    "Not at all like me|Not much like me|Somewhat like me|Very much like me",
+    "Never true|Rarely true|Sometimes true|Always true",
+    "Never|Less than once a week|1-2 times a week|3-4 times a week|Every day",
+    "None|1-2|3-5|More than 5",
+    "1|2|3|4|5+",
     "Never|Rarely|Sometimes|Often|Always",
     "Never|Sometimes|About half the time|Most of the time|Always",
     "Never|Once a week|2-3 times a week|4-6 times a week|Daily",
@@ -104,3 +113,11 @@ def test_new_rows_that_use_codes_for_the_words_are_refused():
     assert np.isnan(encode(read({"q": ["Prefer not to say"]}), column))
     with pytest.raises(InputError, match=r"column 'q' holds '.', and no row has any of the values"):
         encode(read({"q": ratings()[:, 0] + 1}), column)
+
+
+@pytest.mark.parametrize(
+    "scale", ["Not sure|Somewhat sure|Very sure|Extremely sure", "不清楚|不太清楚|一般|比较清楚|非常清楚"]
+)
+def test_doubt_is_an_answer_on_a_scale_of_sureness(scale):
+    levels = scale.split("|")
+    assert planned({"q": levels * 9})[0]["q"].levels == tuple(levels)

@@ -4,6 +4,7 @@ A code is a usual number for the purpose that lies outside the column's other va
 be a small number, so items are judged together: a code that several of them show plainly holds for the others.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import takewhile
@@ -12,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from julei.tables.numbers import Floats, extremes
+from julei.tables.spelling import words_of
 
 TOP_ANSWER = 10  # of the longest usual rating scale
 MIN_ROWS = 20  # in a shorter table, a value can lie apart by chance
@@ -29,7 +31,11 @@ _LARGE = _NINES | _BESIDE_NINES | {999.9, 9999.9}
 _SMALL_NEGATIVE = set(range(-9, 0))
 _SENSOR = {-9, -200, -99.9, -99.99, -999.9, -999.25, -9999.9, -32768} | {-nines for nines in _NINES}
 _NEGATIVE = _SMALL_NEGATIVE | _SENSOR | {-code for code in _BESIDE_NINES}
+_USUAL_SCALES = [list(range(low, high + 1)) for low, high in ((1, 4), (1, 5), (1, 7), (1, 10), (0, 10))]
 _ITEM_VALUES = {*range(TOP_ANSWER + 1), *_LARGE, *_NEGATIVE}
+_AMOUNT_NAME = re.compile(
+    r"(\w+ )?(floor|storey|temp|temperature|change|diff|offset|fee|donation)( \w+)?|.*(楼层|温度)"
+)
 
 
 class Numbers(NamedTuple):
@@ -51,11 +57,11 @@ class _Item(NamedTuple):
 
 def find_codes(columns: Mapping[str, Numbers]) -> dict[str, list[float]]:
     """Return the codes for missing of each column. An item also gets those that its scale has in other items."""
-    items = {name: item for name, column in columns.items() if (item := _as_item(column))}
+    items = {name: item for name, column in columns.items() if (item := _as_item(column)) and not _is_amount(name)}
     items = _without_bipolar(items, columns)
     uses = Counter(code for item in items.values() for code in item.plain)
     zero_based = Counter(item.answers[-1] for item in items.values() if item.suspects - item.plain == {-1})
-    shared = {code for code, n_items in uses.items() if n_items > 1}
+    shared = {code for code, n_items in uses.items() if n_items > (2 if code in (7, 8) and not uses[9] else 1)}
     shared |= {-1} if any(n_items > 2 for n_items in zero_based.values()) else set()
     tops = {code: {item.answers[-1] for item in items.values() if code in item.suspects} for code in shared}
     longest = {code: max(item.answers[-1] for item in items.values() if code in item.plain) for code in uses}
@@ -71,15 +77,22 @@ def find_codes(columns: Mapping[str, Numbers]) -> dict[str, list[float]]:
     return found
 
 
+def _is_amount(name: str) -> bool:
+    """Whether a short name says that a column's few whole numbers are no answers on a scale."""
+    return bool(_AMOUNT_NAME.fullmatch(words_of(name)))
+
+
 def _tally(values: Floats) -> tuple[Floats, np.ndarray]:
     """The different values, rising, and how often each occurs."""
     return np.unique(values[~np.isnan(values)], return_counts=True)
 
 
 def _plain_alone(item: _Item) -> set[float]:
-    """Without other items, a small code takes one of the commonest scales to be believed."""
-    is_usual_scale = item.answers in ([1, 2, 3, 4, 5], [1, 2, 3, 4, 5, 6, 7])
-    return item.plain if is_usual_scale and 9 in item.plain else item.plain - _SMALL
+    """Without other items, a code close to the answers takes one of the commonest scales to be believed."""
+    if item.answers in _USUAL_SCALES:
+        return item.plain if 9 in item.plain and item.answers[-1] in (5, 7) else item.plain - _SMALL
+    has_gaps = item.answers[-1] - item.answers[0] >= len(item.answers)
+    return set() if has_gaps and len(item.answers) < MIN_MEASURED_VALUES else item.plain & (_LARGE | _SENSOR)
 
 
 def _as_item(column: Numbers) -> _Item | None:
@@ -194,7 +207,7 @@ def _are_apart_above(codes: list[float], others: Floats, are_shared: bool) -> bo
     low, high = extremes(others)
     gap = codes[-1] - high
     if not (are_shared or _any_in(codes, _NINES | {999.9, 9999.9})):
-        return False
+        return codes[-1] > 995 and len(others) >= MIN_MEASURED_VALUES and gap > 5 * (high - low)
     if len(others) >= MIN_MEASURED_VALUES:
         are_prices = low >= 9 and np.mean(others % 10 == 9) > 0.5
         return gap > high - low and not are_prices

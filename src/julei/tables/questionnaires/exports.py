@@ -11,8 +11,9 @@ from julei.tables.spelling import form, words_of
 from julei.tables.table import Table
 
 Row = Sequence[str]
-JUDGED_COLUMNS = 60  # a row that starts with so many numbers is no header
+JUDGED_COLUMNS = 60  # enough to see that a row is data
 MIN_MARKED_LABELS = 2  # one cell such as "Start Date" could be an answer
+_NUMBERED = re.compile(r"V\d+")  # older Qualtrics exports call their own columns so, and name them in the second row
 
 
 class Platform(NamedTuple):
@@ -55,7 +56,7 @@ def _platforms() -> list[Platform]:
 
 def find_export_header(rows: Sequence[Row]) -> ExportHeader | None:
     """Read the header of several rows with which an export starts, if these rows start with one."""
-    if len(rows) < 2 or _are_numbers(rows[1][:JUDGED_COLUMNS]):
+    if len(rows) < 2 or sum(map(bool, rows[0])) < 2 or _is_data(rows[0][:JUDGED_COLUMNS]):
         return None
     for platform in _platforms():
         if platform.second_row == "labels" and (header := _names_above_labels(platform, rows)):
@@ -65,8 +66,10 @@ def find_export_header(rows: Sequence[Row]) -> ExportHeader | None:
     return None
 
 
-def _are_numbers(row: Row) -> bool:
-    return all(form(cell) == "number" for cell in row)
+def _is_data(row: Row) -> bool:
+    """Whether a row has more numbers and dates than words."""
+    forms = [form(cell) for cell in row]
+    return forms.count("word") < forms.count("number") + forms.count("date")
 
 
 def _is_third_row(platform: Platform, row: Row) -> bool:
@@ -80,7 +83,8 @@ def _names_above_labels(platform: Platform, rows: Sequence[Row]) -> ExportHeader
     if len(rows) > 2 and _is_third_row(platform, rows[2]):
         return ExportHeader(platform.name, names, labels, 3)
     n_marked = sum(bool(platform.second_cells.fullmatch(words_of(cell))) for cell in labels)
-    is_header = n_marked >= MIN_MARKED_LABELS and _are_words(labels) and _are_words(names) and all(names)
+    has_own_names = any(platform.columns.fullmatch(words_of(name)) or _NUMBERED.fullmatch(name) for name in names)
+    is_header = n_marked >= MIN_MARKED_LABELS and has_own_names and _are_words(labels) and _are_words(names)
     return ExportHeader(platform.name, names, labels, 2) if is_header else None
 
 
@@ -128,8 +132,7 @@ def platform_columns(table: Table) -> dict[str, str]:
 
 
 def _words_to_match(table: Table, name: str) -> str:
-    """Older Qualtrics exports number their own columns V1 to V10, and name them in the second row."""
-    return words_of(table.label(name) if re.fullmatch(r"V\d+", name) else name)
+    return words_of(table.label(name) if _NUMBERED.fullmatch(name) else name)
 
 
 def check_no_header_rows(table: Table) -> None:
@@ -140,6 +143,6 @@ def check_no_header_rows(table: Table) -> None:
     rows = [[cell if isinstance(cell, str) else "" for cell in row] for row in table.values.head(3).iter_rows()]
     if any(rows[0]) and (header := find_export_header([names, *rows])):
         raise InputError(
-            f"The first {'row' if header.n_rows == 2 else 'two rows'} of {table.name} belong to the header of a "
+            f"In {table.name}, the first {'row is' if header.n_rows == 2 else 'two rows are'} part of the header of a "
             f"{header.platform} export. Pass the path of the exported file instead, or leave such rows out."
         )

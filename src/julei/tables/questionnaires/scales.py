@@ -55,11 +55,8 @@ def _by_words(levels: Sequence[str]) -> Scale | None:
     words = {level: _words(level) for level in levels}
     if "" in words.values() or len(set(words.values())) < len(words):
         return None
-    unnumbered = {level: " ".join(level_key(level).replace("-", " ").split()) for level in levels}
-    for name, ladder in load_toml("scales.toml")["ladders"].items():
-        steps = {level: unnumbered[level] if unnumbered[level] in ladder else words[level] for level in levels}
-        if set(steps.values()) <= set(ladder):
-            return Scale(name, tuple(sorted(levels, key=lambda level: ladder.index(steps[level]))))
+    if scale := _by_ladder(words):
+        return scale
     graded = _strengths(words)
     if graded is None:
         return None
@@ -67,16 +64,36 @@ def _by_words(levels: Sequence[str]) -> Scale | None:
     return Scale(quality, tuple(sorted(strengths, key=strengths.__getitem__)))
 
 
+def _by_ladder(words: dict[str, str]) -> Scale | None:
+    """Order the steps of a known ladder, which may all end in one more word, as in "Never true" and "Often true"."""
+    with_numbers = {level: " ".join(level_key(level).replace("-", " ").split()) for level in words}
+    endings = {text.rpartition(" ")[2] for text in words.values()}
+    without_ending = {level: text.rpartition(" ")[0] for level, text in words.items()} if len(endings) == 1 else words
+    for name, ladder in load_toml("scales.toml")["ladders"].items():
+        for steps in (words, with_numbers, without_ending):
+            if set(steps.values()) <= set(ladder):
+                ranks = {level: ladder.index(step) for level, step in steps.items()}
+                return Scale(name, tuple(sorted(ranks, key=ranks.__getitem__)))
+    return None
+
+
 def _strengths(words: dict[str, str]) -> tuple[str, dict[str, float]] | None:
-    """Return the one quality that all answers grade, and how strongly each affirms it."""
-    wording = load_toml("scales.toml")
-    answers = {level: _parse_answer(text) for level, text in words.items() if text not in wording["doubts"]}
-    if all(answer.strength for answer in answers.values()):
-        doubts = [level for level in words if level not in answers]
-        answers |= dict.fromkeys(doubts[:1], _Answer(0, "", is_graded=True))
+    """Return the one quality that all answers grade, and how strongly each affirms it.
+
+    "Uncertain" is first tried as a point of a scale of certainty, then as a midpoint, and last as no answer.
+    """
+    answers = {level: _parse_answer(text) for level, text in words.items()}
+    doubts = [level for level, text in words.items() if text in load_toml("scales.toml")["doubts"]]
+    sure = {level: answer for level, answer in answers.items() if level not in doubts}
+    with_midpoint = sure | dict.fromkeys(doubts[:1], _Answer(0, "", is_graded=True))
+    graded = _on_one_quality(answers) or (_on_one_quality(with_midpoint) or _on_one_quality(sure) if doubts else None)
+    return graded and (graded[0], _with_midpoint_centred(graded[1], words))
+
+
+def _on_one_quality(answers: dict[str, _Answer]) -> tuple[str, dict[str, float]] | None:
     qualities = {answer.quality for answer in answers.values()} - {""}
     quality = min(qualities, key=len, default="")
-    denials = {prefix + quality for prefix in wording["negative_prefixes"]}
+    denials = {prefix + quality for prefix in load_toml("scales.toml")["negative_prefixes"]}
     strengths = {level: a.strength * (-1 if a.quality in denials else 1) for level, a in answers.items()}
     is_scale = (
         qualities <= {quality, *denials}
@@ -86,12 +103,20 @@ def _strengths(words: dict[str, str]) -> tuple[str, dict[str, float]] | None:
     return (quality, strengths) if is_scale else None
 
 
+def _with_midpoint_centred(strengths: dict[str, float], words: dict[str, str]) -> dict[str, float]:
+    """In "Not important, Slightly important, Neutral, Important, Very important", the midpoint is the third."""
+    order = sorted(strengths, key=strengths.__getitem__)
+    if len(order) == 5 and strengths[order[1]] == 0 and words[order[0]].startswith("not "):
+        return strengths | {order[1]: strengths[order[2]] + 0.5}
+    return strengths
+
+
 def _parse_answer(text: str) -> _Answer:
     wording = load_toml("scales.toml")
     degrees = wording["degrees"]
     if _split_off(text, "midpoints")[0]:
         return _Answer(0, "", is_graded=True)
-    text = re.sub(r"^not (.+) at all$", r"not at all \1", text)
+    text = re.sub(r"^not (.+) at all$", r"not at all \1", re.sub(r"(?<= me )(.+) well$", r"\1", text))
     for key, strength in (("strong_negations", -len(degrees) - 1), ("weak_negations", -0.5)):
         negation, quality = _split_off(text, key)
         if negation:
@@ -156,13 +181,16 @@ def _by_brackets(levels: Sequence[str]) -> Scale | None:
     if len(ranges) < len(levels) or len({unit for _, _, unit, _ in ranges} - {""}) > 1:
         return None
     widths = [high - low for low, high, _, _ in ranges if low < high]
-    are_brackets = len(widths) >= 2 and min(widths) < float("inf")  # and not readings with "<5" and ">90" among them
+    is_capped_count = len(ranges) > 3 and all(upper[0] - lower[1] in (0, 1) for lower, upper in pairwise(ranges))
+    # Readings with "<5" and ">90" among them are neither.
+    are_brackets = bool(widths) and (is_capped_count or (len(widths) >= 2 and min(widths) < float("inf")))
     is_ordered = all(lower[1] <= upper[0] for lower, upper in pairwise(ranges))
     return Scale("", tuple(level for *_, level in ranges)) if is_ordered and are_brackets else None
 
 
 def _parse_bracket(text: str) -> tuple[float, float, str] | None:
     """Return a range's ends and its unit."""
+    text = "0" if text in ("none", "never", "无", "没有") else text
     amounts = [(float(digits.replace(",", "")), suffix) for digits, suffix in _AMOUNT.findall(text)]
     unit = _BRACKET_FILLER.sub("", _AMOUNT.sub(" ", _ABOVE.sub(" ", _BELOW.sub(" ", text))))
     if not 1 <= len(amounts) <= 2:
