@@ -139,3 +139,10 @@ def test_a_row_that_is_far_in_every_column_is_no_slip():
     result = julei.cluster(pl.concat([groups()[0], pl.DataFrame({"spend": [9e4], "age": [7e3]})]), "ward", 4)
     assert result.sizes == [100, 100, 100, 1]
     assert result.summary["wild_cells"] == {}
+
+
+def test_many_slips_of_one_kind_do_not_set_the_scale():
+    table, truth = groups(20_000)
+    table = with_cells(table, "spend", {row: 100 * table["spend"][row] for row in range(20)})
+    table = table.with_columns(age=np.random.default_rng(1).normal(size=20_000))
+    assert adjusted_rand(julei.cluster(table).labels, truth) > 0.95

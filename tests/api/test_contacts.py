@@ -3,6 +3,7 @@
 import zipfile
 
 import numpy as np
+import pandas as pd
 import pytest
 from planted import N, blobs
 
@@ -61,3 +62,12 @@ def test_nor_a_number_in_the_wrong_column_nor_labels_that_are_scored():
     shown = str(julei.cluster(frame, "kmeans", 3)) + str(julei.outliers(frame)) + str(julei.score(frame, "owner"))
     assert "345,678" not in shown
     assert "example.org" not in shown
+
+
+def test_nor_the_names_of_a_matrix(tmp_path):
+    line = np.arange(12.0) ** 2
+    distances = np.abs(line - line[:, None])
+    pd.DataFrame(distances, MAILS[:12], MAILS[:12]).to_csv(tmp_path / "m.csv")
+    result = julei.cluster(tmp_path / "m.csv", "average", 2)
+    assert "example.org" not in outputs(result.write(tmp_path / "out")) + str(result)
+    assert result.model.assign(distances).labels.tolist() == result.labels.tolist()

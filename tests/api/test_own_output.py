@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -86,3 +88,20 @@ def test_score_agrees_with_the_run_that_it_judges(tmp_path):
 def test_columns_of_the_user_that_only_bear_such_names_are_inputs():
     frame = pd.DataFrame({"confidence": RANDOM.random(N), "distance": RANDOM.random(N), "outlier": ticks()[:, 0]})
     assert list(planned(frame)[1]) == list(frame)
+
+
+def test_the_method_s_fact_is_told_from_a_column_that_the_user_appended():
+    appended = julei.cluster(blobs(), "kmeans", 3).table.assign(strength=RANDOM.random(N))
+    assert list(planned(appended)[1]) == ["a", "b", "strength"]
+    assert list(planned(julei.cluster(blobs(), "mixture", 3).table.iloc[:, ::-1])[1]) == ["b", "a"]
+
+
+@pytest.mark.parametrize("memory", [None, 1])
+def test_keys_of_any_type_join_with_the_parquet_output(memory, tmp_path):
+    table = pa.Table.from_pandas(blobs(month=pd.period_range("2000-01", periods=N, freq="M")))
+    pq.write_table(table.append_column("id", pa.array([RANDOM.bytes(16) for _ in range(N)], pa.uuid())), tmp_path / "t")
+    julei.cluster(tmp_path / "t", "kmeans", 3, memory=memory).write(tmp_path / "out", format="parquet")
+    joined = pd.read_parquet(tmp_path / "t").merge(
+        pd.read_parquet(tmp_path / "out/clusters.parquet"), on=["id", "month"]
+    )
+    assert len(joined) == N

@@ -54,6 +54,8 @@ def as_cells(pattern):
         ("{}100", "{}.100"),
         ("{}.5", "{},500"),
         ("${}", "¥{}"),
+        ("${}", "HK${}"),
+        ("1.{}", "{}%"),
         ("{} €", "{} £"),
         ("{}k", "{}000"),
         ("{}", "{}k"),
@@ -90,3 +92,26 @@ def test_thousands_points_in_a_long_file_of_new_rows(saved):
     column = planned({"x": as_cells("{}100")})[0]["x"]
     with pytest.raises(InputError, match="--decimal"):
         encode(read(saved("x,y\n" + "45.100,3\n72.350,1\n" * 10_000)), column)
+
+
+def test_ordinary_decimals_in_a_single_new_row_are_read():
+    column = planned({"x": as_cells("1{}.125")})[0]["x"]
+    assert encode(read({"x": ["1.229"]}), column).tolist() == [1.229]
+
+
+def test_a_whole_hundred_among_three_decimals_is_no_sign_of_thousands(saved):
+    assert planned(saved("a,b\n25,100\n61,99.474\n59,96.307\n"))[1]["b"].tolist() == [100, 99.474, 96.307]
+
+
+def test_a_unit_in_the_singular_or_another_case_is_the_same():
+    columns, values, _ = planned({"x": ["1 day", *as_cells("{} days")]})
+    assert (values["x"][0], encode(read({"x": ["3 Days"]}), columns["x"])[0]) == (1, 3)
+
+
+def test_values_outside_a_cycle_do_not_wrap_round():
+    hours = np.arange(240) % 24
+    hours[:2] = 25, -1
+    columns, values, notes = planned({"hour": hours, "x": np.arange(240) / 7})
+    assert (columns["hour"].kind, np.isnan(values["hour"]).sum(), "2 cells" in notes) == ("cyclic", 2, True)
+    with pytest.raises(InputError, match="'2330', which is outside its cycle of 24"):
+        encode(read({"hour": [2330, 800]}), columns["hour"])

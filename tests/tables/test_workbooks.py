@@ -264,3 +264,22 @@ def test_a_span_of_cells_without_references_is_refused(tmp_path):
     (tmp_path / "a.xlsx").write_bytes(damage.zipped(parts))
     with pytest.raises(InputError, match="more than 100 million cells"):
         read(tmp_path / "a.xlsx")
+
+
+def test_a_first_sheet_that_may_be_meant_is_not_passed_over(tmp_path):
+    def with_first(rows):
+        with xlsxwriter.Workbook(tmp_path / "t.xlsx") as book:
+            first = book.add_worksheet("Data")
+            for position, row in enumerate(rows):
+                first.write_row(position, 0, row)
+            if not rows:
+                first.write_formula(0, 0, "=UNIQUE(Lookup!A:B)", None, "#NAME?")
+            lookup = book.add_worksheet("Lookup")
+            for position, row in enumerate([["zone", "town"], *([i, f"t{i % 50}"] for i in range(3000))]):
+                lookup.write_row(position, 0, row)
+        return tmp_path / "t.xlsx"
+
+    with pytest.raises(InputError, match=r"Sheet 'Data' .* errors"):
+        read(with_first([]))
+    with pytest.raises(InputError, match="Several sheets"):
+        read(with_first([["a", "b"], *([i / 7, i / 3] for i in range(100))]))

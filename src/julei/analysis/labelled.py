@@ -40,16 +40,19 @@ class Labelled:
     def outliers(self) -> int:
         return int(np.count_nonzero(self.facts.get("outlier", ())))
 
-    def frame(self, names: Sequence[str] | None) -> pl.DataFrame:
+    def frame(self, names: Sequence[str] | None, format: str = "") -> pl.DataFrame:
         """The cells as typed, and after them the cluster, its name if there are names, and the facts."""
         added = {"cluster": pl.Series(self.labels)}
         if names is not None:
             added["cluster_name"] = pl.Series([None, *names], dtype=pl.String).gather(self.labels + 1)
         added |= {name: _column(name, values) for name, values in self.facts.items()}
-        return with_columns(self.table.cells(), added)
+        cells = self.table.cells()
+        if format == "parquet":
+            cells = cells.with_columns(own for own in self.table.originals if own.dtype != pl.Object)
+        return with_columns(cells, added)
 
-    def frames(self, names: Sequence[str] | None) -> Iterable[pl.DataFrame]:
-        return [self.frame(names)]
+    def frames(self, names: Sequence[str] | None, format: str) -> Iterable[pl.DataFrame]:
+        return [self.frame(names, format)]
 
     def write_options(self, columns: Sequence[Column]) -> WriteOptions:
         """Find how the table spells its numbers, so that the outputs keep to it."""

@@ -1,5 +1,6 @@
 """From what the user asked for to the method, the columns and the prepared problem."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
@@ -80,6 +81,12 @@ class Request(NamedTuple):
         }
         return next((name for name, given in needs.items() if given), "")
 
+    @property
+    def gives_centres(self) -> bool:
+        """Whether --init holds values, of which there is then one for every input, copies included."""
+        init = self.options.init
+        return init is not None and not (isinstance(init, str) and re.fullmatch(r"[a-zA-Z+-]+", init))
+
     def _names_medoids(self) -> bool:
         if self.is_auto or method_named(self.method).family != "medoids" or self.options.init is None:
             return False
@@ -118,7 +125,7 @@ def planned(table: Table, choosing: Choosing, request: Request) -> tuple[Method,
     method = _method(request, table, None)
     metric = metric_named("euclidean" if method.cells else request.metric or "euclidean")
     chosen = _as_categories(table, choosing) if method.name == "kmodes" else plan(table, choosing, metric.name)
-    if has_column_scales(metric):
+    if has_column_scales(metric) and not request.gives_centres:
         chosen = chosen.without_copies(choosing)
     if method.name == "clique":
         chosen = _numbers_only(chosen)

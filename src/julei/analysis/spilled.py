@@ -86,8 +86,8 @@ class Spilled:
 
         return frame_of(self._paired().kept(_pandas, _Form(self._kinds, self.numbers, names)))
 
-    def frames(self, names: Sequence[str] | None) -> Iterable[pl.DataFrame]:
-        return self._paired().map(_frame, _Form(self._kinds, self.numbers, names))
+    def frames(self, names: Sequence[str] | None, format: str = "") -> Iterable[pl.DataFrame]:
+        return self._paired().map(_frame, _Form(self._kinds, self.numbers, names), format)
 
     def write_options(self, columns: Sequence[Column]) -> WriteOptions:
         """Find how the first part spells its numbers, so that the outputs keep to it."""
@@ -116,7 +116,7 @@ def _labels(record: Record, numbers: Array | None) -> Array:
     return _shown(record.labels, numbers)
 
 
-def _frame(pair: tuple[Part, Record], form: _Form) -> pl.DataFrame:
+def _frame(pair: tuple[Part, Record], form: _Form, format: str = "") -> pl.DataFrame:
     part, (labels, own, *_) = pair
     facts = {
         name: own[name].copy() if name in own else np.full(len(labels), np.nan if kind.kind == "f" else 0, kind)
@@ -124,7 +124,7 @@ def _frame(pair: tuple[Part, Record], form: _Form) -> pl.DataFrame:
     }
     if "second_choice" in facts:
         facts["second_choice"] = _shown(facts["second_choice"], form.numbers)
-    return Labelled(part.table, _shown(labels, form.numbers), facts, []).frame(form.names)
+    return Labelled(part.table, _shown(labels, form.numbers), facts, []).frame(form.names, format)
 
 
 def _pandas(pair: tuple[Part, Record], form: _Form) -> Any:
@@ -139,4 +139,4 @@ def _write_options(part: Part, columns: Sequence[Column]) -> WriteOptions | None
 def _write(pair: tuple[Part, Record], form: _Form, format: str, options: WriteOptions, folder: Path) -> None:
     if not folder.is_dir():
         raise InputError(f"A Dask worker cannot see {folder.parent.parent}; give an --out that all machines share.")
-    write_parts([_frame(pair, form)], folder / f"part-{pair[0].start:013}.{format}", format, options)
+    write_parts([_frame(pair, form, format)], folder / f"part-{pair[0].start:013}.{format}", format, options)

@@ -133,7 +133,9 @@ class Assignment:
         labelled, names = self._labelled, self._names
         options = labelled.write_options(self._known_columns())
         if isinstance(labelled, Labelled) or labelled.parts.is_local or format == "xlsx":
-            return {f"clusters.{format}": lambda path: write_parts(labelled.frames(names), path, format, options)}
+            return {
+                f"clusters.{format}": lambda path: write_parts(labelled.frames(names, format), path, format, options)
+            }
         return {PARTS: partial(labelled.write_each, names, format, options)}
 
     def _known_columns(self) -> list[Column]:

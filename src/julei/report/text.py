@@ -82,11 +82,15 @@ def is_question(title: str) -> bool:
 def brief_titles(columns: Sequence[Column], length: int = _BRIEF_LENGTH) -> list[str]:
     """What to call columns within a cluster's name: by an item or a choice alone, as far as that keeps them apart."""
     titles = [_brief_title(column, length) for column in columns]
-    for longer in (lambda column: title_of(column, 2 * length), lambda column: short(column.name, 2 * length)):
-        pairs = list(zip(titles, columns, strict=True))
-        uses = Counter((title, column.kind) for title, column in pairs)
-        titles = [title if uses[title, column.kind] == 1 else longer(column) for title, column in pairs]
-    return titles
+    titles = _told_apart(titles, columns, [title_of(column, 2 * length) for column in columns])
+    return _told_apart(titles, columns, [short(column.name, 2 * length) for column in columns])
+
+
+def _told_apart(titles: list[str], columns: Sequence[Column], longer: list[str]) -> list[str]:
+    """Replace the titles that two columns of one kind share."""
+    keys = [(title, column.kind) for title, column in zip(titles, columns, strict=True)]
+    uses = Counter(keys)
+    return [key[0] if uses[key] == 1 else other for key, other in zip(keys, longer, strict=True)]
 
 
 def sentence_titles(columns: Sequence[Column]) -> list[str]:

@@ -15,6 +15,7 @@ import polars as pl
 from julei.tables.flat import as_text, flattened
 
 MAX_DECIMAL_DIGITS = 38  # the most that Polars holds
+UUID = pl.Extension("julei.uuid", pl.Binary)  # marks bytes that are to be written as UUIDs, which Polars cannot do
 # These match the format strings of Arrow's C data interface.
 _NUMBER_FORMAT = re.compile(r"[cCsSiIlLefg]|d:.*")
 _TEXT_FORMAT = re.compile(r"v?[uUzZ]")

@@ -78,6 +78,7 @@ def fit_codings(recipe: Recipe, observe: Observe) -> list[Coding]:
         return places[index] if index in places else _coding(recipe, index, observe)
 
     codings = for_each_column(fit, len(recipe.inputs), recipe.n_rows)
+    codings = [own._replace(wild=None) if own.wild and not own.wild.cells else own for own in codings]
     if recipe.metric.rows == "whitened":  # whitening would blow an arc's slight curvature up into an axis
         codings = [coding.flattened() for coding in codings]
     if recipe.metric.name in BY_CELL:

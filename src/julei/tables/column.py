@@ -38,6 +38,8 @@ class Column:
     """How a ratio enters: by log, by rank or, with "none", as it is."""
     period: float = 0.0
     """After how much a cyclic column comes round again, as hours do after 24."""
+    bounds: tuple[float, ...] = ()
+    """The least and the greatest that a column which was found to be cyclic can hold."""
     label: str = ""
     """The question or the variable label, which reports show in place of the name."""
     sign: str = ""
@@ -80,12 +82,12 @@ class Column:
         raise InputError("The saved model is damaged: the description of a column is not valid.")
 
     def _has_valid_types(self) -> bool:
-        lists = (self.levels, self.missing, self.present, self.choices, self.edges)
+        lists = (self.levels, self.missing, self.present, self.choices, self.edges, self.bounds)
         if not all(isinstance(values, tuple) for values in lists):
             return False
         texts = (self.name, self.reason, self.unit, self.label, self.sign, self.listed_in)
         listed_texts = (*self.levels, *self.missing, *self.present, *self.choices)
-        numbers = (self.weight, self.period, self.magnitude, *self.edges)
+        numbers = (self.weight, self.period, self.magnitude, *self.edges, *self.bounds)
         return (
             all(isinstance(text, str) for text in (*texts, *listed_texts))
             and all(isinstance(number, int | float) and math.isfinite(number) for number in numbers)
@@ -99,6 +101,7 @@ class Column:
             and self.weight >= 0
             and (self.period > 0) == (self.kind == "cyclic")
             and self.magnitude >= 0
+            and len(self.bounds) in (0, 2)
             and self.kind != "multi"  # a model holds the presence of each choice
             and (not self.listed_in or (len(self.present) == 1 and self.present[0] in self.choices))
             and self.treatment in ("", "log", "rank", "none")

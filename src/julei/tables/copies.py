@@ -84,6 +84,8 @@ def _is_linear_copy(first: Floats, second: Floats) -> bool:
 def _resolution(values: Floats) -> float:
     """The step of the last decimal that the values have, and at least that of single precision."""
     finest = 1e-6 * float(np.ptp(values))
+    if len(np.unique(values)) <= MAX_CODED_LEVELS:  # grades or flags, which a measure only follows
+        return finest
     steps = (10.0**-places for places in range(7))
     return max(finest, next((step for step in steps if np.allclose(values / step, np.rint(values / step), 0, 1e-6)), 0))
 

@@ -57,7 +57,9 @@ def may_hide_thousands(values: np.ndarray) -> bool:
             return False
     is_whole = sizes % 1 == 0
     n_bare = np.count_nonzero(is_whole & (sizes >= 100))
-    return bool(n_bare >= max(1, MIN_BARE_SHARE * np.count_nonzero(~is_whole)) and (sizes.round(2) != sizes).any())
+    if n_bare < max(1, MIN_BARE_SHARE * np.count_nonzero(~is_whole)) or (sizes.round(2) == sizes).all():
+        return False
+    return bool(np.median(sizes[is_whole & (sizes >= 100)]) > 2 * np.median(sizes[~is_whole]))  # unlike 100 and 99.474
 
 
 def are_code_lists(table: Table, name: str) -> bool:

@@ -19,6 +19,7 @@ from julei.tables.wording import quote, some
 
 NUMERIC_PAIRS = (("0", "1"), ("1", "2"), ("-1", "1"))  # the levels of numbers that are read as binary
 _NO_CELLS = pl.Series(dtype=pl.String)
+MAX_SLIP_SHARE = 0.25  # more cells that cannot be right are no slips
 MIN_ROWS_FOR_RECODING = 10  # so many answers, none of them known, show that the answers are spelled anew
 
 
@@ -47,6 +48,8 @@ def encode(table: Table, column: Column) -> Floats:
     values = read_numbers(table, name, column.decimal, column.unit).values
     values = _checked(table, name, column, values, "a number")
     check_notation(table, name, column, values)
+    if column.bounds:
+        return _within_bounds(table, name, column, values)
     return np.where(np.isnan(values), np.nan, np.digitize(values, column.edges)) if column.edges else values
 
 
@@ -83,6 +86,14 @@ def _checked(table: Table, name: str, column: Column, values: Floats, wanted: st
         row = texts(table, name).index_of(bad[0]) or 0
         raise table.cell_error(name, row, f"which is not {wanted}; correct it or leave it empty")
     return without_codes(values, column.missing)
+
+
+def _within_bounds(table: Table, name: str, column: Column, values: Floats) -> Floats:
+    """An hour of 99 must not wrap round to 3. A few such cells are missing, and many show another notation."""
+    is_outside = (values < column.bounds[0]) | (values > column.bounds[1])
+    if is_outside.sum() > MAX_SLIP_SHARE * np.count_nonzero(~np.isnan(values)):
+        raise table.cell_error(name, int(is_outside.argmax()), f"which is outside its cycle of {column.period:g}")
+    return np.where(is_outside, np.nan, values)
 
 
 def _level_codes(table: Table, name: str, column: Column) -> Floats:

@@ -51,11 +51,10 @@ def from_frame(frame: pl.DataFrame, name: str = NAME) -> Table:
     notes: list[str] = []
     values = frame.clone()
     values.columns = unique_names(frame.columns, notes)
-    for position, dtype in enumerate(values.dtypes):
-        if not is_flat(dtype):
-            cells = values.to_series(position)
-            values.replace_column(position, flattened(cells).alias(cells.name))
-    return Table(name, values, notes=notes)
+    originals = [values.to_series(position) for position, dtype in enumerate(values.dtypes) if not is_flat(dtype)]
+    for cells in originals:
+        values.replace_column(values.get_column_index(cells.name), flattened(cells).alias(cells.name))
+    return Table(name, values, notes=notes, originals=originals)
 
 
 def mark_nominal(table: Table, positions: Iterable[int]) -> None:
@@ -65,9 +64,8 @@ def mark_nominal(table: Table, positions: Iterable[int]) -> None:
 
 def _from_polars(frame: pl.DataFrame) -> Table:
     table = from_frame(frame)
-    positions = [position for position, dtype in enumerate(frame.dtypes) if not is_flat(dtype)]
-    if originals := [frame.to_series(position).alias(table.names[position]) for position in positions]:
-        table.to_native = partial(_to_polars, originals)
+    if table.originals:
+        table.to_native = partial(_to_polars, table.originals)
     return table
 
 

@@ -17,6 +17,8 @@ from julei.tables.table import Table
 from julei.tables.wording import quote
 
 BY_CELL = ("gower", "matching", "jaccard", "dice")  # metrics that compare cells as they are
+_LATITUDE = r"\b(gps|geo)?lat\b|latitud|breitengrad|纬度"
+_LONGITUDE = r"\b(gps|geo)?(lon|long|lng)\b|longitud(e|\b)|längengrad|经度"
 _LARGEST = 1e150
 _SLIPS = 0.05  # the share of a column, at each end, that may lie out of range without putting its name in doubt
 
@@ -45,14 +47,14 @@ def input_values(table: Table, inputs: list[Column]) -> list[Array]:
 
 def latitude_first(column: Column) -> int:
     words = words_of(column.name)
-    is_longitude = bool(re.search(r"\b(lon|long|lng|longitude|x)\b|经度", words))
-    is_latitude = bool(re.search(r"\b(lat|latitude|y)\b|纬度", words))
+    is_longitude = bool(re.search(rf"{_LONGITUDE}|\bx\b", words))
+    is_latitude = bool(re.search(rf"{_LATITUDE}|\by\b", words))
     return is_longitude - is_latitude
 
 
 def places_among(columns: list[Column]) -> list[Column]:
     """The one latitude and the one longitude, by their names; or nothing."""
-    patterns = r"\b(lat|latitude)\b|纬度", r"\b(lon|long|lng|longitude)\b|经度"
+    patterns = _LATITUDE, _LONGITUDE
     found = [[c for c in columns if c.kind == "numeric" and re.search(own, words_of(c.name))] for own in patterns]
     return [own[0] for own in found] if list(map(len, found)) == [1, 1] and found[0] != found[1] else []
 

@@ -42,7 +42,9 @@ def find_kinds(table: Table, codes_of: Callable[[str], Codes]) -> dict[str, Find
     findings = items.with_flags(table, findings)
     findings = items.with_shared_scales(table, findings)
     findings = items.with_tick_boxes(table, findings)
-    return {name: cyclic_if_named(own) if own.column.kind == "numeric" else own for name, own in findings.items()}
+    return {
+        name: cyclic_if_named(table, own) if own.column.kind == "numeric" else own for name, own in findings.items()
+    }
 
 
 def _find_kind(table: Table, name: str, codes: Codes) -> Finding:
@@ -128,7 +130,7 @@ def _code_or_cycle(table: Table, name: str, codes: Codes) -> Finding:
     if words.column.kind == "text" and count_distinct(table, name) > 366:
         return words
     numbers = as_numbers(table, name, codes or ())
-    return numbers if cyclic_if_named(numbers).column.kind == "cyclic" else words
+    return numbers if cyclic_if_named(table, numbers).column.kind == "cyclic" else words
 
 
 def _are_dates_in_digits(table: Table, name: str, codes: Codes) -> bool:

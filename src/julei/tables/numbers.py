@@ -85,7 +85,7 @@ def _read_text(table: Table, cells: pl.Series, decimal: str | None, unit: str | 
     cells = cells.cast(pl.String)
     unit = _common_unit(cells) if unit is None else unit
     if unit:
-        cells = cells.str.normalize("NFKC").str.strip_chars().str.strip_suffix(unit)
+        cells = cells.str.normalize("NFKC").str.strip_chars().str.replace(_unit_pattern(unit), "")
     readings = {
         mark: _parse(cells, mark, "%" if unit else "".join(MULTIPLIERS))
         for mark in table.decimal or _possible_marks(table, cells, decimal)
@@ -165,7 +165,7 @@ def _common_unit(cells: pl.Series) -> str:
     """The unit beside every number, if there is one. A lone 5 kg among plain numbers is not 5."""
     if unit := _sampled_unit(cells):
         cells = cells.str.normalize("NFKC").str.strip_chars()
-        if (cells.str.ends_with(unit) | ~cells.str.contains(r"\d")).all():
+        if (cells.str.contains(_unit_pattern(unit)) | ~cells.str.contains(r"\d")).all():
             return unit
     return ""
 
@@ -173,7 +173,15 @@ def _common_unit(cells: pl.Series) -> str:
 def _sampled_unit(cells: pl.Series) -> str:
     matches = (_WITH_UNIT.match(tidy(cell)) for cell in spread(cells) if re.search(r"\d", cell))
     units = {match[1] if match else "" for match in matches}
-    return units.pop() if len(units) == 1 else ""
+    return max(units) if len(set(map(_unit_pattern, units))) == 1 else ""
+
+
+def _unit_pattern(unit: str) -> str:
+    """Match a unit at the end of a cell. Only in a single letter does case count, and "day" is "days"."""
+    if len(unit) < 2:
+        return f"{pl.escape_regex(unit)}$"
+    stem = unit.lower().removesuffix("s") if len(unit) > 2 else unit.lower()
+    return f"(?i){pl.escape_regex(stem)}s?$"
 
 
 def _parse(cells: pl.Series, decimal: str, endings: str) -> pl.Series:

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable
-from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -12,7 +11,6 @@ from julei.tables.categories import texts
 from julei.tables.table import Table
 
 GAPS = ("missing_cells", "unseen_categories")
-_METHOD_FACTS = ("distance", "probability", "strength", "point", *GAPS)  # which a run writes last, if at all
 _OUTLIER_FACTS = ("outlier_score", "outlier_rank", "outlier_columns")
 _UNMISTAKABLE = ("cluster", "cluster_name", *_OUTLIER_FACTS)
 
@@ -45,16 +43,21 @@ _CLUSTER_FACTS: dict[str, Callable[[pl.Series], bool]] = {
 }
 
 
+# And those of the columns that some methods write after them.
+_METHOD_FACTS: dict[str, Callable[[pl.Series], bool]] = {
+    "distance": lambda cells: bool((_numbers(cells) >= 0).all()),
+    "probability": _are_shares,
+    "strength": _are_shares,
+    "point": lambda cells: cells.drop_nulls().is_in(["core", "border", "noise"]).all(),
+}
+
+
 def _versions(table: Table) -> dict[str, list[str]]:
     """The columns under each of julei's names, the latest first. A taken name was numbered, as in cluster_2."""
     numbered: dict[str, list[tuple[int, str]]] = defaultdict(list)
     for name in table.names:
         stem, number = _stem(name)
-        if (
-            stem in _METHOD_FACTS
-            or stem in _OUTLIER_FACTS
-            or (stem in _CLUSTER_FACTS and _CLUSTER_FACTS[stem](texts(table, name)))
-        ):
+        if stem in _OUTLIER_FACTS or (stem in _CLUSTER_FACTS and _CLUSTER_FACTS[stem](texts(table, name))):
             numbered[stem].append((number, name))
     return defaultdict(list, {stem: [name for _, name in sorted(own, reverse=True)] for stem, own in numbered.items()})
 
@@ -85,11 +88,21 @@ def _find_outputs(table: Table) -> set[str]:
     n_runs = dict.fromkeys(_CLUSTER_FACTS, n_clusterings) | dict.fromkeys(_OUTLIER_FACTS, n_rankings)
     n_runs["outlier"] += n_rankings
     found = {name for stem in stems for name in versions[stem][: n_runs[stem]]}
+    return found | _method_facts(table, found)
+
+
+def _method_facts(table: Table, found: set[str]) -> set[str]:
+    """Find the one fact that each run's method adds, such as `distance`, and the counts of gaps."""
+    facts = set()
     is_past_inputs = False
-    for before, name in pairwise(table.names):
+    neighbours = ["", *table.names, ""]
+    for before, name, after in zip(neighbours, table.names, neighbours[2:], strict=False):
         stem, number = _stem(name)
-        is_past_inputs |= before not in found
         follows_ours = before in found and (is_past_inputs or _stem(before)[0] not in _UNMISTAKABLE)
-        if stem in _METHOD_FACTS and (follows_ours or stem in GAPS or (number > 1 and stem in table.names)):
-            found.add(name)
-    return found
+        is_renumbered = number > 1 and stem in table.names
+        is_reversed = after in found and _stem(after)[0] == "outlier"
+        is_placed = follows_ours or is_renumbered or is_reversed
+        if stem in GAPS or (stem in _METHOD_FACTS and is_placed and _METHOD_FACTS[stem](texts(table, name))):
+            facts.add(name)
+        is_past_inputs |= name not in found
+    return facts

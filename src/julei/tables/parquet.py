@@ -15,6 +15,7 @@ import polars as pl
 from julei.errors import InputError
 from julei.tables.arrow import (
     MAX_DECIMAL_DIGITS,
+    UUID,
     Declared,
     as_ordinal,
     declared_in,
@@ -92,9 +93,17 @@ class ParquetFile:
         for position, levels in self._levels.items():
             frame.replace_column(position, as_ordinal(frame.to_series(position), levels))
         table = from_frame(frame, self._name)
+        table.originals = [own.ext.to(UUID) if self._is_uuid(own) else own for own in table.originals]
         table.decimal = self._decimal
         mark_nominal(table, self._declared.nominal_numbers)
         return table
+
+    def _is_uuid(self, cells: pl.Series) -> bool:
+        """Polars reads a UUID as mere bytes, which would not join with the file if they were written so."""
+        if cells.dtype != pl.Binary:
+            return False
+        with self._in_pyarrow() as file:
+            return any(own.path == cells.name and own.logical_type.type == "UUID" for own in file.schema)
 
     @cached_property
     def _levels(self) -> dict[int, list[str]]:

@@ -70,7 +70,7 @@ def picked(part: Part, rows: Array | None) -> Table | None:
     rows = np.arange(table.n_rows) if rows is None else rows
     numbers = start + rows.astype(np.int64) if table.numbers is None else table.numbers[rows]
     loose: dict[str, Any] = dict.fromkeys(["read_cells", "to_native", "lines", "index_numbers"])
-    return replace(table, values=cells, numbers=numbers, rows_before=0, **loose)
+    return replace(table, values=cells, numbers=numbers, rows_before=0, originals=[], **loose)
 
 
 def stacked(picks: Iterable[Table | None]) -> Table:

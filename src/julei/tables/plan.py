@@ -115,7 +115,7 @@ class Plan:
         """Take as plain numbers the inputs that were found to be cyclic, for a job that has no use for a circle."""
         asked = kinds_asked(self.table, options.get("kind"))
         found = {c.name for c in self.inputs if c.kind == "cyclic" and c.name not in asked and EVERY not in asked}
-        columns = [replace(c, kind="numeric", period=0.0) if c.name in found else c for c in self.columns]
+        columns = [replace(c, kind="numeric", period=0.0, bounds=()) if c.name in found else c for c in self.columns]
         return replace(self, columns=columns)
 
     def without_copies(self, options: Choosing) -> "Plan":

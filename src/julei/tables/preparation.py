@@ -76,9 +76,11 @@ class Preparation:
         return self.measure.arrays.get("columns", np.ones((1, len(self.feature_inputs))))[0]
 
     def apply(self, table: Table) -> Prepared:
-        values = input_values(table, [coding.column for coding in self.codings])
-        for column in (coding.column for coding in self.codings if coding.column.kind in _WITH_UNITS):
-            check_one_unit(table, table.find(column.name) or column.name)
+        columns = [coding.column for coding in self.codings]
+        for column in columns:
+            if column.kind in _WITH_UNITS and (name := table.find(column.name)):
+                check_one_unit(table, name)
+        values = input_values(table, columns)
         if self.is_given:
             values = [self._as_distances(table, *pair) for pair in zip(self.codings, values, strict=True)]
         return self.embedded(table, values, *self.features(values))

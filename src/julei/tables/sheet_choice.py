@@ -1,15 +1,18 @@
 """Which sheet of a workbook holds the data."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import chain
 
 from julei.errors import InputError
-from julei.tables.header import Options, filled, find_top
+from julei.tables.header import HEAD_ROWS, Options, filled, find_top
 from julei.tables.sheets import Sheet, Workbook
 from julei.tables.spelling import form, name_key
 from julei.tables.wording import quote, some
 
+_ERROR = re.compile(r"(#[A-Z/0_]+[!?]?)?")
+_MIN_MEASURES = 100  # a first sheet with so many numbers may be the data, however long a list comes after it
 _WORD_WEIGHT = 0.5  # notes and lists of codes are words, so a word is less of a sign of data than a number is
 _ALIKE_SHARE = 0.5  # a sheet with this share of the largest one's data may just as well be the one that is meant
 _ALIKE_SHARE_WITH_SAME_COLUMNS = 0.1  # as another month's sheet has; one that is smaller still is a summary
@@ -27,6 +30,8 @@ class _Summary:
     column_names: set[str]
     size: float
     """The number of filled cells, with words counting less."""
+    measures: float
+    """The number of cells that are numbers or dates, if they are most cells, and otherwise 0."""
     word_lists: list[set[str]]
     """The columns of a sheet of words that could be lists of variables."""
 
@@ -69,12 +74,23 @@ def _summarise(book: Workbook, names: list[str], options: Options) -> tuple[list
     summaries: list[_Summary] = []
     largest = None
     for sheet in map(book.sheet, names):
+        if not summaries and _holds_only_errors(sheet):
+            raise InputError(
+                f"Sheet {quote(sheet.name)} of {book.name} has errors such as #SPILL! in place of a table; "
+                "mend its formulas, or choose another with --sheet."
+            )
         if any(map(filled, sheet.head)):
             summary = _summary(sheet, options)
             if all(summary.size > other.size for other in summaries):
                 largest = sheet
             summaries.append(summary)
     return summaries, largest
+
+
+def _holds_only_errors(sheet: Sheet) -> bool:
+    """Tell whether a formula that was to fill the sheet has failed. The reader gives an error as empty text."""
+    rows = [values for row in sheet.rows[:HEAD_ROWS] if (values := [value for value in row if value is not None])]
+    return 0 < len(rows) <= 2 and all(isinstance(value, str) and _ERROR.fullmatch(value) for value in rows[-1])
 
 
 def _summary(sheet: Sheet, options: Options) -> _Summary:
@@ -87,7 +103,8 @@ def _summary(sheet: Sheet, options: Options) -> _Summary:
     size = (n_measures + _WORD_WEIGHT * forms["word"]) * len(rows) / len(sample)
     is_small = n_columns <= _MAX_CODEBOOK_COLUMNS and len(rows) <= _MAX_CODEBOOK_ROWS
     word_lists = _word_lists(rows) if is_small and forms["word"] > n_measures else []
-    return _Summary(sheet.name, set(map(name_key, filled(header))), size, word_lists)
+    measures = n_measures * len(rows) / len(sample) if n_measures > 2 * forms["word"] else 0
+    return _Summary(sheet.name, set(map(name_key, filled(header))), size, measures, word_lists)
 
 
 def _form(value: object) -> str:
@@ -114,6 +131,8 @@ def _with_most_data(summaries: list[_Summary]) -> list[_Summary]:
     largest = max(tables, key=lambda summary: summary.size)
 
     def is_alike(summary: _Summary) -> bool:
+        if summary is tables[0] and summary.measures >= _MIN_MEASURES and not largest.measures:
+            return True
         has_same_columns = bool(summary.column_names) and summary.column_names == largest.column_names
         return summary.size >= largest.size * (_ALIKE_SHARE_WITH_SAME_COLUMNS if has_same_columns else _ALIKE_SHARE)
 

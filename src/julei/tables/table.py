@@ -64,6 +64,8 @@ class Table:
     """And which of them these are, counting from 0."""
     count_missing: Callable[[list[Column]], list[int]] | None = field(default=None, repr=False)
     """For a sample, this counts some columns' missing cells in all rows."""
+    originals: list[pl.Series] = field(default_factory=list, repr=False)
+    """The columns that were read as text though they are not, such as UUIDs. Parquet gets them back."""
     read_cells: Callable[[], pl.DataFrame] | None = field(default=None, repr=False)
     to_native: Callable[[pl.DataFrame, bool], Any] | None = field(default=None, repr=False)
     _cache: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False)
@@ -114,7 +116,7 @@ class Table:
 
     def picked(self, rows: NDArray[np.int64]) -> "Table":
         lines = None if self.lines is None else self.lines[rows]
-        return replace(self, values=self.values[rows], lines=lines, numbers=rows, read_cells=None)
+        return replace(self, values=self.values[rows], lines=lines, numbers=rows, read_cells=None, originals=[])
 
     def cell_error(self, name: str, row: int, complaint: str) -> InputError:
         cell = self.cells()[row, name]

@@ -75,7 +75,8 @@ class Whole:
         columns = self.parts.typed.kept(_sorted, inputs, self.weights)
         tallies = _totals(columns.map(_tallies, inputs), inputs)
         wilds = {j: wild for j, period in recipe.screened_periods().items() if (wild := tallies[j].wild(period))}
-        if not wilds or not are_slips(recipe, wilds, lambda: sum(self.parts.typed.map(_wild_in_all, inputs, wilds))):
+        slips = {j: wild for j, wild in wilds.items() if wild.cells}
+        if not wilds or not are_slips(recipe, slips, lambda: sum(self.parts.typed.map(_wild_in_all, inputs, slips))):
             return columns, tallies, {}
         columns = columns.kept(_without, wilds)
         return columns, _totals(columns.map(_tallies, inputs), inputs), wilds

@@ -59,6 +59,8 @@ def find_wild(
 ) -> Wild | None:
     """Find a column's wild cells, if it has any.
 
+    A small distant group is returned with `cells` of 0: it stays out of the scale too, but its rows are fitted.
+
     `extremes` holds its `EXTREMES` least and greatest values in rising order, and `weights` their rows' weights.
     `has_levels` says whether the whole column has at least so many different values.
     """
@@ -68,8 +70,18 @@ def find_wild(
         n_rows = round(min(total_weight, 1e18))
     if n_rows < MIN_ROWS:
         return None
-    n_low = _count_at_start(-values, n_rows, has_levels)
-    n_high = _count_at_start(values[::-1], n_rows, has_levels)
+    if wild := _far_values(values, extremes, n_rows, has_levels, period, in_groups=False):
+        return wild
+    group = None if period else _far_values(values, extremes, n_rows, has_levels, period, in_groups=True)
+    return group and group._replace(cells=0)
+
+
+def _far_values(
+    values: Array, extremes: Array, n_rows: int, has_levels: Callable[[int], bool], period: float, in_groups: bool
+) -> Wild | None:
+    """Find the values beyond a wide gap. Unless `in_groups` is set, they must have no company there."""
+    n_low = _count_at_start(-values, n_rows, has_levels, in_groups)
+    n_high = _count_at_start(values[::-1], n_rows, has_levels, in_groups)
     if not n_low + n_high:
         return None
     low = float(values[n_low])
@@ -80,7 +92,7 @@ def find_wild(
     return wild if wild.among(outside).all() else None  # 179° is near −179°
 
 
-def _count_at_start(falling: Array, n_rows: int, has_levels: Callable[[int], bool]) -> int:
+def _count_at_start(falling: Array, n_rows: int, has_levels: Callable[[int], bool], in_groups: bool) -> int:
     """Count the wild values among the greatest. Distances run from the column's other end, past any wild there."""
     most = int(np.clip(math.sqrt(n_rows) / 3, 3, MAX_WILD))
     origin = falling[-most - 1]
@@ -95,7 +107,7 @@ def _count_at_start(falling: Array, n_rows: int, has_levels: Callable[[int], boo
         if len(tail) < _MIN_TAIL_VALUES or outside[-1] <= (1 + 1e-6) * _furthest_usual(tail):
             continue
         levels_needed = math.ceil(_MIN_STEPS * tail[0] / (outside[-1] - tail[0])) + 1 + len(np.unique(outside))
-        if has_levels(levels_needed) and not _holds_group(outside, float(tail[0])):
+        if has_levels(levels_needed) and (in_groups or not _holds_group(outside, float(tail[0]))):
             return int(count)
     return 0
 

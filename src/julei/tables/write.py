@@ -12,6 +12,7 @@ from typing import Any
 import polars as pl
 
 from julei.errors import InputError
+from julei.tables.arrow import UUID
 from julei.tables.durations import duration_text
 from julei.tables.formulas import with_apostrophes
 from julei.tables.wording import quote
@@ -68,6 +69,9 @@ def _as_os_errors() -> Iterator[None]:
 def _write_parquet(frames: Iterator[pl.DataFrame], path: Path, options: WriteOptions) -> None:
     properties = None if options.decimal == "." else {DECIMAL_PROPERTY: options.decimal}
     first = next(frames)
+    if UUID in first.dtypes:
+        _write_with_uuids(itertools.chain([first], frames), path, properties)
+        return
     if (second := next(frames, None)) is None:
         first.write_parquet(path, metadata=properties)
         return
@@ -97,6 +101,25 @@ def _write_sheet(frames: Iterable[pl.DataFrame], path: Path, options: WriteOptio
     frame = pl.concat(pl.DataFrame(list(map(_plain, part))) for part in frames)
     check_writable(frame.height, frame.width, "xlsx")  # XlsxWriter would drop the cells that do not fit
     write_xlsx(frame, path, options)
+
+
+def _write_with_uuids(frames: Iterator[pl.DataFrame], path: Path, properties: dict[str, str] | None) -> None:
+    """Write Parquet through PyArrow, which has the type of fixed width that a UUID needs."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    def converted(frame: pl.DataFrame) -> Any:
+        table = frame.to_arrow().replace_schema_metadata(properties)
+        for position, cells in enumerate(frame):
+            if cells.dtype == UUID:
+                table = table.set_column(position, cells.name, pa.array(cells.ext.storage().to_list(), pa.uuid()))
+        return table
+
+    tables = map(converted, frames)
+    first = next(tables)
+    with pq.ParquetWriter(path, first.schema) as writer:
+        for table in itertools.chain([first], tables):
+            writer.write_table(table.cast(first.schema))
 
 
 def _write_csv(frames: Iterable[pl.DataFrame], path: Path, options: WriteOptions) -> None:
