@@ -204,7 +204,7 @@ def _altered_array(array, random):
         line[None],
         line.T,
         line.ravel(),
-        line.sum(),
+        line[np.isfinite(line)].sum(),
         line.repeat(2, 0),
     ]
     return random.choice([*shapes, np.asfortranarray(line), line.astype(complex), line.astype(str)])

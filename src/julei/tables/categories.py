@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from julei.tables.contacts import fingerprint
+from julei.tables.contacts import fingerprint, is_quotable
 from julei.tables.numbers import Floats
 from julei.tables.spelling import MISSING, level_key, natural_order, without_write_in
 from julei.tables.table import Table
@@ -40,6 +40,11 @@ def spellings(table: Table, name: str) -> pl.DataFrame:
 
 
 def find_levels(table: Table, name: str, codes: Collection[str]) -> Levels:
+    """Find a column's categories, apart from the usual spellings of missing and the given codes."""
+    return table.cached(("levels", name, *codes), lambda: _find_levels(table, name, codes))
+
+
+def _find_levels(table: Table, name: str, codes: Collection[str]) -> Levels:
     groups: dict[str, list[tuple[int, str]]] = {}
     for cell, count in spellings(table, name).iter_rows():
         groups.setdefault(level_key(cell), []).append((-count, " ".join(without_write_in(cell).split())))
@@ -54,7 +59,7 @@ def find_levels(table: Table, name: str, codes: Collection[str]) -> Levels:
 
 def is_listed(key: str, codes: Collection[str]) -> bool:
     """Whether a cell's key is among a column's codes for missing, which hold some only as fingerprints."""
-    return key in codes or fingerprint(key) in codes
+    return key in codes or (not is_quotable(key) and fingerprint(key) in codes)
 
 
 def _meaningful(keys: set[str]) -> set[str]:

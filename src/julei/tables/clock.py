@@ -4,7 +4,8 @@ import re
 
 import polars as pl
 
-from julei.tables.spelling import form, spread, words_of
+from julei.tables.spelling import form, words_of
+from julei.tables.table import Table
 
 HOURS_OF_DAY = "hh:mm"
 SECONDS = "h:mm:ss"
@@ -18,15 +19,14 @@ _DURATION_NAME = re.compile(r"duration|elapsed|\b(lap|pace|split|length|wait|spe
 _CLOCK_NAME = re.compile(r"\b(start|end|arrival|departure|clock|at|of day)\b|时刻")
 
 
-def clock_unit(cells: pl.Series, name: str) -> str:
+def clock_unit(table: Table, name: str) -> str:
     """Return `HOURS_OF_DAY` or `SECONDS` for a column of times or durations, and otherwise nothing."""
+    cells = table.values[name]
     if cells.dtype in (pl.Time, pl.Duration):
         return HOURS_OF_DAY if cells.dtype == pl.Time else SECONDS
-    if cells.dtype != pl.String:
+    if cells.dtype != pl.String or not any(":" in cell for cell in table.sample(name)):
         return ""
-    if not cells.str.contains(":", literal=True).any():
-        return ""
-    sample = pl.Series([cell for cell in spread(cells) if form(cell) != "blank"], dtype=pl.String)
+    sample = pl.Series([cell for cell in table.sample(name) if form(cell) != "blank"], dtype=pl.String)
     if 2 * sample.str.contains(_CLOCK).sum() <= len(sample):
         return ""
     parts = _parts(cells)

@@ -116,7 +116,8 @@ def _decide(table: Table, finding: Finding, share_missing: float, asked: _Asked)
         finding = apply_spec(table, finding, spec, asked.codes_of(name)).changed(label=label, is_contact=is_contact)
     if finding.column.kind == "text" and role == "input":
         role, reason = "dropped", say("text, by --kind")
-    finding = finding.changed(role=role, reason=reason)
+    if (role, reason) != (finding.column.role, finding.column.reason):
+        finding = finding.changed(role=role, reason=reason)
     _check(table, finding)
     return finding
 

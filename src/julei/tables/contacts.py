@@ -2,14 +2,16 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 import polars as pl
 
-from julei.tables.spelling import form, spread, tidy, words_of
+from julei.tables.spelling import form, tidy, words_of
+from julei.tables.table import Table
 
 MIN_CONTACT_SHARE = 0.3  # of a column's cells; fewer are strays, and are kept out one by one
 MAX_QUOTED_LENGTH = 12  # a longer cell among numbers is a remark, which may be about a person
+_SHORTEST_CONTACT = 5  # characters
 _SEARCHED_LENGTH = 500
 _MIN_ALL_SHARE = 0.9  # of the cells, where plain numbers are to be taken for phone numbers
 
@@ -41,11 +43,13 @@ _AMOUNT_NAME = re.compile(r"total|asset|revenue|sales|income|amount|value|gdp|ca
 
 def has_contact(text: str) -> bool:
     """Whether a cell holds an e-mail address, an IP address or a phone number, alone or among words."""
-    return bool(_CONTACT.search(tidy(text[:_SEARCHED_LENGTH])))
+    return len(text) >= _SHORTEST_CONTACT and bool(_CONTACT.search(tidy(text[:_SEARCHED_LENGTH])))
 
 
 def may_be_personal(text: str) -> bool:
     """Whether a stray cell holds contact details, or words beside a long number."""
+    if len(text) < _SHORTEST_CONTACT:
+        return False
     return has_contact(text) or bool(_WORDS_AND_NUMBER.search(tidy(text[:_SEARCHED_LENGTH])))
 
 
@@ -70,16 +74,19 @@ def is_mobile_number(number: float) -> bool:
     return number >= _SMALLEST_MOBILE and bool(re.fullmatch(_MOBILE, f"{number:.15g}"))
 
 
-def are_contacts(cells: pl.Series, titles: Iterable[str]) -> bool:
+def are_contacts(table: Table, name: str) -> bool:
     """Whether a column holds contact details, by its cells, or by its name or label and cells that suit that."""
+    cells = table.values[name]
     if cells.dtype.is_numeric():
         largest = cells.max()
         if not isinstance(largest, int | float) or largest < _SMALLEST_PHONE:
             return False
     elif cells.dtype not in (pl.String, pl.Categorical):
         return False
-    sample = [text.removesuffix(".0") for cell in spread(cells) if form(text := str(cell)) != "blank"]
-    names = [words_of(_ASIDES.sub("", title)) for title in titles]
+    sample = [cell.removesuffix(".0") for cell in table.sample(name) if form(cell) != "blank"]
+    if max(map(len, sample), default=0) < _SHORTEST_CONTACT:
+        return False
+    names = [words_of(_ASIDES.sub("", title)) for title in (name, table.label(name))]
 
     def is_named(pattern: re.Pattern[str]) -> bool:
         return any(map(pattern.search, names))

@@ -7,10 +7,8 @@ import numpy as np
 
 from julei.tables.clock import HOURS_OF_DAY
 from julei.tables.findings import Finding, Remark, Topic
-from julei.tables.measures import values_of
 from julei.tables.numbers import Floats, extremes
 from julei.tables.spelling import words_of
-from julei.tables.table import Table
 
 MAX_OUTSIDE_SHARE = 0.02  # of the values may be slips without putting the name in doubt
 _SLACK = 1 / 8  # of a cycle, by which fractions may run over its ends, as 24.3 does for 0:18
@@ -50,7 +48,7 @@ _RATE = re.compile(
 )
 
 
-def cyclic_if_named(table: Table, finding: Finding) -> Finding:
+def cyclic_if_named(finding: Finding) -> Finding:
     """Make a column of numbers cyclic if it holds times of day, or if its name and its range are those of a cycle.
 
     A few values that lie outside the range, such as an hour of 99, are missing.
@@ -60,8 +58,7 @@ def cyclic_if_named(table: Table, finding: Finding) -> Finding:
         return finding.changed(kind="cyclic", period=24.0)
     if finding.is_constant or column.sign or not _ANY_CYCLE.search(words_of(column.name)):
         return finding
-    values = values_of(table, column)
-    values = values[~np.isnan(values)]
+    values = finding.values[~np.isnan(finding.values)]
     for cycle in (cycle for cycle in _CYCLES if len(values) and _is_named(cycle, column.name)):
         slack = cycle.period * _SLACK if (values % 1).any() else 0.0
         for start, end in cycle.ranges:

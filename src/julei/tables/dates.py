@@ -28,8 +28,8 @@ class Dates(NamedTuple):
     is_guess: bool = False
 
 
-def may_be_dates(cells: pl.Series) -> bool:
-    forms = [form(cell) for cell in spread(cells)]
+def may_be_dates(sample: list[str]) -> bool:
+    forms = list(map(form, sample))
     return forms.count("date") > (len(forms) - forms.count("blank")) / 5
 
 

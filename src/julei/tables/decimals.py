@@ -68,7 +68,9 @@ def are_code_lists(table: Table, name: str) -> bool:
 
 
 def _are_code_lists(table: Table, cells: pl.Series) -> bool:
-    if cells.dtype != pl.String or not all(re.fullmatch(r"[-\d,\s]*", c) or form(c) == "blank" for c in spread(cells)):
+    if cells.dtype != pl.String:
+        return False
+    if not all(re.fullmatch(r"[-\d,\s]*", cell) or form(cell) == "blank" for cell in table.sample(cells.name)):
         return False
     with_comma = cells.filter(cells.str.contains(",", literal=True))
     if with_comma.is_empty() or not with_comma.str.contains(_CODE_LIST).all():

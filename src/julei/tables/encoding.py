@@ -66,8 +66,12 @@ def strays(table: Table, name: str, values: Floats, codes: Collection[str]) -> p
     unread = np.isinf(values) if cells.dtype.is_numeric() else ~np.isfinite(values)
     if not unread.any():
         return _NO_CELLS
-    cells = texts(table, name).filter(unread).drop_nulls()
-    known = NO_VALUE | set(codes)
+    key = ("strays", name, np.packbits(unread).tobytes())
+    cells = table.cached(key, lambda: _unknown(texts(table, name).filter(unread).drop_nulls(), NO_VALUE))
+    return _unknown(cells, codes) if codes and len(cells) else cells
+
+
+def _unknown(cells: pl.Series, known: Collection[str]) -> pl.Series:
     keys = {cell: level_key(cell) for cell in cells.unique()}
     unknown = [cell for cell, key in keys.items() if not is_listed(key, known) and not is_no_answer(key)]
     return cells.filter(cells.is_in(unknown))

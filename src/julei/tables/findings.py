@@ -6,7 +6,10 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from julei.tables.column import Column
+from julei.tables.numbers import Floats
 from julei.tables.spelling import natural_order
 from julei.tables.wording import count, joined, quote, say, some
 
@@ -49,8 +52,10 @@ class Finding:
     """Digits that are a label, such as 007."""
     is_guess: bool = False
     """Dates that read either way."""
+    values: Floats = field(default_factory=lambda: np.empty(0), repr=False)
+    """Of numbers and dates, with NaN for each missing cell."""
     extremes: tuple[float, float] | None = None
-    """Of numbers and dates."""
+    """Of those values."""
     codes: tuple[str, ...] = ()
     """The codes for missing that were found or given, which hold whatever kind the column is then given."""
     scale: str = ""

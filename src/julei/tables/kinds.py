@@ -21,7 +21,7 @@ from julei.tables.measures import as_dates, as_numbers
 from julei.tables.numbers import Floats, extremes, may_be_numbers, read_numbers
 from julei.tables.questionnaires import items
 from julei.tables.questionnaires.codes import TOP_ANSWER
-from julei.tables.spelling import MISSING, is_no_answer, level_key, spread, words_of
+from julei.tables.spelling import MISSING, is_no_answer, level_key, words_of
 from julei.tables.table import ColumnMetadata, Table
 from julei.tables.words import Codes, as_categories, as_choices, as_scale, as_words, count_distinct
 
@@ -42,15 +42,13 @@ def find_kinds(table: Table, codes_of: Callable[[str], Codes]) -> dict[str, Find
     findings = items.with_flags(table, findings)
     findings = items.with_shared_scales(table, findings)
     findings = items.with_tick_boxes(table, findings)
-    return {
-        name: cyclic_if_named(table, own) if own.column.kind == "numeric" else own for name, own in findings.items()
-    }
+    return {name: cyclic_if_named(own) if own.column.kind == "numeric" else own for name, own in findings.items()}
 
 
 def _find_kind(table: Table, name: str, codes: Codes) -> Finding:
     cells = table.values[name]
     is_bare_number = table.is_array and cells.dtype.is_numeric()
-    if not is_bare_number and are_contacts(cells, (name, table.label(name))):
+    if not is_bare_number and are_contacts(table, name):
         return Finding(Column(name, "text", is_contact=True), cells.null_count(), False, count_distinct(table, name))
     if isinstance(cells.dtype, pl.Enum):
         return _in_declared_order(table, name, codes)
@@ -98,24 +96,22 @@ def _has_labelled_ends(metadata: ColumnMetadata) -> bool:
 
 
 def _kind_of_text(table: Table, name: str, codes: Codes) -> Finding:
-    cells = table.values[name]
-    if cells.dtype == pl.String:
-        if are_code_lists(table, name) and (finding := as_choices(table, name)):
-            return finding
-        if _is_code(cells):
-            return _code_or_cycle(table, name, codes)
-        if may_be_dates(cells) and _mostly(table, name, read_dates(table, name).values, codes):
-            return as_dates(table, name, codes or ())
-        if (unit := clock_unit(cells, name)) and _mostly(
-            table, name, read_numbers(table, name, unit=unit).values, codes
-        ):
-            return as_numbers(table, name, codes or ())
-    if finding := as_scale(table, name, codes):
+    if table.values[name].dtype != pl.String:
+        return as_scale(table, name, codes) or as_choices(table, name) or as_words(table, name, codes)
+    sample = table.sample(name)
+    if are_code_lists(table, name) and (finding := as_choices(table, name)):
         return finding
-    may_be_numeric = cells.dtype == pl.String and may_be_numbers(cells)
-    if may_be_numeric and _mostly(table, name, read_numbers(table, name).values, codes):
-        return _lists_if_any(table, name) or as_numbers(table, name, codes or ())
-    return as_choices(table, name) or as_words(table, name, codes)
+    if any(cell.strip().isdecimal() for cell in sample) and _is_code(table.values[name]):
+        return _code_or_cycle(table, name, codes)
+    if may_be_dates(sample) and _mostly(table, name, read_dates(table, name).values, codes):
+        return as_dates(table, name, codes or ())
+    unit = clock_unit(table, name) or None
+    values = read_numbers(table, name, unit=unit).values if unit or may_be_numbers(sample) else np.empty(0)
+    if not _mostly(table, name, values, codes):
+        return as_scale(table, name, codes) or as_choices(table, name) or as_words(table, name, codes)
+    has_words = len(strays(table, name, values, codes or ())) > 0  # such as the labelled ends of a scale
+    finding = (as_scale(table, name, codes) or _lists_if_any(table, name)) if has_words else None
+    return finding or as_numbers(table, name, codes or ())
 
 
 def _lists_if_any(table: Table, name: str) -> Finding | None:
@@ -130,7 +126,7 @@ def _code_or_cycle(table: Table, name: str, codes: Codes) -> Finding:
     if words.column.kind == "text" and count_distinct(table, name) > 366:
         return words
     numbers = as_numbers(table, name, codes or ())
-    return numbers if cyclic_if_named(table, numbers).column.kind == "cyclic" else words
+    return numbers if cyclic_if_named(numbers).column.kind == "cyclic" else words
 
 
 def _are_dates_in_digits(table: Table, name: str, codes: Codes) -> bool:
@@ -148,7 +144,7 @@ def _are_dates_in_digits(table: Table, name: str, codes: Codes) -> bool:
 
 def _is_code(cells: pl.Series) -> bool:
     """Whether digits often have leading zeros, or are too many for a number."""
-    if not any(cell.strip().isdecimal() for cell in spread(cells)):
+    if not cells.str.contains(r"^\s*(0\d|\d{16})").any():
         return False
     n_padded = cells.str.contains(r"^\s*0\d+\s*$").sum()
     is_padded = n_padded >= MIN_PADDED_SHARE * cells.count() and n_padded > (cells.count() >= 10)
@@ -175,7 +171,7 @@ def parsed(table: Table, name: str) -> pl.Series:
     column = finding.column
     if column.is_contact and cells.dtype != pl.String:
         return table.cells()[name]
-    is_number = column.kind == "numeric" and not column.missing and not clock_unit(cells, name)
+    is_number = column.kind == "numeric" and not column.missing and not clock_unit(table, name)
     if is_number or (column.kind != "date" and cells.dtype != pl.String):
         numbers = pl.Series(read_numbers(table, name).values, nan_to_null=True)
         return numbers.cast(pl.Int64) if ((numbers % 1 == 0) & (numbers.abs() < 2**53)).all() else numbers

@@ -25,7 +25,7 @@ _HEAD_ROWS = 50  # which rule out most columns before all of their rows are look
 def as_numbers(table: Table, name: str, codes: Sequence[str]) -> Finding:
     """Read a column as numbers, with the given codes for missing."""
     cells = table.values[name]
-    values, decimal, unit = read_numbers(table, name, unit=clock_unit(cells, name) or None)
+    values, decimal, unit = read_numbers(table, name, unit=clock_unit(table, name) or None)
     column = Column(name, "numeric", decimal=decimal, unit=unit, sign=usual_sign(table, name))
     finding = _measured(table, column, values, codes)
     if decimal == ",":
@@ -47,11 +47,6 @@ def as_dates(table: Table, name: str, codes: Sequence[str], order: str = "") -> 
     return replace(finding, is_guess=is_guess)
 
 
-def values_of(table: Table, column: Column) -> Floats:
-    """The numbers of the table that a column was found in, without its missing cells."""
-    return without_codes(read_numbers(table, column.name, column.decimal, column.unit).values, column.missing)
-
-
 def _measured(table: Table, column: Column, values: Floats, codes: Sequence[str]) -> Finding:
     remarks = []
     slips = strays(table, column.name, values, codes)
@@ -69,6 +64,7 @@ def _measured(table: Table, column: Column, values: Floats, codes: Sequence[str]
         replace(column, missing=(*codes, *slip_keys), magnitude=magnitude_of(values)),
         n_missing=int(np.isnan(values).sum()),
         is_constant=low == high or (not (low.is_integer() and high.is_integer()) and is_rounding(low, high)),
+        values=values,
         extremes=(low, high),
         codes=tuple(codes),
         remarks=remarks,
@@ -82,13 +78,13 @@ def as_slips(cells: Collection[str], n_cells: int) -> tuple[list[str], Remark]:
     return remembered, Remark(Topic.SLIPS, tuple(filter(is_quotable, keys)), n_cells)
 
 
-def pair_of_values(table: Table, finding: Finding) -> tuple[float, float] | None:
+def pair_of_values(finding: Finding) -> tuple[float, float] | None:
     """The least and the greatest of a column of plain numbers that has no others."""
     column = finding.column
     if finding.extremes is None or column.unit or column.sign or not finding.extremes[1] - finding.extremes[0] <= 2:
         return None
     low, high = finding.extremes
-    values = values_of(table, column)
+    values = finding.values
     has_others = any(((part > low) & (part < high)).any() for part in (values[:_HEAD_ROWS], values))
     return None if has_others else (low, high)
 

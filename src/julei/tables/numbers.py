@@ -44,9 +44,9 @@ def are_plain_numbers(cells: Sequence[str], separator: str) -> bool:
     return not may_be_code and not may_be_grouped and all(map(_PLAIN.fullmatch, cells))
 
 
-def may_be_numbers(cells: pl.Series) -> bool:
-    forms = [form(cell.rstrip(_MULTIPLES + " ") or cell) for cell in spread(cells)]
-    return forms.count("number") >= (len(forms) - forms.count("blank")) / 5 or bool(_sampled_unit(cells))
+def may_be_numbers(sample: list[str]) -> bool:
+    forms = [form(cell.rstrip(_MULTIPLES + " ") or cell) for cell in sample]
+    return forms.count("number") >= (len(forms) - forms.count("blank")) / 5 or bool(_sampled_unit(sample))
 
 
 def read_numbers(table: Table, name: str, decimal: str | None = None, unit: str | None = None) -> Numbers:
@@ -83,7 +83,7 @@ def _read_text(table: Table, cells: pl.Series, decimal: str | None, unit: str | 
     if cells.dtype == pl.Duration or unit in (HOURS_OF_DAY, SECONDS):
         return Numbers(floats(read_clock(cells, unit or SECONDS)), unit=unit or SECONDS)
     cells = cells.cast(pl.String)
-    unit = _common_unit(cells) if unit is None else unit
+    unit = _common_unit(cells, table.sample(name)) if unit is None else unit
     if unit:
         cells = cells.str.normalize("NFKC").str.strip_chars().str.replace(_unit_pattern(unit), "")
     readings = {
@@ -161,17 +161,17 @@ def odd_measure(cells: pl.Series) -> str:
     return str(odd.min()) if len(odd) and (units == usual).sum() >= 0.7 * len(cells) else ""
 
 
-def _common_unit(cells: pl.Series) -> str:
+def _common_unit(cells: pl.Series, sample: list[str]) -> str:
     """The unit beside every number, if there is one. A lone 5 kg among plain numbers is not 5."""
-    if unit := _sampled_unit(cells):
+    if unit := _sampled_unit(sample):
         cells = cells.str.normalize("NFKC").str.strip_chars()
         if (cells.str.contains(_unit_pattern(unit)) | ~cells.str.contains(r"\d")).all():
             return unit
     return ""
 
 
-def _sampled_unit(cells: pl.Series) -> str:
-    matches = (_WITH_UNIT.match(tidy(cell)) for cell in spread(cells) if re.search(r"\d", cell))
+def _sampled_unit(sample: list[str]) -> str:
+    matches = (_WITH_UNIT.match(tidy(cell)) for cell in set(sample) if re.search(r"\d", cell))
     units = {match[1] if match else "" for match in matches}
     return max(units) if len(set(map(_unit_pattern, units))) == 1 else ""
 
@@ -190,7 +190,9 @@ def _parse(cells: pl.Series, decimal: str, endings: str) -> pl.Series:
     numbers = plain.cast(pl.Float64, strict=False)
     if numbers.null_count() == cells.null_count():
         return numbers
-    rest = (numbers.is_null() & cells.is_not_null()).arg_true()
+    rest = (numbers.is_null() & cells.str.contains(r"\d")).arg_true()
+    if rest.is_empty():
+        return numbers
     return numbers.scatter(rest, pl.select(_dressed(pl.lit(cells.gather(rest)), decimal, endings)).to_series())
 
 

@@ -10,7 +10,6 @@ from julei.tables.clock import HOURS_OF_DAY
 from julei.tables.column import Role
 from julei.tables.contacts import is_quotable
 from julei.tables.findings import Finding
-from julei.tables.measures import values_of
 from julei.tables.numbers import Floats, odd_measure
 from julei.tables.outputs import own_outputs
 from julei.tables.questionnaires.exports import platform_columns
@@ -84,7 +83,7 @@ def _role_of_numbers(table: Table, finding: Finding) -> tuple[Role, str]:
     name = finding.column.name
     if table.is_array or len(table.names) == 1 or finding.extremes is None:
         return "input", ""
-    values = values_of(table, finding.column)
+    values = finding.values
     if any(_is_survey_weight(own, values) for own in {name, finding.column.title}):
         return "describe", say("a survey weight, which --weights would use")
     is_named = identifiers.is_named_id(name)

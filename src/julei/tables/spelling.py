@@ -84,6 +84,7 @@ def words_of(name: str) -> str:
     return re.sub(r"[\W_]+", " ", spaced).strip().lower()
 
 
+@lru_cache(maxsize=4096)
 def level_key(text: str) -> str:
     """What spellings of one category share. Case counts in one-letter codes and in Aa; 1.0 is 1 and "yes." is yes."""
     text = tidy(without_write_in(text)).replace("’", "'")

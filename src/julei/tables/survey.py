@@ -98,9 +98,9 @@ def _values(table: Table, name: str) -> Array | None:
         return cells.to_physical().cast(pl.Float64).to_numpy()
     if cells.dtype != pl.String:
         return None
-    if may_be_dates(cells):
+    if may_be_dates(table.sample(name)):
         return read_dates(table, name).values
-    if not may_be_numbers(cells):
+    if not may_be_numbers(table.sample(name)):
         return None
     try:
         return read_numbers(table, name).values

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from julei.errors import InputError
 from julei.tables.column import Column
 from julei.tables.limits import check_dates, check_width
-from julei.tables.spelling import name_key
+from julei.tables.spelling import name_key, spread
 from julei.tables.wording import quote, say, some
 
 T = TypeVar("T")
@@ -99,6 +99,10 @@ class Table:
     def label(self, name: str) -> str:
         """The question or variable label of a column, or nothing."""
         return self.metadata[name].label if name in self.metadata else ""
+
+    def sample(self, name: str) -> list[str]:
+        """A few of a column's cells as text, by which most of what it is not can be ruled out."""
+        return self.cached(("sample", name), lambda: list(map(str, spread(self.values[name]))))
 
     def number(self, row: int) -> int:
         """Which data row of its file this is, counting from 1."""

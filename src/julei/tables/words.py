@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from julei.tables.categories import Levels, find_levels, texts
+from julei.tables.categories import Levels, find_levels, spellings, texts
 from julei.tables.column import Column
 from julei.tables.contacts import may_be_personal
 from julei.tables.findings import Finding, Remark, Topic
@@ -21,10 +21,13 @@ Codes = tuple[str, ...] | None
 MAX_LEVELS = 1000
 MAX_SLIP_SHARE = 0.005  # a rarer word among the answers of a scale is a slip, and so is any that stands alone
 MIN_ROWS_FOR_SLIPS = 30
+_LONG_ROWS = 20_000
 
 
 def count_distinct(table: Table, name: str) -> int:
-    """Hashes count far faster than text."""
+    """Count a column's different cells. In a long one, hashes count far faster than text."""
+    if table.n_rows < _LONG_ROWS:
+        return spellings(table, name).height
     return table.cached(("distinct", name), lambda: texts(table, name).drop_nulls().hash().n_unique())
 
 

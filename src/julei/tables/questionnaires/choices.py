@@ -15,7 +15,7 @@ from julei.tables.column import PRESENCE_LEVELS, UNSEEN, Column
 from julei.tables.contacts import has_contact
 from julei.tables.decimals import are_code_lists
 from julei.tables.numbers import Floats, floats
-from julei.tables.spelling import MISSING, NO_ANSWER, form, level_key, natural_order, spread, without_write_in
+from julei.tables.spelling import MISSING, NO_ANSWER, form, level_key, natural_order, without_write_in
 from julei.tables.table import Table
 
 MAX_CHOICES = 100
@@ -37,11 +37,11 @@ class Choices(NamedTuple):
 
 def find_choices(table: Table, name: str, n_distinct: int, is_asked: bool = False) -> Choices | None:
     """Return the choices that a column's cells list, or None if they are no such lists."""
-    cells = texts(table, name)
-    if n_distinct > MANY_SPELLINGS and not is_asked and not _may_be_lists(spread(cells)):
+    if n_distinct > MANY_SPELLINGS and not is_asked and not _may_be_lists(table.sample(name)):
         return None
     counts = spellings(table, name)
-    present = [marks for marks in _SEPARATORS if counts["cell"].str.contains_any(list(marks)).any()]
+    all_text = "".join(counts["cell"].to_list())
+    present = [marks for marks in _SEPARATORS if any(mark in all_text for mark in marks)]
     for marks in present or ([_SURE_SEPARATOR] if is_asked else []):
         separator = re.compile(f"[{marks}]{_OUTSIDE_BRACKETS}")
         lists = [(_split(cell, separator), count) for cell, count in counts.iter_rows()]

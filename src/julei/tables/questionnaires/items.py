@@ -8,7 +8,7 @@ from itertools import groupby
 from julei.tables.categories import find_levels
 from julei.tables.column import PRESENCE_LEVELS
 from julei.tables.findings import Finding, Remark, Topic
-from julei.tables.measures import as_flags, as_numbers, pair_of_values, values_of
+from julei.tables.measures import as_flags, as_numbers, pair_of_values
 from julei.tables.questionnaires.codes import MIN_ROWS, Numbers, find_codes
 from julei.tables.questionnaires.scales import Scale, find_scale
 from julei.tables.spelling import ABSENT, PRESENT, form, level_key, name_key
@@ -25,7 +25,7 @@ MAX_TICKED_SHARE = 0.9  # columns that are fuller than this are constants with a
 def with_codes_for_missing(table: Table, findings: Findings, searched: Collection[str]) -> Findings:
     """Read again the numeric columns among those `searched` that turn out to have codes for missing."""
     columns = {
-        name: Numbers(values_of(table, finding.column), *finding.extremes)
+        name: Numbers(finding.values, *finding.extremes)
         for name, finding in findings.items()
         if name in searched and finding.column.kind == "numeric" and finding.extremes
     }
@@ -41,7 +41,7 @@ def with_flags(table: Table, findings: Findings) -> Findings:
     pairs = {
         name: pair
         for name, finding in findings.items()
-        if finding.column.kind == "numeric" and (pair := pair_of_values(table, finding))
+        if finding.column.kind == "numeric" and (pair := pair_of_values(finding))
     }
     uses = Counter(pairs.values())
     may_be_coded = not table.is_array and table.n_rows >= MIN_ROWS
