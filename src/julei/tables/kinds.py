@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from julei.tables.categories import recode
+from julei.tables.categories import is_listed, recode
 from julei.tables.clock import clock_unit
 from julei.tables.column import Column
 from julei.tables.contacts import are_contacts
@@ -15,12 +15,12 @@ from julei.tables.cycles import cyclic_if_named
 from julei.tables.dates import MICROSECONDS_PER_DAY, may_be_dates, read_dates
 from julei.tables.decimals import are_code_lists
 from julei.tables.encoding import encode, strays
-from julei.tables.findings import Finding
+from julei.tables.findings import Finding, Remark, Topic
 from julei.tables.identifiers import is_named_id
 from julei.tables.measures import as_dates, as_numbers
+from julei.tables.missing_codes import TOP_ANSWER
 from julei.tables.numbers import Floats, extremes, may_be_numbers, read_numbers
 from julei.tables.questionnaires import items
-from julei.tables.questionnaires.codes import TOP_ANSWER
 from julei.tables.spelling import MISSING, is_no_answer, level_key, words_of
 from julei.tables.table import ColumnMetadata, Table
 from julei.tables.words import Codes, as_categories, as_choices, as_scale, as_words, count_distinct
@@ -66,13 +66,17 @@ def _labelled_refusals(table: Table, name: str) -> tuple[str, ...]:
 
 
 def _in_declared_order(table: Table, name: str, codes: Codes) -> Finding:
-    finding = as_categories(table, name, codes)
-    declared = table.values[name].dtype.categories  # type: ignore[attr-defined]
-    unused = {level for level in declared if codes is None and is_no_answer(level_key(level))} - set(
-        finding.column.levels
-    )
-    levels = (level for level in declared if level_key(level) not in finding.column.missing and level not in unused)
-    return finding.changed(kind="ordinal", levels=tuple(levels))
+    """Keep the order that the source declares. A refusal at either end is missing, and one within it is a point."""
+    declared = table.values[name].dtype.categories.to_list()  # type: ignore[attr-defined]
+    answers = [position for position, level in enumerate(declared) if not is_no_answer(level_key(level))]
+    if codes is None and len(answers) > 1:
+        codes = tuple(map(level_key, declared[: answers[0]] + declared[answers[-1] + 1 :]))
+    finding = as_categories(table, name, codes or ())
+    levels = tuple(level for level in declared if not is_listed(level_key(level), finding.column.missing))
+    n_refused = finding.n_missing - table.values[name].null_count()
+    refusals = tuple(level for level in declared if level_key(level) in (codes or ()))
+    remarks = [Remark(Topic.NO_ANSWER, refusals, n_refused)] if refusals and n_refused else []
+    return finding.changed(*remarks, kind="ordinal", levels=levels)
 
 
 def _typed_kind(table: Table, name: str, codes: Codes) -> Finding | None:

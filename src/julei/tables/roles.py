@@ -92,8 +92,6 @@ def _role_of_numbers(table: Table, finding: Finding) -> tuple[Role, str]:
     may_be_serial = identifiers.may_be_serial(table, name, *finding.extremes) and not finding.column.unit
     if not (is_named or is_label or may_be_serial) or any((part % 1 > 0).any() for part in (values[:50], values)):
         return "input", ""
-    if not (is_named or is_label) and _ties_early(values):
-        return "input", ""
     n_distinct = table.values[name].drop_nulls().n_unique()
     all_differ = not finding.n_missing and n_distinct == table.n_rows
     if all_differ and may_be_serial and identifiers.is_running_number(table, name, *finding.extremes):
@@ -106,13 +104,6 @@ def _role_of_numbers(table: Table, finding: Finding) -> tuple[Role, str]:
     if is_key and nearly_all_differ:
         return "dropped", say("an identifier, though a few values repeat")
     return ("dropped", _NAMED_ID) if is_named else ("input", "")
-
-
-def _ties_early(values: Floats) -> bool:
-    """Whether the first rows of a long table have so many ties that the column is surely a measure."""
-    head = values[: len(values) // 4] if len(values) > 100_000 else values[:0]
-    head = head[~np.isnan(head)]
-    return len(head) - len(np.unique(head)) > (1 - identifiers.MIN_KEY_DISTINCT_SHARE) * len(values)
 
 
 def _is_survey_weight(name: str, values: Floats) -> bool:

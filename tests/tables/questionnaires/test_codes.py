@@ -106,3 +106,10 @@ def test_pairs_of_codes_are_yes_or_no():
 def test_a_lone_column_needs_a_usual_scale(choices):
     cells = np.random.default_rng(0).choice(choices, N)
     assert_array_equal(planned(blobs(x=cells))[1]["x"], cells)
+
+
+@pytest.mark.parametrize("slip", [6, 33, 2.5])
+def test_a_slip_does_not_hide_an_item_s_codes(slip):
+    coded, tidy = with_codes(1.0 + ratings(), [9], 0)
+    coded[0, 0] = tidy[0, 0] = slip
+    assert_array_equal(planned(pd.DataFrame(coded).add_prefix("q"))[1]["q0"], tidy[:, 0])

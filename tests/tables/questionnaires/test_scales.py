@@ -121,3 +121,10 @@ def test_new_rows_that_use_codes_for_the_words_are_refused():
 def test_doubt_is_an_answer_on_a_scale_of_sureness(scale):
     levels = scale.split("|")
     assert planned({"q": levels * 9})[0]["q"].levels == tuple(levels)
+
+
+def test_a_declared_order_keeps_a_doubt_within_it_and_loses_a_refusal_after_it():
+    levels = ["No", "Not sure", "Yes", "Refused"]
+    columns, _, notes = planned(pd.DataFrame({"q": pd.Categorical(levels * 9, levels, ordered=True)}))
+    assert columns["q"].levels == tuple(levels[:3])
+    assert "'Refused' as missing in 9 cells" in notes

@@ -9,7 +9,8 @@ from julei.tables.categories import find_levels
 from julei.tables.column import PRESENCE_LEVELS
 from julei.tables.findings import Finding, Remark, Topic
 from julei.tables.measures import as_flags, as_numbers, pair_of_values
-from julei.tables.questionnaires.codes import MIN_ROWS, Numbers, find_codes
+from julei.tables.missing_codes import MIN_ROWS, NumberColumn
+from julei.tables.questionnaires.codes import find_codes
 from julei.tables.questionnaires.scales import Scale, find_scale
 from julei.tables.spelling import ABSENT, PRESENT, form, level_key, name_key
 from julei.tables.table import Table
@@ -25,7 +26,7 @@ MAX_TICKED_SHARE = 0.9  # columns that are fuller than this are constants with a
 def with_codes_for_missing(table: Table, findings: Findings, searched: Collection[str]) -> Findings:
     """Read again the numeric columns among those `searched` that turn out to have codes for missing."""
     columns = {
-        name: Numbers(finding.values, *finding.extremes)
+        name: NumberColumn(finding.values, *finding.extremes)
         for name, finding in findings.items()
         if name in searched and finding.column.kind == "numeric" and finding.extremes
     }
