@@ -27,7 +27,8 @@ _ADDRESS_NAME = re.compile(r"zip|post|邮编")
 # Names that a measure can have too, so they only count where nearly every value differs.
 _LABEL_NAME = re.compile(
     rf" (no|nr|code|key|ref|reference|pk|sk)$"
-    rf"|^(no|nr|code|key|ref|(p|u|hh|unique|pers(on)?|ind|subj|emp|survey)id|idno|seqn?|mrn|index|obs|{_THINGS}|unnamed 0|)$"
+    rf"|^(no|nr|code|key|ref|(p|u|hh|unique|pers(on)?|ind|subj|emp|survey)id|idno|seqn?|mrn|index|obs"
+    rf"|{_THINGS}|unnamed 0|)$"
     r"|name$|[号名称]$"
 )
 # Measures that run without gaps in a table of frequencies.
