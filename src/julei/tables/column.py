@@ -53,6 +53,8 @@ class Column:
     listed_in: str = ""
     """For the presence of one choice, the column whose cells list it."""
     is_contact: bool = False
+    is_rating: bool = field(default=False, compare=False)
+    """Whether it is one of several items on a scale of small whole numbers, where a new row's 99 is no answer."""
 
     @property
     def title(self) -> str:
@@ -88,10 +90,11 @@ class Column:
         texts = (self.name, self.reason, self.unit, self.label, self.sign, self.listed_in)
         listed_texts = (*self.levels, *self.missing, *self.present, *self.choices)
         numbers = (self.weight, self.period, self.magnitude, *self.edges, *self.bounds)
+        flags = (self.blank_is_absent, self.has_write_ins, self.is_contact, self.is_rating)
         return (
             all(isinstance(text, str) for text in (*texts, *listed_texts))
             and all(isinstance(number, int | float) and math.isfinite(number) for number in numbers)
-            and all(isinstance(flag, bool) for flag in (self.blank_is_absent, self.has_write_ins, self.is_contact))
+            and all(isinstance(flag, bool) for flag in flags)
         )
 
     def _is_consistent(self) -> bool:

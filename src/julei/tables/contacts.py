@@ -26,6 +26,7 @@ _PHONES = (
     r"\d{3}[ .-]\d{3}[ .-]\d{4}",  # North American
     rf"(?:86)?{_MOBILE}",
     r"07\d{9}",  # British mobile
+    r"[6-9]\d{4} \d{5}",  # Indian mobile
     r"0\d{1,4}[ /-]\d{3,4}[ -]?\d{3,4}|0\d(?:[ .]\d\d){4}",  # with a trunk prefix
 )
 _CONTACT = re.compile(rf"{_EMAIL}|{_IP_ADDRESS}|(?<![\d.,])(?:{'|'.join(_PHONES)})(?![\d]|[.,]\d)")
@@ -33,7 +34,8 @@ _WORDS_AND_NUMBER = re.compile(r"[^\W\d]{2}.*?(?<![\d.,])(\d{7,}|\d{3}[ -]\d{4})
 # A name says that a column holds contact details only by its last words: "mobile number", but not "mobile revenue".
 _ASIDES = re.compile(r"[(（\[].*?[)）\]]")
 _PHONE_NAME = re.compile(
-    r"((?<!smart)(?<!i)phone|\b(mobile|mob|cell|cellular|ph|tel|tel[eé]fono?|téléphone|handy|fax|contact|msisdn|whatsapp))"
+    r"((?<!smart)(?<!i)phone|\b(mobile|mob|cell|cellular|ph|tel|tel[eé]fono?|téléphone"
+    r"|handy|fax|contact|msisdn|whats ?app))"
     r"( ?(no|nr|num|number|nummer))?( ?\d)?$|(手机|电话|联系方式|qq)(号|号码)?是?$"
 )
 _ADDRESS_NAME = re.compile(r"(address|\baddr|street)( ?line)?( ?\d)?$|(地址|住址)是?$")

@@ -10,6 +10,7 @@ from julei.errors import InputError
 from julei.tables.categories import is_listed, recode, spellings, texts
 from julei.tables.column import UNSEEN, Column
 from julei.tables.dates import read_dates
+from julei.tables.missing_codes import SPELLED, TOP_ANSWER, USUAL
 from julei.tables.notation import check_notation
 from julei.tables.numbers import Floats, read_numbers
 from julei.tables.questionnaires.choices import encode_choice
@@ -47,6 +48,8 @@ def encode(table: Table, column: Column) -> Floats:
         return _level_codes(table, name, column)
     values = read_numbers(table, name, column.decimal, column.unit).values
     values = _checked(table, name, column, values, "a number")
+    if column.is_rating:
+        values = _without_new_codes(values)
     check_notation(table, name, column, values)
     if column.bounds:
         return _within_bounds(table, name, column, values)
@@ -92,6 +95,14 @@ def _checked(table: Table, name: str, column: Column, values: Floats, wanted: st
     return without_codes(values, column.missing)
 
 
+def _without_new_codes(ratings: Floats) -> Floats:
+    """Take as missing the usual codes beyond a rating scale, unless they are so many that the scale is another."""
+    beyond = ratings[(ratings < 0) | (ratings > TOP_ANSWER)]
+    if not 0 < len(beyond) <= max(1, MAX_SLIP_SHARE * len(ratings)):
+        return ratings
+    return np.where(np.isin(ratings, list(USUAL.intersection(beyond.tolist()))), np.nan, ratings)
+
+
 def _within_bounds(table: Table, name: str, column: Column, values: Floats) -> Floats:
     """An hour of 99 must not wrap round to 3. A few such cells are missing, and many show another notation."""
     is_outside = (values < column.bounds[0]) | (values > column.bounds[1])
@@ -102,6 +113,8 @@ def _within_bounds(table: Table, name: str, column: Column, values: Floats) -> F
 
 def _level_codes(table: Table, name: str, column: Column) -> Floats:
     missing = MISSING | set(column.missing)
+    if column.kind != "nominal":  # where a code could be a new category
+        missing |= SPELLED
     codes: dict[str, float] = {level_key(level): code for code, level in enumerate(column.levels)}
     if column.levels == ("0", "1"):
         missing |= NO_VALUE
@@ -113,9 +126,9 @@ def _level_codes(table: Table, name: str, column: Column) -> Floats:
     if column.levels in NUMERIC_PAIRS and table.values[name].dtype.is_numeric():
         numbers = without_codes(read_numbers(table, name).values, column.missing)
         low, high = map(float, column.levels)
-        values = np.where(
-            numbers == high, 1.0, np.where(numbers == low, 0.0, np.where(np.isnan(numbers), np.nan, UNSEEN))
-        )
+        values = np.where(numbers == high, 1.0, np.where(numbers == low, 0.0, np.nan))
+        others = np.flatnonzero(np.isnan(values) & ~np.isnan(numbers))
+        values[others[~np.isin(numbers[others], list(USUAL))]] = UNSEEN
     else:
         values = recode(table, name, code_of)
     if column.kind != "nominal" and column.role == "input":
@@ -133,6 +146,8 @@ def _check_not_recoded(table: Table, name: str, column: Column, codes: Floats) -
 
 def _presence(table: Table, name: str, column: Column) -> Floats:
     missing = (MISSING - ABSENT) | set(column.missing)
+    if column.blank_is_absent:
+        missing |= {code for code in SPELLED if code.startswith("-")}
     present = {level_key(value).casefold() for value in column.present}
 
     def code_of(key: str) -> float | None:

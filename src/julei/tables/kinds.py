@@ -21,6 +21,7 @@ from julei.tables.measures import as_dates, as_numbers
 from julei.tables.missing_codes import TOP_ANSWER
 from julei.tables.numbers import Floats, extremes, may_be_numbers, read_numbers
 from julei.tables.questionnaires import items
+from julei.tables.questionnaires.codes import labels_of_codes
 from julei.tables.spelling import MISSING, is_no_answer, level_key, words_of
 from julei.tables.table import ColumnMetadata, Table
 from julei.tables.words import Codes, as_categories, as_choices, as_scale, as_words, count_distinct
@@ -39,6 +40,7 @@ def find_kinds(table: Table, codes_of: Callable[[str], Codes]) -> dict[str, Find
     if not table.is_array:
         searched = {name for name in table.names if codes_of(name) is None}
         findings = items.with_codes_for_missing(table, findings, searched)
+        findings = items.with_ratings(findings, searched)
     findings = items.with_flags(table, findings)
     findings = items.with_shared_scales(table, findings)
     findings = items.with_tick_boxes(table, findings)
@@ -59,7 +61,7 @@ def _find_kind(table: Table, name: str, codes: Codes) -> Finding:
 
 def _labelled_refusals(table: Table, name: str) -> tuple[str, ...]:
     """The codes that the file itself labels as no answer."""
-    labels = table.metadata[name].value_labels if name in table.metadata else {}
+    labels = table.value_labels(name)
     if not table.values[name].dtype.is_numeric():
         return ()
     return tuple(f"{code:.10g}" for code, label in labels.items() if is_no_answer(level_key(label)))
@@ -68,7 +70,8 @@ def _labelled_refusals(table: Table, name: str) -> tuple[str, ...]:
 def _in_declared_order(table: Table, name: str, codes: Codes) -> Finding:
     """Keep the order that the source declares. A refusal at either end is missing, and one within it is a point."""
     declared = table.values[name].dtype.categories.to_list()  # type: ignore[attr-defined]
-    answers = [position for position, level in enumerate(declared) if not is_no_answer(level_key(level))]
+    coded = labels_of_codes(table.value_labels(name), is_ordered=True)
+    answers = [at for at, level in enumerate(declared) if level not in coded and not is_no_answer(level_key(level))]
     if codes is None and len(answers) > 1:
         codes = tuple(map(level_key, declared[: answers[0]] + declared[answers[-1] + 1 :]))
     finding = as_categories(table, name, codes or ())

@@ -22,6 +22,8 @@ SMALL_NEGATIVE = set(range(-9, 0))
 # Instruments write these, so they need no survey to vouch for them.
 SENSOR = {-9, -200, -99.9, -99.99, -999.25, -32768} | {-nines for nines in _NINES}
 NEGATIVE = SMALL_NEGATIVE | SENSOR | {-code for code in LARGE}
+USUAL = LARGE | NEGATIVE
+SPELLED = {f"{code:.10g}" for code in USUAL}
 
 
 class NumberColumn(NamedTuple):

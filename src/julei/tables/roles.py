@@ -37,7 +37,7 @@ _WEIGHT_NAME = re.compile(
 )
 _SURVEY_WEIGHT_NAME = re.compile(
     r"\b(survey|sampling|design|raking|raked|post ?strat\w*|household|population|probability) ?(weight|wg?t)"
-    r"|\b(pweight|fnlwgt|perwt|hhwt|wt(int|mec)\w+)\b|(抽样|样本|调查)权[重数]"
+    r"|\b([pd]weight|fnlwgt|perwt|hhwt|wt(int|mec)\w+)\b|(抽样|样本|调查)权[重数]"
 )
 
 

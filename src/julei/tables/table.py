@@ -96,6 +96,10 @@ class Table:
         alike = self._names_by_key.get(name_key(name), [])
         return name if name in alike else alike[0] if len(alike) == 1 else None
 
+    def value_labels(self, name: str) -> dict[float, str]:
+        """What an SPSS or Stata file calls each of a column's codes."""
+        return self.metadata[name].value_labels if name in self.metadata else {}
+
     def label(self, name: str) -> str:
         """The question or variable label of a column, or nothing."""
         return self.metadata[name].label if name in self.metadata else ""

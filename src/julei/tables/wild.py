@@ -16,6 +16,7 @@ MIN_ROWS = 20  # fewer values show too little of a tail
 MAX_WILD = 20  # at each end of a column; more are a part of the data, not slips
 TAIL_VALUES = 25  # from which the tail index is estimated
 EXTREMES = MAX_WILD + TAIL_VALUES + 1  # how many values the rule reads at each end
+_MAX_WILD_SHARE = 0.03  # at each end, though a short column may have more
 _MIN_TAIL_VALUES = 4  # in a column of nearly all zeros, fewer say nothing of what is usual
 _TAIL_INDICES = 6.5  # a Pareto tail leaves a gap of that many, in logs, in about one column in a hundred
 _TAIL_LENGTHS = 5.0  # and a gap must be that many times the length of the tail before it
@@ -94,7 +95,7 @@ def _far_values(
 
 def _count_at_start(falling: Array, n_rows: int, has_levels: Callable[[int], bool], in_groups: bool) -> int:
     """Count the wild values among the greatest. Distances run from the column's other end, past any wild there."""
-    most = int(np.clip(math.sqrt(n_rows) / 3, 3, MAX_WILD))
+    most = int(np.clip(max(math.sqrt(n_rows) / 3, _MAX_WILD_SHARE * n_rows), 3, MAX_WILD))
     origin = falling[-most - 1]
     distances = falling - origin
     rounding = 1e-14 * abs(origin)

@@ -1,6 +1,6 @@
 """Columns of words: categories, answers on a scale, lists of choices and free text."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,9 +10,11 @@ from julei.tables.column import Column
 from julei.tables.contacts import may_be_personal
 from julei.tables.findings import Finding, Remark, Topic
 from julei.tables.measures import as_slips
+from julei.tables.missing_codes import SPELLED, USUAL
 from julei.tables.questionnaires.choices import find_choices
+from julei.tables.questionnaires.codes import labels_of_codes
 from julei.tables.questionnaires.scales import MAX_POINTS, Scale, find_scale
-from julei.tables.spelling import is_no_answer, level_key
+from julei.tables.spelling import form, is_no_answer, level_key
 from julei.tables.table import Table
 
 Codes = tuple[str, ...] | None
@@ -37,8 +39,7 @@ def as_categories(table: Table, name: str, codes: Codes) -> Finding:
     levels = find_levels(table, name, missing)
     counts = dict(zip(levels.names, levels.counts, strict=True))
     remarks = []
-    refusals = [level for level in counts if is_no_answer(level_key(level))] if codes is None else []
-    if refusals and len(counts) - len(refusals) > 1:
+    if codes is None and (refusals := _refusals(counts, table.value_labels(name))):
         missing += tuple(map(level_key, refusals))
         remarks.append(Remark(Topic.NO_ANSWER, tuple(refusals), sum(counts[level] for level in refusals)))
     if personal := _personal_strays(counts):
@@ -52,6 +53,22 @@ def as_categories(table: Table, name: str, codes: Codes) -> Finding:
     n_levels = len(levels.names)
     column = Column(name, "binary" if n_levels == 2 else "nominal", levels=levels.names, missing=missing)
     return Finding(column, levels.n_missing, n_levels == 1, n_levels, codes=codes or (), remarks=remarks)
+
+
+def _refusals(levels: Collection[str], labels: Mapping[float, str]) -> list[str]:
+    """The levels that stand for no answer: by their words, by the code behind their label, or as a bare code."""
+    is_ordered = 0 < len(labels) <= 2 * MAX_POINTS and find_scale(_labels_of_answers(labels)) is not None
+    labelled = labels_of_codes(labels, is_ordered)
+    worded = [level for level in levels if is_no_answer(level_key(level)) or level in labelled]
+    bare = [level for level in levels if level_key(level) in SPELLED]
+    answers = [level for level in levels if level not in worded and level not in bare]
+    if not 0 < len(answers) <= MAX_POINTS or any(form(answer) != "word" for answer in answers):
+        bare = []
+    return (worded if len(levels) - len(worded) - len(bare) > 1 else []) + bare
+
+
+def _labels_of_answers(labels: Mapping[float, str]) -> list[str]:
+    return [label for code, label in labels.items() if code not in USUAL and not is_no_answer(level_key(label))]
 
 
 def _personal_strays(counts: dict[str, int]) -> list[str]:

@@ -1,8 +1,9 @@
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 from numpy.testing import assert_array_equal
-from planted import N, blobs, planned, ratings
+from planted import AGREEMENT, N, blobs, planned, ratings, ticks
 
 from julei.tables.encoding import encode
 from julei.tables.read import read
@@ -113,3 +114,45 @@ def test_a_slip_does_not_hide_an_item_s_codes(slip):
     coded, tidy = with_codes(1.0 + ratings(), [9], 0)
     coded[0, 0] = tidy[0, 0] = slip
     assert_array_equal(planned(pd.DataFrame(coded).add_prefix("q"))[1]["q0"], tidy[:, 0])
+
+
+def test_a_code_in_tick_boxes_is_no_tick():
+    ticked = ticks()
+    for tick, untick in [(1, -99), ("Yes please", "-99"), (1, np.where(np.arange(N)[:, None] % 2, -99, np.nan))]:
+        columns, values, _ = planned(pd.DataFrame(np.where(ticked, tick, untick)).add_prefix("q"))
+        assert {column.kind for column in columns.values()} == {"presence"}
+        assert_array_equal(np.column_stack(list(values.values())), ticked)
+
+
+@pytest.mark.parametrize("code", ["-99", "-1", "99"])
+@pytest.mark.parametrize("words", [AGREEMENT, ["No", "Yes"]])
+def test_codes_among_worded_answers(words, code):
+    answers = ratings(n_points=len(words))
+    _, tidy = with_codes(answers, [0], seed=0)
+    worded = pd.DataFrame(np.array(words)[answers]).add_prefix("q")
+    coded = worded.mask(np.isnan(tidy), code)
+    assert_array_equal(np.column_stack(list(planned(coded)[1].values())), tidy)
+    assert_array_equal(encode(read(coded), planned(worded)[0]["q0"]), tidy[:, 0])
+
+
+@pytest.mark.parametrize("n_points", [2, 5, 10])
+def test_codes_that_only_new_rows_have(n_points):
+    answers = 1 + ratings(n_points=n_points)
+    coded, tidy = with_codes(answers, [-1, 99], seed=0)
+    column = planned(pd.DataFrame(answers).add_prefix("q"))[0]["q0"]
+    values = encode(read(pd.DataFrame(coded).add_prefix("q")), column)
+    assert_array_equal(values + (column.kind == "binary"), tidy[:, 0])
+
+
+@pytest.mark.parametrize("measure", ["ordinal", "nominal"])
+def test_codes_behind_labels_that_do_not_say_so(measure, tmp_path):
+    coded, tidy = with_codes(1 + ratings(), [-2, 97], seed=0)
+    frame = pd.DataFrame(coded).add_prefix("q")
+    labels = {-2: "Filtered out", **dict(enumerate(AGREEMENT, 1)), 97: "Broke off"}
+    pyreadstat.write_sav(
+        frame,
+        tmp_path / "survey.sav",
+        variable_value_labels=dict.fromkeys(frame, labels),
+        variable_measure=dict.fromkeys(frame, measure),
+    )
+    assert_array_equal(np.column_stack(list(planned(tmp_path / "survey.sav")[1].values())) + 1, tidy)

@@ -63,6 +63,19 @@ def find_codes(columns: Mapping[str, NumberColumn]) -> dict[str, list[float]]:
     return found
 
 
+def labels_of_codes(labels: Mapping[float, str], is_ordered: bool) -> list[str]:
+    """The value labels that stand for a usual code. Among unordered categories, 97 is as often "Other"."""
+    answers = sorted(code for code in labels if 0 <= code <= TOP_ANSWER)
+    if len(answers) < 2:
+        return []
+    codes = _negative_suspects(answers, {code for code in labels if code in NEGATIVE})
+    large = {code for code in labels if code > TOP_ANSWER}
+    if is_ordered and large <= LARGE:
+        codes |= large
+    answered = {label for code, label in labels.items() if code not in codes}
+    return [labels[code] for code in sorted(codes) if labels[code] not in answered]
+
+
 def _shared_codes(items: Collection[_Item]) -> dict[float, set[float]]:
     """Find the codes that enough items show, each with the top answers of the scales that it stands beside."""
     n_items = Counter(code for item in items for code in item.plain)
@@ -113,9 +126,10 @@ def _as_item(name: str, column: NumberColumn) -> _Item | None:
     if _end_a_scale(small, answers, counts):
         plain |= small
     is_scale = len(answers) > 4 or (len(answers) > 1 and answers[0] <= 1 and not _has_gaps(answers))
+    is_tick_box = answers == [1] and plain <= SENSOR
     is_repeated = sum(counts[code] for code in plain) > 1
     top = max((answer for answer in answers if counts[answer] > 1), default=answers[-1])
-    return _Item(answers, top, small | negative | large, plain if is_scale and is_repeated else set())
+    return _Item(answers, top, small | negative | large, plain if (is_scale or is_tick_box) and is_repeated else set())
 
 
 def _item_counts(column: NumberColumn) -> dict[float, int]:

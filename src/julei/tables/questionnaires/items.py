@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from itertools import groupby
 
+import numpy as np
+
 from julei.tables.categories import find_levels
 from julei.tables.column import PRESENCE_LEVELS
 from julei.tables.findings import Finding, Remark, Topic
@@ -20,7 +22,10 @@ Findings = dict[str, Finding]
 
 MAX_SHARED_POINTS = 7  # a longer union mixes different scales
 MIN_CODED_PAIRS = 3  # so many columns of just 1 and 2, or of -1 and 1, are yes-or-no questions
+MIN_RATINGS = 3  # so many columns on one scale are a battery of items
 MAX_TICKED_SHARE = 0.9  # columns that are fuller than this are constants with a few gaps
+
+_RATING_SCALES = {(1, 4), (1, 5), (1, 6), (1, 7), (1, 10), (0, 3), (0, 4), (0, 10)}
 
 
 def with_codes_for_missing(table: Table, findings: Findings, searched: Collection[str]) -> Findings:
@@ -34,6 +39,21 @@ def with_codes_for_missing(table: Table, findings: Findings, searched: Collectio
         name: as_numbers(table, name, list(dict.fromkeys([*findings[name].codes, *(f"{code:.10g}" for code in codes)])))
         for name, codes in find_codes(columns).items()
         if codes
+    }
+
+
+def with_ratings(findings: Findings, searched: Collection[str]) -> Findings:
+    """Mark the columns among those `searched` that share a usual rating scale."""
+    scales = {
+        name: finding.extremes
+        for name, finding in findings.items()
+        if name in searched and finding.column.kind == "numeric" and finding.extremes in _RATING_SCALES
+    }
+    uses = Counter(scales.values())
+    return findings | {
+        name: findings[name].changed(is_rating=True)
+        for name, scale in scales.items()
+        if uses[scale] >= MIN_RATINGS and not (findings[name].values > np.floor(findings[name].values)).any()
     }
 
 
