@@ -12,7 +12,7 @@ import julei
 MAILS = [f"person{i}@example.org" for i in range(N)]
 PHONES = [f"+1 555 010 {i:04}" for i in range(N)]
 STRAY = "Ann Lee 555-010-0199"
-SECRETS = ("example.org", "555 010", "555-010", "ann lee")
+SECRETS = ("example.org", "555 010", "555-010", "ann lee", "98765 55")
 
 
 def with_stray(cells):
@@ -24,6 +24,7 @@ CASES = {
     "asked for as the identifier": (blobs(who=PHONES), {"id": "who"}),
     "in constraints": (blobs(who=MAILS), {"id": "who", "method": "kmeans", "k": 3, "must_link": [MAILS[:2]]}),
     "repeating": (blobs(who=MAILS[:3] * (N // 3)), {}),
+    "in two halves": (blobs(WhatsApp=["98765 55010", "98765 55011"] * (N // 2)), {}),
     "with medoids": (blobs(who=MAILS)[:30], {"method": "pam", "k": 3, "steps": True}),
     "in a tree": (blobs(who=PHONES)[:30], {"method": "ward", "k": 3, "id": "who"}),
     "among numbers": (blobs(c=with_stray(np.arange(N) % 7 + 0.5)), {}),

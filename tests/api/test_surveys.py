@@ -104,3 +104,23 @@ def test_an_hour_stays_a_number_where_the_metric_has_no_circle():
 def test_measures_that_spss_calls_nominal_by_default_are_numbers(tmp_path):
     pyreadstat.write_sav(blobs().round(), tmp_path / "s.sav", variable_measure=dict.fromkeys("ab", "nominal"))
     assert adjusted_rand_score(julei.cluster(tmp_path / "s.sav").labels, GROUPS) == 1
+
+
+@pytest.mark.parametrize("n_broken_off", [45, 90])
+@pytest.mark.parametrize("method", [None, "kmeans", "ward", "gmm"])
+def test_respondents_who_broke_off_form_no_cluster(method, n_broken_off):
+    frame = pd.DataFrame(1.0 + ratings(n_items=12)).add_prefix("q")
+    frame.iloc[:n_broken_off, 1:] = np.nan
+    result = julei.cluster(frame, **({"method": method, "k": 3} if method else {}))
+    table = result.table
+    assert set(table["cluster"]) == {0, 1, 2}
+    assert len(set(zip(table["cluster"][n_broken_off:], GROUPS[n_broken_off:], strict=True))) == 3
+    assert table["confidence"][:n_broken_off].max() <= 1 / 12
+    assert not table["outlier"][:n_broken_off].any()
+
+
+def test_six_slips_in_one_column_leave_the_groups_whole():
+    frame = blobs()
+    frame.loc[:5, "a"] = [700, 3000, 8100, 25_000, 55_000, 300_000]
+    labels = julei.cluster(frame).table["cluster"]
+    assert len(set(zip(labels[6:], GROUPS[6:], strict=True))) == labels.nunique() == 3

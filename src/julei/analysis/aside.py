@@ -1,4 +1,4 @@
-"""Rows that sway neither the scales nor the fit: those with a wild cell, and with `--outliers aside`, outliers."""
+"""Rows that do not sway the fit: those with a wild cell, mostly blank ones, and with `--outliers aside`, outliers."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,6 +14,8 @@ from julei.tables.prepare import Preparation
 from julei.tables.table import Table
 from julei.tables.wording import count, say
 
+_MIN_ROWS = 50  # a shorter table has no rows to spare
+
 
 def without_wild_rows(problem: Problem, needs_every_row: bool, ordered: bool) -> Problem:
     """Leave out the rows that have a wild cell. Where constraints need every row, clip those cells instead."""
@@ -28,7 +30,22 @@ def without_wild_rows(problem: Problem, needs_every_row: bool, ordered: bool) ->
         return whole.picked(np.flatnonzero(np.isin(whole.places, problem.places)))
     note = say("Left {} with a wild cell out of the fit and the scores.", count(int(is_wild.sum()), "row"))
     problem.plan.notes.append(note)
-    return replace(problem.picked(np.flatnonzero(~is_wild)), wild_rows=np.sort(problem.places[is_wild]))
+    return replace(problem.picked(np.flatnonzero(~is_wild)), left_out=np.sort(problem.places[is_wild]))
+
+
+def without_mostly_blank_rows(problem: Problem) -> Problem:
+    """Leave out a minority of mostly blank rows. Filled in alike, they would form a cluster of their own."""
+    assert problem.prepared is not None
+    if problem.preparation.by_cell or len(problem.places) < _MIN_ROWS or not problem.prepared.missing.any():
+        return problem
+    is_blank = problem.prepared.is_mostly_blank()[problem.places]
+    if not is_blank.any() or 2 * problem.masses[is_blank].sum() >= problem.masses.sum():
+        return problem
+    problem.plan.notes.append(
+        say("Left {} with most inputs missing out of the fit and the scores.", count(int(is_blank.sum()), "row"))
+    )
+    left_out = np.union1d(problem.left_out, problem.places[is_blank])
+    return replace(problem.picked(np.flatnonzero(~is_blank)), left_out=left_out)
 
 
 def without_outliers(problem: Problem, prepare: Callable[[Table, Array | None], Preparation]) -> Problem:

@@ -38,8 +38,8 @@ class Problem:
     plan: Plan
     seed: int
     prepared: Prepared | None = None  # None for a given matrix
-    # The table's rows that are left out for a wild cell, and that the fitted model is to label.
-    wild_rows: Array = field(default_factory=lambda: np.empty(0, np.intp))
+    # The table's rows that are left out for a wild cell or for their blanks, and that the fitted model is to label.
+    left_out: Array = field(default_factory=lambda: np.empty(0, np.intp))
 
     @classmethod
     def of(cls, plan: Plan, preparation: Preparation, prepared: Prepared, seed: int, ordered: bool) -> "Problem":
@@ -73,7 +73,7 @@ class Problem:
 
     def unclipped(self) -> Prepared:
         """Return all of the table's rows as they came, though constraints had their wild cells clipped for the fit."""
-        may_be_clipped = not len(self.wild_rows) and any(coding.wild for coding in self.preparation.codings)
+        may_be_clipped = not len(self.left_out) and any(coding.wild for coding in self.preparation.codings)
         return self.preparation.apply(self.plan.table) if may_be_clipped else self.as_prepared()
 
     def picked(self, rows: Array) -> "Problem":
@@ -94,7 +94,7 @@ class Problem:
             name = quote(self.plan.row_names(absent[:1])[0])
             fault = "has no value in any input, or was set aside as an outlier"
             raise InputError(
-                f"{option} names {name}, which {'has a wild cell' if absent[0] in self.wild_rows else fault}."
+                f"{option} names {name}, which {'has a wild cell' if absent[0] in self.left_out else fault}."
             )
         return found[rows]
 

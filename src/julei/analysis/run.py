@@ -130,24 +130,26 @@ def _fitted(source: "Table | Parts", choosing: Choosing, request: Request) -> "t
 
 def _labelled(model: FittedModel, problem: Problem, labels: Array, facts: dict[str, Array]) -> Labelled:
     """The plan's table, with margins. Rows that were set aside as outliers are flagged, wherever they lie."""
-    row_indices = np.append(problem.places, problem.wild_rows)
-    if len(problem.wild_rows):
-        wild_labels, wild_facts = _of_wild_rows(model, problem)
-        labels = np.append(labels, wild_labels)
-        blank = np.full(len(wild_labels), np.nan)
-        wild_facts["point"] = (wild_labels >= 0).astype(np.int8)  # noise, or at most a border point
-        facts = {name: np.append(fact, wild_facts.get(name, blank)) for name, fact in facts.items()}
+    row_indices = np.append(problem.places, problem.left_out)
+    if len(problem.left_out):
+        later_labels, later_facts = _of_left_out(model, problem)
+        labels = np.append(labels, later_labels)
+        blank = np.full(len(later_labels), np.nan)
+        later_facts["point"] = (later_labels >= 0).astype(np.int8)  # noise, or at most a border point
+        facts = {name: np.append(fact, later_facts.get(name, blank)) for name, fact in facts.items()}
     labelled = laid_out(problem.plan.table, labels, facts, row_indices, problem.prepared)
     labelled = model.with_margins(labelled, problem.unclipped())
     if problem.prepared and len(problem.places) < len(problem.prepared.kept):
-        labelled.facts["outlier"][np.setdiff1d(problem.prepared.kept, problem.places, assume_unique=True)] = True
+        unfitted = np.setdiff1d(problem.prepared.kept, problem.places, assume_unique=True)
+        is_only_blank = problem.prepared.is_mostly_blank()[unfitted] & np.isin(unfitted, problem.left_out)
+        labelled.facts["outlier"][unfitted[~is_only_blank]] = True
     return labelled
 
 
-def _of_wild_rows(model: FittedModel, problem: Problem) -> tuple[Array, dict[str, Array]]:
-    """Label the rows that were left out for a wild cell, just as new rows are labelled."""
+def _of_left_out(model: FittedModel, problem: Problem) -> tuple[Array, dict[str, Array]]:
+    """Label the rows that were left out of the fit, just as new rows are labelled."""
     assert problem.prepared is not None
-    return assign_rows(model, problem.prepared.picked(problem.prepared.kept.searchsorted(problem.wild_rows)))
+    return assign_rows(model, problem.prepared.picked(problem.prepared.kept.searchsorted(problem.left_out)))
 
 
 def _shares(plan: Plan, labelled: Labelled, spilled: "Spilled | None", order: Array) -> list[float]:
@@ -164,7 +166,7 @@ def _traits(problem: Problem, labelled: Labelled, order: Array, spilled: "Spille
     if not problem.prepared:
         return []
     table = problem.plan.table
-    counted = np.append(problem.places, problem.wild_rows)
+    counted = np.append(problem.places, problem.left_out)
     by_row = scattered(labelled.labels[counted], counted, table.n_rows, ASIDE)
     return Profile(problem.plan, problem.preparation).add(table, by_row).traits(np.sort(order))
 
@@ -193,8 +195,8 @@ def _order(found: Fit, spilled: "Spilled | None") -> Array:
     k = found.model.k
     if found.numbered:
         return np.arange(k)
-    if len(found.problem.wild_rows) and not spilled:
-        labels = np.append(labels, _of_wild_rows(guided(found.model, found.problem, labels), found.problem)[0])
+    if len(found.problem.left_out) and not spilled:
+        labels = np.append(labels, _of_left_out(guided(found.model, found.problem, labels), found.problem)[0])
     firsts = np.full(k + 1, len(labels))
     firsts[labels[::-1] + 1] = np.arange(len(labels))[::-1]
     counts = spilled.counts(k) if spilled else np.bincount(labels + 1, minlength=k + 1).tolist()

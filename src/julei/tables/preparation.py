@@ -20,6 +20,7 @@ from julei.tables.reduce import Components
 from julei.tables.table import Table
 
 GIVEN = "given"  # the metric of a matrix; for correlations, followed by how they became distances
+_MANY_INPUTS = 5
 _WITH_UNITS = ("numeric", "ratio", "cyclic")
 
 
@@ -29,6 +30,11 @@ class Prepared(NamedTuple):
     missing: Array  # how many inputs each of the table's rows lacks
     unseen: Array  # and how many hold a category that the fit did not see
     values: list[Array]  # of each input, for each of the table's rows
+
+    def is_mostly_blank(self) -> Array:
+        """Say which of the table's rows lack over two thirds of many inputs, as after breaking off a survey."""
+        n_inputs = len(self.values)
+        return self.missing > (2 * n_inputs // 3 if n_inputs >= _MANY_INPUTS else n_inputs)
 
     def picked(self, row_indices: Array) -> "Prepared":
         """Keep only some of the kept rows, by their positions among those."""
