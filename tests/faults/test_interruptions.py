@@ -14,6 +14,8 @@ pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals")
 # Says when a function is first called. With `wait`, it then stands still, so that the signal lands there.
 WATCHED = """
 import pkgutil, signal, sys, julei.cli
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a test run in the background hands these on as ignored
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 owner, name, wait = pkgutil.resolve_name(sys.argv.pop(1)), sys.argv.pop(1), sys.argv.pop(1) == "wait"
 original = getattr(owner, name)
 def watched(*arguments, **keywords):
