@@ -124,3 +124,12 @@ def test_six_slips_in_one_column_leave_the_groups_whole():
     frame.loc[:5, "a"] = [700, 3000, 8100, 25_000, 55_000, 300_000]
     labels = julei.cluster(frame).table["cluster"]
     assert len(set(zip(labels[6:], GROUPS[6:], strict=True))) == labels.nunique() == 3
+
+
+def test_a_start_on_a_row_that_was_left_out_is_refused_with_the_reason():
+    frame = pd.DataFrame(1.0 + ratings(n_items=12)).add_prefix("q").assign(id=[f"r{row}" for row in range(N)])
+    frame.iloc[0, 1:12] = np.nan
+    frame.loc[1, "q0"] = 5432
+    for row, reason in [("r0", "most of its inputs missing"), ("r1", "a wild cell")]:
+        with pytest.raises(julei.InputError, match=reason):
+            julei.cluster(frame, method="pam", k=3, init=f"{row},r10,r11")

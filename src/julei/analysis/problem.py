@@ -92,11 +92,14 @@ class Problem:
         found[self.places] = np.arange(len(self.places))
         if len(absent := rows[found[rows] < 0]):
             name = quote(self.plan.row_names(absent[:1])[0])
-            fault = "has no value in any input, or was set aside as an outlier"
-            raise InputError(
-                f"{option} names {name}, which {'has a wild cell' if absent[0] in self.left_out else fault}."
-            )
+            raise InputError(f"{option} names {name}, which {self._why_absent(absent[0])}.")
         return found[rows]
+
+    def _why_absent(self, row: int) -> str:
+        if row not in self.left_out:
+            return "has no value in any input, or was set aside as an outlier"
+        is_blank = self.prepared is not None and self.prepared.is_mostly_blank()[row]
+        return "has most of its inputs missing" if is_blank else "has a wild cell"
 
     @property
     def is_summary(self) -> bool:
