@@ -17,7 +17,13 @@ from julei.tables.wording import count, say
 _MIN_ROWS = 50  # a shorter table has no rows to spare
 
 
-def without_wild_rows(problem: Problem, needs_every_row: bool, ordered: bool) -> Problem:
+def without_unreliable_rows(problem: Problem, scale: str, needs_every_row: bool, ordered: bool) -> Problem:
+    """Leave out the rows with a wild cell and, under the default scale, the mostly blank ones."""
+    problem = _without_wild_rows(problem, needs_every_row, ordered)
+    return _without_mostly_blank_rows(problem) if scale == "auto" and not needs_every_row else problem
+
+
+def _without_wild_rows(problem: Problem, needs_every_row: bool, ordered: bool) -> Problem:
     """Leave out the rows that have a wild cell. Where constraints need every row, clip those cells instead."""
     assert problem.prepared is not None
     preparation = problem.preparation
@@ -33,7 +39,7 @@ def without_wild_rows(problem: Problem, needs_every_row: bool, ordered: bool) ->
     return replace(problem.picked(np.flatnonzero(~is_wild)), left_out=np.sort(problem.places[is_wild]))
 
 
-def without_mostly_blank_rows(problem: Problem) -> Problem:
+def _without_mostly_blank_rows(problem: Problem) -> Problem:
     """Leave out a minority of mostly blank rows. Filled in alike, they would form a cluster of their own."""
     assert problem.prepared is not None
     if problem.preparation.by_cell or len(problem.places) < _MIN_ROWS or not problem.prepared.missing.any():

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from julei.analysis.aside import without_mostly_blank_rows, without_wild_rows
+from julei.analysis.aside import without_unreliable_rows
 from julei.analysis.catalogue import Method
 from julei.analysis.fit import Fit
 from julei.analysis.problem import Layout, Problem
@@ -41,8 +41,7 @@ def pose_parts(parts: Parts, choosing: Choosing, request: Request) -> tuple[Meth
     is_even = method.family == "density" or method.name in ("genie", "leader") or (shares == 1).all()
     chosen = replace(chosen, table=table, shares=None if is_even else shares)
     problem = Problem.of(chosen, preparation, preparation.apply(table), request.seed, method.ordered)
-    problem = without_wild_rows(problem, False, method.ordered)
-    return method, without_mostly_blank_rows(problem) if request.scale == "auto" else problem
+    return method, without_unreliable_rows(problem, request.scale, needs_every_row=False, ordered=method.ordered)
 
 
 def _planned(parts: Parts, choosing: Choosing, request: Request) -> tuple[Method, Plan, Prepare]:

@@ -44,8 +44,8 @@ def margins(model: "FittedModel", prepared: Prepared, labelled: Labelled, far: d
     if far and "limits" in model.guide:
         confidence = np.minimum(confidence, confidence_ceilings(far, n_rows)[kept])
     if prepared.missing.any():
-        share_filled = 1 - prepared.missing[kept] / len(prepared.values)
-        confidence = np.where(prepared.is_mostly_blank()[kept], np.minimum(confidence, share_filled), confidence)
+        share_observed = 1 - prepared.missing[kept] / len(prepared.values)
+        confidence = np.where(prepared.is_mostly_blank()[kept], np.minimum(confidence, share_observed), confidence)
     facts = {
         "confidence": laid_out(np.where(labels < 0, np.nan, confidence.round(_DIGITS)), np.nan),
         "second_choice": laid_out(seconds, -1),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
-from julei.analysis.aside import without_mostly_blank_rows, without_outliers, without_wild_rows
+from julei.analysis.aside import without_outliers, without_unreliable_rows
 from julei.analysis.catalogue import METHODS, Method, method_named
 from julei.analysis.given import matrix_problem
 from julei.analysis.options import MethodOptions, check_count
@@ -106,9 +106,7 @@ def pose(table: Table, choosing: Choosing, request: Request) -> tuple[Method, Pr
     if request.sets_aside:
         problem = without_outliers(problem, lambda rows, weights: prepared(rows, weights, None)[0])
     if not request.keeps_wild_rows:
-        problem = without_wild_rows(problem, request.options.has_rules, method.ordered)
-        if request.scale == "auto" and not request.options.has_rules:
-            problem = without_mostly_blank_rows(problem)
+        problem = without_unreliable_rows(problem, request.scale, request.options.has_rules, method.ordered)
     return method, problem
 
 

@@ -11,6 +11,7 @@ Role = Literal["input", "id", "describe", "dropped"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
 ROLES: tuple[Role, ...] = get_args(Role)
 CATEGORICAL: tuple[Kind, ...] = ("ordinal", "nominal", "binary", "presence")
+NUMERICAL: tuple[Kind, ...] = ("numeric", "ratio", "cyclic")
 PRESENCE_LEVELS = ("absent", "present")
 UNSEEN = -1.0  # the code of a category that the fit did not see
 
@@ -53,7 +54,7 @@ class Column:
     listed_in: str = ""
     """For the presence of one choice, the column whose cells list it."""
     is_contact: bool = False
-    is_rating: bool = field(default=False, compare=False)
+    is_in_battery: bool = field(default=False, compare=False)
     """Whether it is one of several items on a scale of small whole numbers, where a new row's 99 is no answer."""
 
     @property
@@ -90,7 +91,7 @@ class Column:
         texts = (self.name, self.reason, self.unit, self.label, self.sign, self.listed_in)
         listed_texts = (*self.levels, *self.missing, *self.present, *self.choices)
         numbers = (self.weight, self.period, self.magnitude, *self.edges, *self.bounds)
-        flags = (self.blank_is_absent, self.has_write_ins, self.is_contact, self.is_rating)
+        flags = (self.blank_is_absent, self.has_write_ins, self.is_contact, self.is_in_battery)
         return (
             all(isinstance(text, str) for text in (*texts, *listed_texts))
             and all(isinstance(number, int | float) and math.isfinite(number) for number in numbers)

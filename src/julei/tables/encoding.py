@@ -8,9 +8,9 @@ import polars as pl
 
 from julei.errors import InputError
 from julei.tables.categories import is_listed, recode, spellings, texts
-from julei.tables.column import UNSEEN, Column
+from julei.tables.column import NUMERICAL, UNSEEN, Column
 from julei.tables.dates import read_dates
-from julei.tables.missing_codes import SPELLED, TOP_ANSWER, USUAL
+from julei.tables.missing_codes import SPELLED_CODES, TOP_ANSWER, USUAL_CODES
 from julei.tables.notation import check_notation
 from julei.tables.numbers import Floats, read_numbers
 from julei.tables.questionnaires.choices import encode_choice
@@ -44,11 +44,11 @@ def encode(table: Table, column: Column) -> Floats:
         return encode_choice(table, name, column)
     if column.kind == "presence":
         return _presence(table, name, column)
-    if column.kind not in ("numeric", "ratio", "cyclic") and not column.edges:
+    if column.kind not in NUMERICAL and not column.edges:
         return _level_codes(table, name, column)
     values = read_numbers(table, name, column.decimal, column.unit).values
     values = _checked(table, name, column, values, "a number")
-    if column.is_rating:
+    if column.is_in_battery:
         values = _without_new_codes(values)
     check_notation(table, name, column, values)
     if column.bounds:
@@ -100,7 +100,7 @@ def _without_new_codes(ratings: Floats) -> Floats:
     beyond = ratings[(ratings < 0) | (ratings > TOP_ANSWER)]
     if not 0 < len(beyond) <= max(1, MAX_SLIP_SHARE * len(ratings)):
         return ratings
-    return np.where(np.isin(ratings, list(USUAL.intersection(beyond.tolist()))), np.nan, ratings)
+    return np.where(np.isin(ratings, list(USUAL_CODES.intersection(beyond.tolist()))), np.nan, ratings)
 
 
 def _within_bounds(table: Table, name: str, column: Column, values: Floats) -> Floats:
@@ -113,8 +113,8 @@ def _within_bounds(table: Table, name: str, column: Column, values: Floats) -> F
 
 def _level_codes(table: Table, name: str, column: Column) -> Floats:
     missing = MISSING | set(column.missing)
-    if column.kind != "nominal":  # where a code could be a new category
-        missing |= SPELLED
+    if column.kind != "nominal":  # among unordered categories, 99 may be a new one
+        missing |= SPELLED_CODES
     codes: dict[str, float] = {level_key(level): code for code, level in enumerate(column.levels)}
     if column.levels == ("0", "1"):
         missing |= NO_VALUE
@@ -128,7 +128,7 @@ def _level_codes(table: Table, name: str, column: Column) -> Floats:
         low, high = map(float, column.levels)
         values = np.where(numbers == high, 1.0, np.where(numbers == low, 0.0, np.nan))
         others = np.flatnonzero(np.isnan(values) & ~np.isnan(numbers))
-        values[others[~np.isin(numbers[others], list(USUAL))]] = UNSEEN
+        values[others[~np.isin(numbers[others], list(USUAL_CODES))]] = UNSEEN
     else:
         values = recode(table, name, code_of)
     if column.kind != "nominal" and column.role == "input":
@@ -147,7 +147,7 @@ def _check_not_recoded(table: Table, name: str, column: Column, codes: Floats) -
 def _presence(table: Table, name: str, column: Column) -> Floats:
     missing = (MISSING - ABSENT) | set(column.missing)
     if column.blank_is_absent:
-        missing |= {code for code in SPELLED if code.startswith("-")}
+        missing |= {code for code in SPELLED_CODES if code.startswith("-")}
     present = {level_key(value).casefold() for value in column.present}
 
     def code_of(key: str) -> float | None:

@@ -18,7 +18,7 @@ from julei.tables.encoding import encode, strays
 from julei.tables.findings import Finding, Remark, Topic
 from julei.tables.identifiers import is_named_id
 from julei.tables.measures import as_dates, as_numbers
-from julei.tables.missing_codes import TOP_ANSWER
+from julei.tables.missing_codes import TOP_ANSWER, code_text
 from julei.tables.numbers import Floats, extremes, may_be_numbers, read_numbers
 from julei.tables.questionnaires import items
 from julei.tables.questionnaires.codes import labels_of_codes
@@ -64,7 +64,7 @@ def _labelled_refusals(table: Table, name: str) -> tuple[str, ...]:
     labels = table.value_labels(name)
     if not table.values[name].dtype.is_numeric():
         return ()
-    return tuple(f"{code:.10g}" for code, label in labels.items() if is_no_answer(level_key(label)))
+    return tuple(code_text(code) for code, label in labels.items() if is_no_answer(level_key(label)))
 
 
 def _in_declared_order(table: Table, name: str, codes: Codes) -> Finding:
@@ -104,7 +104,7 @@ def _has_labelled_ends(metadata: ColumnMetadata) -> bool:
 
 def _kind_of_text(table: Table, name: str, codes: Codes) -> Finding:
     if table.values[name].dtype != pl.String:
-        return as_scale(table, name, codes) or as_choices(table, name) or as_words(table, name, codes)
+        return _kind_of_words(table, name, codes)
     sample = table.sample(name)
     if are_code_lists(table, name) and (finding := as_choices(table, name)):
         return finding
@@ -115,10 +115,14 @@ def _kind_of_text(table: Table, name: str, codes: Codes) -> Finding:
     unit = clock_unit(table, name) or None
     values = read_numbers(table, name, unit=unit).values if unit or may_be_numbers(sample) else np.empty(0)
     if not _mostly(table, name, values, codes):
-        return as_scale(table, name, codes) or as_choices(table, name) or as_words(table, name, codes)
+        return _kind_of_words(table, name, codes)
     has_words = len(strays(table, name, values, codes or ())) > 0  # such as the labelled ends of a scale
     finding = (as_scale(table, name, codes) or _lists_if_any(table, name)) if has_words else None
     return finding or as_numbers(table, name, codes or ())
+
+
+def _kind_of_words(table: Table, name: str, codes: Codes) -> Finding:
+    return as_scale(table, name, codes) or as_choices(table, name) or as_words(table, name, codes)
 
 
 def _lists_if_any(table: Table, name: str) -> Finding | None:

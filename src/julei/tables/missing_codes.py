@@ -22,8 +22,15 @@ SMALL_NEGATIVE = set(range(-9, 0))
 # Instruments write these, so they need no survey to vouch for them.
 SENSOR = {-9, -200, -99.9, -99.99, -999.25, -32768} | {-nines for nines in _NINES}
 NEGATIVE = SMALL_NEGATIVE | SENSOR | {-code for code in LARGE}
-USUAL = LARGE | NEGATIVE
-SPELLED = {f"{code:.10g}" for code in USUAL}
+USUAL_CODES = LARGE | NEGATIVE
+
+
+def code_text(code: float) -> str:
+    """Spell a code as a column's list of missing values holds it."""
+    return f"{code:.10g}"
+
+
+SPELLED_CODES = set(map(code_text, USUAL_CODES))
 
 
 class NumberColumn(NamedTuple):

@@ -12,6 +12,7 @@ from julei.engine.memory import require
 from julei.errors import InputError
 from julei.spaces.measure import Measure, RowError
 from julei.tables.codings import for_each_column
+from julei.tables.column import NUMERICAL
 from julei.tables.features import Coding, measured
 from julei.tables.inputs import BY_CELL, input_values
 from julei.tables.matrix import FROM_CORRELATIONS
@@ -21,7 +22,6 @@ from julei.tables.table import Table
 
 GIVEN = "given"  # the metric of a matrix; for correlations, followed by how they became distances
 _MANY_INPUTS = 5
-_WITH_UNITS = ("numeric", "ratio", "cyclic")
 
 
 class Prepared(NamedTuple):
@@ -84,7 +84,7 @@ class Preparation:
     def apply(self, table: Table) -> Prepared:
         columns = [coding.column for coding in self.codings]
         for column in columns:
-            if column.kind in _WITH_UNITS and (name := table.find(column.name)):
+            if column.kind in NUMERICAL and (name := table.find(column.name)):
                 check_one_unit(table, name)
         values = input_values(table, columns)
         if self.is_given:

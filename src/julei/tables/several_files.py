@@ -65,6 +65,6 @@ def as_type(table: Table, name: str, dtype: pl.DataType) -> pl.Series:
         return duration_text(cells)
     if dtype == pl.String and cells.dtype.is_numeric() and name in table.metadata:
         codes = cells.cast(pl.Float64)
-        labels = table.metadata[name].value_labels
+        labels = table.value_labels(name)
         return codes.replace_strict(labels, default=number_text(codes), return_dtype=pl.String)
     return cells.cast(dtype)

@@ -10,7 +10,7 @@ from julei.tables.column import Column
 from julei.tables.contacts import may_be_personal
 from julei.tables.findings import Finding, Remark, Topic
 from julei.tables.measures import as_slips
-from julei.tables.missing_codes import SPELLED, USUAL
+from julei.tables.missing_codes import SPELLED_CODES, USUAL_CODES
 from julei.tables.questionnaires.choices import find_choices
 from julei.tables.questionnaires.codes import labels_of_codes
 from julei.tables.questionnaires.scales import MAX_POINTS, Scale, find_scale
@@ -60,7 +60,7 @@ def _refusals(levels: Collection[str], labels: Mapping[float, str]) -> list[str]
     is_ordered = 0 < len(labels) <= 2 * MAX_POINTS and find_scale(_labels_of_answers(labels)) is not None
     labelled = labels_of_codes(labels, is_ordered)
     worded = [level for level in levels if is_no_answer(level_key(level)) or level in labelled]
-    bare = [level for level in levels if level_key(level) in SPELLED]
+    bare = [level for level in levels if level_key(level) in SPELLED_CODES]
     answers = [level for level in levels if level not in worded and level not in bare]
     if not 0 < len(answers) <= MAX_POINTS or any(form(answer) != "word" for answer in answers):
         bare = []
@@ -68,7 +68,7 @@ def _refusals(levels: Collection[str], labels: Mapping[float, str]) -> list[str]
 
 
 def _labels_of_answers(labels: Mapping[float, str]) -> list[str]:
-    return [label for code, label in labels.items() if code not in USUAL and not is_no_answer(level_key(label))]
+    return [label for code, label in labels.items() if code not in USUAL_CODES and not is_no_answer(level_key(label))]
 
 
 def _personal_strays(counts: dict[str, int]) -> list[str]:

@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from julei.tables.column import Column
+from julei.tables.column import NUMERICAL, Column
 from julei.tables.numbers import read_numbers
 from julei.tables.table import Table
 
 DECIMAL_PROPERTY = "julei decimal mark"
 """The property by which an xlsx or Parquet file that julei wrote says that its text has decimal commas."""
-_NUMBER_KINDS = ("numeric", "ratio", "cyclic")
 _LABEL_KINDS = ("nominal", "binary", "multi", "text")
 _DECIMAL_POINT = r"\d\.\d"
 
@@ -29,7 +28,7 @@ class WriteOptions:
 def write_options_for(table: Table, columns: Iterable[Column]) -> WriteOptions:
     """Find how to write a table's rows back. `columns` are those whose kinds are known, from this table or a model."""
     present = {name: column for column in columns if (name := table.find(column.name))}
-    numbers = {name: column for name, column in present.items() if column.kind in _NUMBER_KINDS}
+    numbers = {name: column for name, column in present.items() if column.kind in NUMERICAL}
     codes = [name for name, column in present.items() if column.kind in _LABEL_KINDS]
     is_code = dict.fromkeys(numbers, False) | dict.fromkeys(codes, True)
     return WriteOptions(decimal=table.decimal or _decimal_mark(table, numbers), is_code=is_code)

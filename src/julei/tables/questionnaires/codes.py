@@ -18,6 +18,7 @@ from julei.tables.missing_codes import (
     SENSOR,
     SMALL_NEGATIVE,
     TOP_ANSWER,
+    USUAL_CODES,
     NumberColumn,
     find_measure_codes,
     tally,
@@ -31,7 +32,7 @@ MAX_SLIPS = 5  # cells such as 55, which leave a column an item if they are also
 _HEAD_ROWS = 50  # which rule out most measures
 
 _SMALL = {7, 8, 9}
-_ITEM_VALUES = {*range(TOP_ANSWER + 1), *LARGE, *NEGATIVE}
+_ITEM_VALUES = {*range(TOP_ANSWER + 1), *USUAL_CODES}
 _USUAL_SCALES = [list(range(low, high + 1)) for low, high in ((1, 4), (1, 5), (1, 7), (1, 10), (0, 10))]
 # A short name that says that a column's few whole numbers are no answers on a scale.
 _AMOUNT_NAME = re.compile(r"(\w+ )?(floor|storey|temp(erature)?|change|diff|offset|fee|donation)( \w+)?|.*(楼层|温度)")

@@ -11,7 +11,7 @@ from julei.tables.categories import find_levels
 from julei.tables.column import PRESENCE_LEVELS
 from julei.tables.findings import Finding, Remark, Topic
 from julei.tables.measures import as_flags, as_numbers, pair_of_values
-from julei.tables.missing_codes import MIN_ROWS, NumberColumn
+from julei.tables.missing_codes import MIN_ROWS, NumberColumn, code_text
 from julei.tables.questionnaires.codes import find_codes
 from julei.tables.questionnaires.scales import Scale, find_scale
 from julei.tables.spelling import ABSENT, PRESENT, form, level_key, name_key
@@ -36,7 +36,7 @@ def with_codes_for_missing(table: Table, findings: Findings, searched: Collectio
         if name in searched and finding.column.kind == "numeric" and finding.extremes
     }
     return findings | {
-        name: as_numbers(table, name, list(dict.fromkeys([*findings[name].codes, *(f"{code:.10g}" for code in codes)])))
+        name: as_numbers(table, name, list(dict.fromkeys([*findings[name].codes, *map(code_text, codes)])))
         for name, codes in find_codes(columns).items()
         if codes
     }
@@ -51,7 +51,7 @@ def with_ratings(findings: Findings, searched: Collection[str]) -> Findings:
     }
     uses = Counter(scales.values())
     return findings | {
-        name: findings[name].changed(is_rating=True)
+        name: findings[name].changed(is_in_battery=True)
         for name, scale in scales.items()
         if uses[scale] >= MIN_RATINGS and not (findings[name].values > np.floor(findings[name].values)).any()
     }
